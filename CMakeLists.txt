@@ -1,0 +1,68 @@
+cmake_minimum_required(VERSION 3.20)
+project(lowdim VERSION 0.1.0 LANGUAGES CXX)
+
+if(SKBUILD)
+  set(standalone OFF)
+else()
+  set(standalone ON)
+endif()
+option(LOWDIM_PYTHON "Build the Python extension" ${SKBUILD})
+option(LOWDIM_TESTS "Build the C++ tests" ${standalone})
+option(LOWDIM_BENCH "Build the C++ benchmark" ${standalone})
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+add_compile_options(-Wall -Wextra -fno-math-errno)
+
+find_package(Eigen3 3.4 CONFIG REQUIRED PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
+find_package(Threads REQUIRED)
+
+file(GLOB core_sources CONFIGURE_DEPENDS cpp/src/*/*.cpp)
+add_library(lowdim_core STATIC ${core_sources})
+add_library(lowdim::core ALIAS lowdim_core)
+target_include_directories(lowdim_core
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include> $<INSTALL_INTERFACE:include>
+  PRIVATE cpp/src)
+target_compile_features(lowdim_core PUBLIC cxx_std_17)
+target_link_libraries(lowdim_core PUBLIC Eigen3::Eigen Threads::Threads)
+
+# The hot kernels are compiled once for each level; see cpp/src/kernels/simd/vector.hpp.
+file(GLOB kernel_sources CONFIGURE_DEPENDS cpp/src/kernels/simd/*.cpp)
+function(add_simd_level level vector_bytes)
+  add_library(lowdim_${level} OBJECT ${kernel_sources})
+  target_include_directories(lowdim_${level} PRIVATE cpp/src cpp/include)
+  target_compile_definitions(lowdim_${level} PRIVATE
+    LOWDIM_LEVEL=${level} LOWDIM_VECTOR_BYTES=${vector_bytes})
+  target_compile_options(lowdim_${level} PRIVATE -ffp-contract=fast ${ARGN})
+  target_sources(lowdim_core PRIVATE $<TARGET_OBJECTS:lowdim_${level}>)
+endfunction()
+add_simd_level(baseline 16)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  add_simd_level(avx2 32 -mavx2 -mfma)
+  add_simd_level(avx512 64 -mavx512f -mavx512dq -mavx512vl -mfma)
+  target_compile_definitions(lowdim_core PUBLIC $<BUILD_INTERFACE:LOWDIM_X86_LEVELS>)
+endif()
+
+if(LOWDIM_PYTHON)
+  set(PYBIND11_FINDPYTHON ON)
+  find_package(pybind11 CONFIG REQUIRED)
+  file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
+  pybind11_add_module(_core NO_EXTRAS ${binding_sources})
+  target_link_libraries(_core PRIVATE lowdim::core)
+  target_compile_options(_core PRIVATE -O1)  # Glue only, and slow to compile.
+  install(TARGETS _core LIBRARY DESTINATION lowdim)
+endif()
+
+if(LOWDIM_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+endif()
+if(LOWDIM_BENCH)
+  add_subdirectory(bench/cpp)
+endif()

@@ -1,0 +1,5 @@
+file(GLOB bench_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(lowdim_bench ${bench_sources})
+target_include_directories(lowdim_bench PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
+target_link_libraries(lowdim_bench PRIVATE lowdim::core)
+set_target_properties(lowdim_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "lowdim/types.hpp"
+
+namespace lowdim {
+
+/// A read-only view of input rows: dense and row-major, or compressed sparse rows, in either
+/// precision. It copies nothing, so the data must outlive it.
+class Rows {
+ public:
+  Rows() = default;
+  Rows(const float* values, Index rows, Index cols);
+  Rows(const double* values, Index rows, Index cols);
+  Rows(const Matrix& matrix) : Rows(matrix.data(), matrix.rows(), matrix.cols()) {}
+  Rows(const MatrixF& matrix) : Rows(matrix.data(), matrix.rows(), matrix.cols()) {}
+
+  /// The same values read as sparse rows: those of row i are at [offsets[i], offsets[i + 1]) and
+  /// lie in `columns` of the same range. Repeated columns add up.
+  Rows sparse(const std::int64_t* offsets, const std::int32_t* columns) const;
+
+  /// A view that scales each row to length 1 as it is read, so that Euclidean distances are
+  /// sqrt(2 * cosine distance). Rows of zeros stay zero.
+  Rows unit_length() const;
+
+  /// A view of the listed rows, in that order. `ids` must outlive it.
+  Rows subset(const RowIds& ids) const;
+
+  Index rows() const { return rows_; }
+  Index cols() const { return cols_; }
+  bool is_sparse() const { return offsets_ != nullptr; }
+  bool is_single_precision() const { return floats_ != nullptr; }
+
+  /// The stored row, if it is dense, unscaled and of that precision; otherwise null.
+  const float* float_row(Index row) const {
+    return floats_ && is_plain() ? floats_ + source_row(row) * cols_ : nullptr;
+  }
+  const double* double_row(Index row) const {
+    return doubles_ && is_plain() ? doubles_ + source_row(row) * cols_ : nullptr;
+  }
+
+  /// Writes the `cols()` values of a row to `out`.
+  void read(Index row, double* out) const;
+
+  /// A dense copy of the rows in [begin, end).
+  Matrix block(Index begin, Index end) const;
+
+  /// A dense copy of the listed rows.
+  Matrix gather(const RowIds& ids) const;
+
+ private:
+  bool is_plain() const { return !offsets_ && !unit_length_; }
+  Index source_row(Index row) const { return ids_ ? ids_[row] : row; }
+
+  const float* floats_ = nullptr;
+  const double* doubles_ = nullptr;
+  const std::int64_t* offsets_ = nullptr;
+  const std::int32_t* columns_ = nullptr;
+  const RowId* ids_ = nullptr;
+  Index rows_ = 0;
+  Index cols_ = 0;
+  bool unit_length_ = false;
+};
+
+}  // namespace lowdim

@@ -1,0 +1,73 @@
+#pragma once
+
+// The files in this folder are compiled once for each SIMD level. The linker keeps a single copy
+// of any inline function that two objects share, and an AVX copy would crash an older processor.
+// So these files call no inline function from Eigen or the standard library, and all their own
+// functions have internal linkage, apart from the one that returns their table.
+
+#include <cstddef>
+#include <cstdint>
+
+#if defined(__SSE2__)
+#include <immintrin.h>
+#endif
+
+#include "kernels/dispatch.hpp"
+
+namespace lowdim::kernels {
+namespace {
+
+using Size = std::ptrdiff_t;
+
+constexpr SimdLevel kLevel = SimdLevel::LOWDIM_LEVEL;
+
+template <class Scalar>
+struct VectorOf {
+  typedef Scalar type __attribute__((vector_size(LOWDIM_VECTOR_BYTES)));
+};
+template <class Scalar>
+using Vec = typename VectorOf<Scalar>::type;
+
+template <class Scalar>
+constexpr Size kLanes = LOWDIM_VECTOR_BYTES / sizeof(Scalar);
+
+template <class Scalar>
+inline Vec<Scalar> load(const Scalar* from) {
+  Vec<Scalar> vector;
+  __builtin_memcpy(&vector, from, sizeof vector);
+  return vector;
+}
+
+template <class Scalar>
+inline void store(Scalar* to, Vec<Scalar> vector) {
+  __builtin_memcpy(to, &vector, sizeof vector);
+}
+
+template <class Scalar>
+inline Vec<Scalar> broadcast(Scalar value) {
+  return value - Vec<Scalar>{};
+}
+
+template <class Scalar>
+inline Scalar sum_lanes(Vec<Scalar> vector) {
+  Scalar lanes[kLanes<Scalar>];
+  store(lanes, vector);
+  for (Size half = kLanes<Scalar> / 2; half > 0; half /= 2) {
+    for (Size lane = 0; lane < half; ++lane) lanes[lane] += lanes[lane + half];
+  }
+  return lanes[0];
+}
+
+/// For numbers or vectors.
+template <class Value>
+inline Value smaller(Value a, Value b) {
+  return a < b ? a : b;
+}
+
+template <class Value>
+inline Value larger(Value a, Value b) {
+  return a > b ? a : b;
+}
+
+}  // namespace
+}  // namespace lowdim::kernels

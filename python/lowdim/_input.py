@@ -1,0 +1,98 @@
+"""From what users pass as data to the rows that the core reads."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import check_array
+
+from lowdim import _core
+
+#: Anything array-like, a DataFrame, or a SciPy sparse matrix.
+Data: TypeAlias = Any
+#: A finite C-ordered array or CSR matrix of float32 or float64.
+Checked: TypeAlias = Any
+
+_BLOCK_VALUES = 1 << 22
+
+
+def check_rows(X: Data, *, name: str = "X", min_rows: int = 1, allow_nan: bool = False) -> Checked:
+    """`X` in a form that the core reads, which is `X` itself where possible."""
+    columns = getattr(X, "columns", None)
+    if not (_is_ready(X) and len(X) >= min_rows):
+        _require_numeric_columns(X, name)
+        X = check_array(
+            X,
+            accept_sparse="csr",
+            dtype=[np.float64, np.float32],
+            order="C",
+            ensure_all_finite=False,
+            ensure_min_samples=min_rows,
+            input_name=name,
+        )
+        if sparse.issparse(X):
+            # On a new wrapper, since the check may replace its arrays.
+            sparse.csr_array((X.data, X.indices, X.indptr), shape=X.shape).check_format()
+        else:
+            X = np.require(X, requirements="A")
+    _require_finite(X, name, columns, allow_nan)
+    return X
+
+
+def as_rows(X: Checked, *, unit_length: bool = False) -> _core.Rows:
+    """The core's view of checked data."""
+    if sparse.issparse(X):
+        rows = _core.Rows(
+            np.ascontiguousarray(X.data),
+            np.ascontiguousarray(X.indptr, dtype=np.int64),
+            np.ascontiguousarray(X.indices, dtype=np.int32),
+            X.shape[1],
+        )
+    else:
+        rows = _core.Rows(X)
+    return rows.unit_length() if unit_length else rows
+
+
+def _is_ready(X: Data) -> bool:
+    return (
+        type(X) is np.ndarray
+        and X.ndim == 2
+        and X.size > 0
+        and X.dtype in (np.float32, np.float64)
+        and X.flags.c_contiguous
+        and X.flags.aligned
+    )
+
+
+def _require_numeric_columns(X: Data, name: str) -> None:
+    """Name the column of a pandas DataFrame that does not hold numbers."""
+    if not hasattr(X, "select_dtypes"):
+        return
+    for column, values in X.select_dtypes(exclude=["number", "bool"]).items():
+        try:
+            values.astype(np.float64)
+        except (TypeError, ValueError) as error:
+            raise ValueError(
+                f"Column {column!r} of {name} is not numeric ({error}); drop or encode it."
+            ) from None
+
+
+def _require_finite(X: Checked, name: str, columns: Sequence[Any] | None, allow_nan: bool) -> None:
+    is_sparse = sparse.issparse(X)
+    values = X.data if is_sparse else X.reshape(-1)
+    for start in range(0, len(values), _BLOCK_VALUES):
+        block = values[start : start + _BLOCK_VALUES]
+        good = ~np.isinf(block) if allow_nan else np.isfinite(block)
+        if good.all():
+            continue
+        at = start + int(good.argmin())
+        if is_sparse:
+            row, column = int(np.searchsorted(X.indptr, at, side="right")) - 1, int(X.indices[at])
+        else:
+            row, column = divmod(at, X.shape[1])
+        kind = "NaN" if np.isnan(values[at]) else "infinity"
+        label = column if columns is None else columns[column]
+        raise ValueError(
+            f"{name} contains {kind} at row {row}, column {label!r}; drop or fill such cells."
+        )
