@@ -2,6 +2,7 @@
 
 #include "base/ordered_sum.hpp"
 #include "base/random.hpp"
+#include "base/require.hpp"
 #include "harness.hpp"
 #include "linalg/product.hpp"
 
