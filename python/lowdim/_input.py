@@ -21,6 +21,7 @@ def check_rows(X: Data, *, name: str = "X", min_rows: int = 1, allow_nan: bool =
     """`X` in a form that the core reads, which is `X` itself where possible."""
     columns = getattr(X, "columns", None)
     if not (_is_ready(X) and len(X) >= min_rows):
+        _require_in_memory(X, name)
         _require_numeric_columns(X, name)
         X = check_array(
             X,
@@ -63,6 +64,15 @@ def _is_ready(X: Data) -> bool:
         and X.flags.c_contiguous
         and X.flags.aligned
     )
+
+
+def _require_in_memory(X: Data, name: str) -> None:
+    """Converting a Dask collection would gather all of it."""
+    if type(X).__module__.startswith(("dask.", "dask_expr.")):
+        raise TypeError(
+            f"{name} is a Dask {type(X).__name__}. Only fit, transform and fit_transform take Dask "
+            "data, and as an array (see to_dask_array); elsewhere, pass computed blocks."
+        )
 
 
 def _require_numeric_columns(X: Data, name: str) -> None:
