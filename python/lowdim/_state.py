@@ -67,7 +67,7 @@ def checked_state(state: Mapping[str, Any], fields: Mapping[str, Field]) -> dict
 def _checked_value(name: str, value: Any, kind: type) -> Any:
     if isinstance(value, np.generic):
         value = value.item()
-    if type(value) is not kind or (kind is float and not math.isfinite(value)):
+    if (isinstance(value, float) and not math.isfinite(value)) or type(value) is not kind:
         raise ValueError(f"{name} is {value!r}, which is not a valid {kind.__name__}.")
     return value
 

@@ -1,0 +1,11 @@
+"""Pictures of a map and of its quality. Each function takes and returns matplotlib axes."""
+
+from importlib.util import find_spec
+
+if find_spec("matplotlib") is None:
+    raise ImportError("lowdim.plot needs matplotlib; install lowdim with its extra [plot].")
+
+from lowdim.plot._diagnostics import dimension, loss_curve, shepard
+from lowdim.plot._embedding import embedding
+
+__all__ = ["dimension", "embedding", "loss_curve", "shepard"]

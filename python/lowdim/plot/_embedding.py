@@ -1,0 +1,121 @@
+"""The map itself."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import NDArray
+
+from lowdim._input import Data, check_rows
+from lowdim.plot._axes import axes_or_new, write_literally
+from lowdim.plot._colors import Classes, Values, row_colors
+
+#: Beyond this, markers hide each other and are slow to draw.
+MAX_MARKERS = 50_000
+PIXELS = 400
+
+
+def embedding(
+    Y: Data,
+    color: Data = None,
+    *,
+    color_name: str | None = None,
+    legend: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a map in two or three dimensions, with the same scale on every axis.
+
+    Above 50,000 rows a 2-D map is an image of all the rows, stronger where they are dense, and a
+    3-D map shows a random 50,000.
+
+    Parameters
+    ----------
+    Y : array-like of shape (n_rows, n_components)
+        The map. Three columns are drawn in 3-D unless `ax` is flat; of more, the first two are
+        drawn; a single one is drawn against the row number.
+    color : array-like of shape (n_rows,), optional
+        Labels, which get a legend of the 20 commonest, or values such as each row's error, which
+        get a colour bar. Whole numbers with at most 20 values count as labels.
+    color_name : str, optional
+        The title of the legend or bar. By default, the name of `color` if it has one.
+    legend : bool, default=True
+        Whether to draw the legend or bar.
+    ax : matplotlib.axes.Axes, optional
+        By default, a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import lowdim.plot
+    >>> ax = lowdim.plot.embedding([[0, 0], [1, 2], [2, 1]], color=["a", "b", "a"])
+    >>> [text.get_text() for text in ax.get_legend().get_texts()]
+    ['a', 'b']
+    """
+    points = check_rows(Y, name="Y")
+    n_rows, n_components = points.shape
+    names = list(getattr(Y, "columns", [f"component {i + 1}" for i in range(n_components)]))
+    colors = row_colors(color, n_rows)
+    axes = axes_or_new(ax, "3d" if n_components == 3 else None)
+    is_3d = axes.name == "3d"
+    if is_3d and n_components < 3:
+        raise ValueError(f"3-D axes need 3 components, but Y has {n_components}; use flat axes.")
+    if n_components == 1:
+        points, names = np.c_[points, np.arange(n_rows)], [*names, "row"]
+
+    # In random order, so that the class which comes last does not cover the others.
+    order = np.random.default_rng(0).permutation(n_rows)
+    if is_3d or n_rows <= MAX_MARKERS:
+        _draw_markers(axes, points[:, : 3 if is_3d else 2], colors, order[:MAX_MARKERS])
+    else:
+        _draw_image(axes, points[:, :2], colors, order, square_pixels=n_components > 1)
+    if is_3d:
+        axes.set_aspect("equal")
+        axes.locator_params(nbins=4)
+    else:
+        axes.set_aspect("equal" if n_components > 1 else "auto", adjustable="datalim")
+    for letter, name in zip("xyz" if is_3d else "xy", names, strict=False):
+        write_literally(getattr(axes, f"{letter}axis").label, name)
+    if legend:
+        colors.explain(axes, color_name or getattr(color, "name", None))
+    return axes
+
+
+def _draw_markers(
+    ax: Any, points: NDArray[Any], colors: Classes | Values, rows: NDArray[np.intp]
+) -> None:
+    area = np.clip(15_000 / len(rows), 1, 30)
+    ax.scatter(
+        *points[rows].T, c=colors.of(rows), s=area, linewidths=0, rasterized=len(rows) > 5_000
+    )
+
+
+def _draw_image(
+    ax: Axes,
+    points: NDArray[Any],
+    colors: Classes | Values,
+    order: NDArray[np.intp],
+    square_pixels: bool,
+) -> None:
+    """A pixel has the colour of one of its rows, and an opacity that grows with their number."""
+    low = points.min(axis=0).astype(np.float64)
+    span = points.max(axis=0) - low
+    step = (np.full(2, span.max()) if square_pixels else span) / PIXELS
+    step[step == 0] = 1
+    column, line = ((points[order] - low) / step).astype(np.intp).T
+    width, height = column.max() + 1, line.max() + 1
+    pixel_of_row = line * width + column
+    counts = np.bincount(pixel_of_row, minlength=width * height)
+    top_row = np.zeros(len(counts), np.intp)
+    top_row[pixel_of_row] = order
+    image = colors.of(top_row)
+    density = np.log1p(counts) / np.log1p(np.quantile(counts[counts > 0], 0.99))
+    image[:, 3] = np.where(counts > 0, 0.3 + 0.7 * np.minimum(density, 1), 0)
+    extent = (low[0], low[0] + width * step[0], low[1], low[1] + height * step[1])
+    artist = ax.imshow(image.reshape(height, width, 4), origin="lower", extent=extent)
+    # Leave the limits free, and a margin around the rows, as for markers.
+    artist.sticky_edges.x.clear()
+    artist.sticky_edges.y.clear()
+    ax.autoscale()
