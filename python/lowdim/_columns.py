@@ -48,7 +48,7 @@ class Columns(OneToOneFeatureMixin, TransformerMixin, Stored):
         """Measure the columns, leaving out missing cells."""
         validate_data(self, X, skip_check_array=True)
         self.offset_, self.unit_ = np.zeros(self.n_features_in_), np.ones(self.n_features_in_)
-        self.fill_ = None
+        self.fill_: NDArray[np.float64] | None = None
         if self.scale != "none" or self.missing in ("mean", "median"):
             self._measure(check_rows(X, allow_nan=True))
         self._handle = None

@@ -21,8 +21,8 @@ def load(path: FilePath) -> Any:
     Returns
     -------
     estimator or Pipeline
-        The fitted estimator. If the command line chose, filled or scaled columns, a Pipeline of
-        two steps: the first does the same to new rows, and the last is the estimator.
+        The fitted estimator. From the command line, a Pipeline of two steps: the first chooses,
+        fills and scales columns as the command did, and the last is the estimator.
 
     Raises
     ------

@@ -1,0 +1,37 @@
+"""The `lowdim` command. Its flags are public, and its Python names are not."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from lowdim.cli._arguments import parse_arguments
+from lowdim.cli._report import say, show_warning
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    arguments = parse_arguments(argv)
+    try:
+        from lowdim.cli._commands import COMMANDS
+
+        with warnings.catch_warnings():
+            warnings.showwarning = show_warning
+            COMMANDS[arguments.command](arguments)
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has gone, as after `| head`. Python must not flush to it again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        say("error", "interrupted; no file was changed.")
+        return 130
+    except ImportError as error:
+        say("error", f"{error}. The command line needs lowdim installed with its extra [cli].")
+    except MemoryError:
+        say("error", "out of memory; use fewer rows or columns, or a float32 .npy file.")
+    except (ValueError, TypeError, OSError, RuntimeError) as error:
+        say("error", str(error))
+    else:
+        return 0
+    return 1

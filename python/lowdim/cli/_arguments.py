@@ -1,0 +1,130 @@
+"""The commands and their flags."""
+
+import argparse
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from lowdim import __version__
+from lowdim.cli._methods import METHODS, PARAMETERS
+
+SAMPLES = ("digits", "iris", "wine", "swiss-roll")
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today would break when a flag is added.
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message}; see {self.prog} --help.\n")
+
+
+def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
+    """Exits with status 2 on a wrong flag."""
+    parser = _Parser(prog="lowdim", description="Map the rows of a table to a few coordinates.")
+    parser.add_argument("--version", action="version", version=f"lowdim {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=purpose, description=purpose)
+
+    embed = command("embed", "Fit a map, and write each row's coordinates.")
+    _add_input(embed)
+    _add_preparation(embed, distances=True)
+    _add_outputs(embed).add_argument("--save-model", metavar="FILE", help="write the model (.npz)")
+    embed.add_argument("--method", choices=METHODS, default="nndp", help="default: nndp")
+    _add_parameters(embed, list(PARAMETERS))
+
+    transform = command("transform", "Place new rows on a saved map.")
+    transform.add_argument("model", metavar="MODEL", help="written by embed --save-model")
+    _add_input(transform)
+    _add_outputs(transform)
+    _add_parameters(transform, ["n_jobs"])
+
+    dimension = command("dimension", "Print the estimated dimension of the data.")
+    _add_input(dimension)
+    _add_preparation(dimension)
+    dimension.add_argument("--plot", metavar="FILE", help="draw the estimate against k")
+    _add_parameters(dimension, ["n_neighbors", "n_jobs"])
+
+    compare = command("compare", "Run several methods, and print their time and quality.")
+    _add_input(compare)
+    _add_preparation(compare)
+    compare.add_argument("--plot", metavar="FILE", help="draw the maps side by side")
+    compare.add_argument(
+        "--methods",
+        metavar="A,B",
+        default="pca,nndp,affine-lle,ltsa,isomap,laplacian-eigenmaps",
+        help="any of pca, " + ", ".join(METHODS) + " (default: %(default)s)",
+    )
+    _add_parameters(compare, ["n_components", "n_neighbors", "random_state", "n_jobs"])
+    return parser.parse_args(argv)
+
+
+def _add_input(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", nargs="?", metavar="INPUT", help=".csv, .tsv, .parquet or .npy")
+    add = parser.add_argument_group("input").add_argument
+    add("--sample", choices=SAMPLES, help="a built-in data set in place of INPUT")
+    add("--id", metavar="COLUMN", help="the column that names the rows")
+    add("--label", metavar="COLUMN", help="the column that colours the plot")
+    add(
+        "--missing",
+        choices=["error", "drop", "mean", "median"],
+        help="stop at a missing cell (default), leave its row off the map, or fill it",
+    )
+    add = parser.add_argument_group("text files").add_argument
+    add("--encoding", default="utf-8-sig", help="such as cp1252 or utf-16 (default: UTF-8)")
+    add("--delimiter", metavar="CHARACTER", help="such as ';' or tab (default: what fits the rows)")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, '.' or ','")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row has names")
+    add("--skip-rows", type=int, metavar="N", help="the number of rows above the table")
+
+
+def _add_preparation(parser: argparse.ArgumentParser, distances: bool = False) -> None:
+    add = parser.add_argument_group("columns").add_argument
+    add("--columns", metavar="A,B,C:F", help="the columns to use (default: all that hold numbers)")
+    add("--exclude", metavar="A,B,C:F", help="the columns to leave out")
+    add(
+        "--scale",
+        choices=["standard", "range", "none"],
+        help="to variance 1, to [0, 1], or not (default: standard for tables, none for arrays)",
+    )
+    if distances:
+        add("--distances", action="store_true", help="INPUT is a square table of distances")
+    parser.set_defaults(distances=False)
+
+
+def _add_outputs(parser: argparse.ArgumentParser) -> Any:
+    group = parser.add_argument_group("output")
+    group.add_argument(
+        "-o",
+        "--output",
+        metavar="FILE",
+        help=".csv, .tsv, .parquet or .npy; with no file to write, CSV goes to standard output",
+    )
+    group.add_argument("--plot", metavar="FILE", help="draw the map (.png, .svg or .pdf)")
+    return group
+
+
+def _add_parameters(parser: argparse.ArgumentParser, names: list[str]) -> None:
+    group = parser.add_argument_group("parameters, as in the Python API")
+    for name in names:
+        group.add_argument(
+            "--" + name.replace("_", "-"),
+            type=_parameter_value,
+            default=argparse.SUPPRESS,
+            metavar="VALUE",
+            help=PARAMETERS[name],
+        )
+
+
+def _parameter_value(text: str) -> object:
+    """The estimator checks the value, so this only gives it its type."""
+    if "," in text:
+        return tuple(_parameter_value(part) for part in text.split(",") if part)
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            continue
+    return {"true": True, "false": False, "none": None}.get(text.lower(), text)

@@ -1,0 +1,160 @@
+"""Where the table lies in a text file: its delimiter, its header and its first row of data.
+
+Everything is judged from the first rows, by which of their cells are numbers.
+"""
+
+import csv
+import statistics
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice, pairwise
+
+from lowdim.cli._numbers import MISSING, is_plain_number, resembles_number
+from lowdim.cli._table import default_name
+
+Row = list[str]
+
+#: In the order of preference, should two fit equally well.
+DELIMITERS = "\t;|, "
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]
+    has_header: bool
+    #: The index of the header, or else of the first row of data.
+    top: int
+
+
+def split_rows(lines: Iterable[str], delimiter: str, strict: bool = True) -> Iterator[Row]:
+    """The cells of each row."""
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def find_delimiter(lines: list[str]) -> str:
+    """The delimiter that cuts the most numbers out of the lines."""
+
+    def numbers_found(delimiter: str) -> int:
+        try:
+            rows = list(split_rows(lines, delimiter, strict=False))
+        except csv.Error:
+            return -1
+        # Spaces also lie within text and after other delimiters, so they must do all the work.
+        if delimiter == " " and any(c[-1:] in DELIMITERS and c for row in rows for c in row):
+            return -1
+        return sum(bool(is_plain_number(cell.strip())) for row in rows for cell in row)
+
+    present = [d for d in DELIMITERS if 2 * sum(d in line for line in lines) >= _n_filled(lines)]
+    marks = [d for d in present if d != " "]
+    return max(marks or present or [","], key=numbers_found)
+
+
+def find_layout(rows: list[Row], header: bool | None, named: Collection[str | None]) -> Layout:
+    """`header` is what the user says of it, and `named` the column names in the other flags."""
+    rows = [[cell.strip() for cell in row] for row in rows]
+    counts = [sum(bool(resembles_number(cell)) for cell in row) for row in rows]
+    if not any(counts):
+        raise ValueError(
+            "The first rows hold no numbers; check the file, --delimiter, --encoding and "
+            "--skip-rows."
+        )
+    usual_count = statistics.median(count for count in counts if count)
+    body = [at for at, count in enumerate(counts) if 2 * count > usual_count]
+    width = statistics.mode(len(rows[at]) for at in reversed(body))
+    numeric = _numeric_positions([rows[at] for at in body], width)
+
+    def n_texts(row: Row) -> int:
+        return sum(_is_text(row[at]) for at in numeric if at < len(row))
+
+    first = next(at for at in body if len(rows[at]) >= width - 1)
+    top = None if header is False else _text_header(rows[:first], width, numeric)
+    if top is None:
+        # A row with gaps is still data, and not a title.
+        top = next(at for at, row in enumerate(rows) if counts[at] and len(row) >= width - 1)
+        if header is None:
+            others = [rows[at] for at in body if at > top]
+            if any(name in rows[top] for name in named if name):
+                header = True
+            elif n_texts(rows[top]) or _counts_along(rows[top], others, numeric):
+                raise ValueError(
+                    f"Row {top + 1} ({', '.join(rows[top][:4])}, ...) may hold column names or "
+                    "data; say which with --header or --no-header, or pass --skip-rows."
+                )
+    else:
+        header = True
+
+    # A delimiter at the end of every row makes no column.
+    table = [row for row in islice(rows, top, None) if any(row)]
+    names = table[0] if header else []
+    while width > 1 and not any(any(row[width - 1 : width]) for row in table):
+        width -= 1
+    names = _aligned(names, width) if header else [""] * width
+    if any(names[width:]):
+        raise ValueError(
+            f"The header in row {top + 1} has {len(names)} names, but the rows have {width} "
+            "cells; check it, or pass --delimiter or --skip-rows."
+        )
+    names = [*names, *[""] * width][:width]
+    return Layout([name or default_name(at) for at, name in enumerate(names)], bool(header), top)
+
+
+def _n_filled(lines: list[str]) -> int:
+    return sum(bool(line.strip()) for line in lines)
+
+
+def _is_text(cell: str) -> bool:
+    return cell.lower() not in MISSING and not resembles_number(cell)
+
+
+def _numeric_positions(rows: list[Row], width: int) -> list[int]:
+    def is_numeric(at: int) -> bool:
+        cells = [row[at] for row in rows if at < len(row) and row[at].lower() not in MISSING]
+        return bool(cells) and 2 * sum(map(_is_text, cells)) <= len(cells)
+
+    return [at for at in range(width) if is_numeric(at)]
+
+
+def _aligned(names: Row, width: int) -> Row:
+    """R writes no name above its row names, and NumPy a # before the header."""
+    if names[:1] == ["#"] and len(names) == width + 1:
+        return names[1:]
+    return ["", *names] if len(names) == width - 1 else names
+
+
+def _text_header(above: list[Row], width: int, numeric: list[int]) -> int | None:
+    """Among the rows above the data, the one with words over most of the numeric columns."""
+    best, most_words = None, 0
+    for at, row in enumerate(above):
+        if not any(row):
+            most_words = 0  # What follows a gap is nearer to the data, so it is preferred.
+        if len(row) < width - 1:
+            continue
+        words = sum(map(_is_text, row))
+        shifts = [row, _aligned(row, width)]
+        over_numbers = max(sum(_is_text(s[c]) for c in numeric if c < len(s)) for s in shifts)
+        if 2 * over_numbers > len(numeric) and words > most_words:
+            best, most_words = at, words
+    return best
+
+
+def _counts_along(first: Row, others: list[Row], numeric: list[int]) -> bool:
+    """Whether `first` alone rises or falls steadily, as years, wavelengths and 0, 1, 2 do."""
+
+    def values(row: Row) -> list[float]:
+        cells = (row[at] for at in numeric if at < len(row))
+        return [float(c.replace(",", ".").replace("−", "-")) for c in cells if is_plain_number(c)]
+
+    def is_steady(numbers: list[float]) -> bool:
+        steps = [b - a for a, b in pairwise(numbers)]
+        if not steps or not (min(steps) > 0 or max(steps) < 0):
+            return False
+        is_even = len(set(steps)) == 1 and (len(steps) > 1 or numbers == [0, 1])
+        return is_even or len(numbers) >= 6
+
+    def is_whole(numbers: list[float]) -> bool:
+        return all(number.is_integer() for number in numbers)
+
+    top, rest = values(first), [values(row) for row in others]
+    if len(set(top)) == len(top) > 1 and is_whole(top) and rest and not any(map(is_whole, rest)):
+        return True
+    return is_steady(top) and 2 * sum(map(is_steady, rest)) < len(rest)

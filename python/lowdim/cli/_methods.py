@@ -1,0 +1,66 @@
+"""From a method's name and flags to its estimator."""
+
+from argparse import Namespace
+from typing import Any
+
+import lowdim
+
+#: The estimator behind each name, and the parameters that the name fixes.
+METHODS: dict[str, tuple[str, dict[str, str]]] = {
+    "nndp": ("NNDP", {}),
+    "affine-lle": ("AffineLLE", {}),
+    "standard-lle": ("AffineLLE", {"method": "standard"}),
+    "modified-lle": ("AffineLLE", {"method": "modified"}),
+    "hessian-lle": ("AffineLLE", {"method": "hessian"}),
+    "ltsa": ("AffineLLE", {"method": "ltsa"}),
+    "isomap": ("Isomap", {}),
+    "laplacian-eigenmaps": ("LaplacianEigenmaps", {}),
+    "diffusion-map": ("DiffusionMap", {}),
+}
+
+#: The parameters that have a flag, with its help.
+PARAMETERS = {
+    "n_components": "the number of coordinates (default: 2); the LLE methods also take mle",
+    "random_state": "the seed (default: 0)",
+    "n_jobs": "the number of threads (default: every core)",
+    "n_neighbors": "the size of each row's neighbourhood",
+    "metric": "euclidean or cosine; nndp also takes geodesic",
+    "max_iter": "the limit on iterations",
+    "network": "nndp: fast or paper",
+    "hidden_layer_sizes": "nndp: such as 128,64",
+    "weighting": "nndp: sammon, to favour small distances",
+    "solver": "nndp: the optimiser",
+    "n_init": "nndp: the number of restarts",
+    "whiten": "all but nndp: auto, true or false",
+    "n_landmarks": "the LLE methods and isomap: auto, a number, or none for every row",
+    "reg": "the LLE methods: the regulariser",
+    "eigen_solver": "the LLE methods: the eigensolver",
+    "bandwidth": "laplacian-eigenmaps and diffusion-map: the width of the kernel",
+    "alpha": "diffusion-map: the density normalisation; nndp: the weight of the rebuilding error",
+    "diffusion_time": "diffusion-map: the number of steps",
+}
+
+
+def given_parameters(arguments: Namespace) -> dict[str, Any]:
+    """The parameters whose flags were given."""
+    return {name: value for name, value in vars(arguments).items() if name in PARAMETERS}
+
+
+def make_estimator(method: str, parameters: dict[str, Any], *, strict: bool = True) -> Any:
+    """Unless `strict`, parameters that the method lacks are left out."""
+    if method == "pca":
+        from sklearn.decomposition import PCA
+
+        estimator = PCA(n_components=2)
+    elif method in METHODS:
+        class_name, fixed = METHODS[method]
+        estimator = getattr(lowdim, class_name)(**fixed)
+    else:
+        raise ValueError(f"There is no method {method!r}; use pca, {', '.join(METHODS)}.")
+    known = estimator.get_params()
+    for name, value in {"random_state": 0, **parameters}.items():
+        if name in known:
+            estimator.set_params(**{name: value})
+        elif strict and name != "random_state":
+            raise ValueError(f"--{name.replace('_', '-')} does not apply to --method {method}.")
+    return estimator
