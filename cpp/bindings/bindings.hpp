@@ -16,5 +16,7 @@ namespace py = pybind11;
 using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
 void bind_base(py::module_& module);
+void bind_metrics(py::module_& module);
+void bind_nndp(py::module_& module);
 
 }  // namespace lowdim::bindings

@@ -3,4 +3,6 @@
 PYBIND11_MODULE(_core, module) {
   using namespace lowdim::bindings;
   bind_base(module);
+  bind_metrics(module);
+  bind_nndp(module);
 }

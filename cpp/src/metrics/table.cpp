@@ -1,0 +1,84 @@
+#include "metrics/table.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "lowdim/metrics.hpp"
+
+namespace lowdim {
+namespace {
+
+void check_diagonal(const Table& table, double slack) {
+  Index wrong = 0;
+  while (wrong < table.rows() && !(std::abs(table.entry(wrong, wrong)) > slack)) ++wrong;
+  if (wrong == table.rows()) return;
+  bool largest_on_diagonal = true;
+  for (Index col = 0; col < table.cols(); ++col) {
+    if (table.entry(wrong, col) > table.entry(wrong, wrong) + slack) largest_on_diagonal = false;
+  }
+  throw std::invalid_argument(
+      message("Precomputed distances must have a zero diagonal, but entry (", wrong, ", ", wrong,
+              ") is ", table.entry(wrong, wrong), ". ",
+              largest_on_diagonal
+                  ? "These look like similarities; turn them into distances, as by sqrt(2 - 2 s)."
+                  : "Check that rows and columns list the same items in the same order."));
+}
+
+bool is_sound(double ab, double ba, double slack) {
+  if (std::isnan(ab) || std::isnan(ba)) return std::isnan(ab) && std::isnan(ba);
+  return std::min(ab, ba) >= -slack && std::abs(ab - ba) <= slack + 10 * kTableRounding * ab;
+}
+
+[[noreturn]] void refuse_pair(const Table& table, Index a, Index b, double slack) {
+  if (table.entry(b, a) < -slack) std::swap(a, b);
+  require(!(table.entry(a, b) < -slack), "Negative values in data: the distance at (", a, ", ", b,
+          ") is ", table.entry(a, b), "; mark unknown pairs with NaN.");
+  throw std::invalid_argument(message(
+      "Precomputed distances must be symmetric, but entries (", a, ", ", b, ") and (", b, ", ", a,
+      ") are ", table.entry(a, b), " and ", table.entry(b, a), ", which differ by ",
+      std::abs(table.entry(a, b) - table.entry(b, a)),
+      "; average them, as by (D + D.T) / 2, or use D + D.T if only one triangle is filled."));
+}
+
+}  // namespace
+
+double Table::typical() const {
+  std::vector<double> positive;
+  for (Index stride = std::max<Index>(1, rows() / 16); positive.empty() && stride > 0;
+       stride /= 2) {
+    for (Index row = 0; row < rows(); row += stride) {
+      for (Index col = 0; col < cols(); ++col) {
+        if (entry(row, col) > 0) positive.push_back(entry(row, col));
+      }
+    }
+  }
+  if (positive.empty()) return 0;
+  const auto middle = positive.begin() + static_cast<Index>(positive.size() - 1) / 2;
+  std::nth_element(positive.begin(), middle, positive.end());
+  return *middle;
+}
+
+void check_distance_table(const Rows& rows, const Context& context) {
+  require(rows.rows() == rows.cols(), "Precomputed distances must be square or condensed, got ",
+          rows.rows(), " rows and ", rows.cols(), " columns.");
+  const Table table(rows);
+  const double slack = kTableRounding * table.typical();
+  check_diagonal(table, slack);
+  // In order and on one thread, so that the entry named is always the same. Blocks keep the
+  // transposed reads in cache.
+  constexpr Index block = 64;
+  for (Index top = 0; top < table.rows(); top += block) {
+    context.poll();
+    for (Index left = top; left < table.cols(); left += block) {
+      for (Index a = top; a < std::min(top + block, table.rows()); ++a) {
+        for (Index b = std::max(left, a + 1); b < std::min(left + block, table.cols()); ++b) {
+          if (!is_sound(table.entry(a, b), table.entry(b, a), slack)) {
+            refuse_pair(table, a, b, slack);
+          }
+        }
+      }
+    }
+  }
+}
+
+}  // namespace lowdim

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "base/require.hpp"
+#include "lowdim/rows.hpp"
+
+namespace lowdim {
+
+/// Single entries of a dense table of distances.
+class Table {
+ public:
+  explicit Table(const Rows& rows) : rows_(rows) {
+    require(rows.rows() > 0 && (rows.float_row(0) || rows.double_row(0)),
+            "Precomputed distances must be a dense table, with NaN for unknown pairs.");
+  }
+
+  Index rows() const { return rows_.rows(); }
+  Index cols() const { return rows_.cols(); }
+
+  /// As stored.
+  double entry(Index row, Index col) const {
+    return rows_.is_single_precision() ? rows_.float_row(row)[col] : rows_.double_row(row)[col];
+  }
+
+  /// NaN if unknown. What rounding has made negative is zero.
+  double operator()(Index row, Index col) const {
+    const double value = entry(row, col);
+    return value < 0 ? 0 : value;
+  }
+
+  /// The median of the positive entries in a few rows, or in more until there are some; else 0.
+  double typical() const;
+
+ private:
+  Rows rows_;
+};
+
+/// Differences up to this share of a typical distance are rounding.
+constexpr double kTableRounding = 1e-6;
+
+}  // namespace lowdim

@@ -1,0 +1,73 @@
+#include "nndp/classical.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "linalg/product.hpp"
+#include "linalg/symmetric_eigen.hpp"
+#include "metrics/distances.hpp"
+
+namespace lowdim::nndp {
+namespace {
+
+/// Dijkstra's algorithm on the known entries.
+RowVector path_lengths(const Examples& examples, Index source, const Context& context) {
+  const RowIds& items = examples.items;
+  RowVector lengths = RowVector::Constant(examples.size(), std::numeric_limits<double>::infinity());
+  lengths[source] = 0;
+  RowIds open = all_rows(examples.size());
+  for (Index nearest = source; !open.empty();) {
+    context.poll();
+    const RowId from = open[nearest];
+    require(std::isfinite(lengths[from]), "No chain of known distances joins items ", items[source],
+            " and ", items[from], "; map each group alone, or give a distance between them.");
+    open.erase(open.begin() + nearest);
+    nearest = 0;
+    for (Index at = 0; at < static_cast<Index>(open.size()); ++at) {
+      const RowId to = open[at];
+      const double length =
+          lengths[from] + (*examples.table)(items[from], items[to]) * examples.table_factor;
+      if (length < lengths[to]) lengths[to] = length;
+      if (lengths[to] < lengths[open[nearest]]) nearest = at;
+    }
+  }
+  return lengths;
+}
+
+}  // namespace
+
+MatrixF classical_scaling(const Examples& examples, Index n_components, bool has_unknown,
+                          const Context& context) {
+  const Index count = examples.size();
+  const Index enough = std::max<Index>(has_unknown && count > 1000 ? 48 : 256, n_components + 1);
+  const RowIds landmarks = Random(0).sample(count, enough);
+  const auto n_landmarks = static_cast<Index>(landmarks.size());
+  Matrix squares(n_landmarks, count);
+  const auto read_row = [&](Index at, Index) {
+    if (has_unknown) squares.row(at) = path_lengths(examples, landmarks[at], context);
+    for (Index to = 0; to < count; ++to) {
+      const double known = (*examples.table)(examples.items[landmarks[at]], examples.items[to]);
+      if (!std::isnan(known)) squares(at, to) = known * examples.table_factor;
+    }
+    squares(at, landmarks[at]) = 0;
+    squares.row(at) = squares.row(at).cwiseAbs2();
+  };
+  context.parallel_for(n_landmarks, 1, read_row, "classical scaling");
+
+  // B = -J S J / 2 = V L V^T among the landmarks; an item lies at -(s - mean) V L^(-1/2) / 2.
+  Matrix inner(n_landmarks, n_landmarks);
+  for (Index at = 0; at < n_landmarks; ++at) inner.col(at) = squares.col(landmarks[at]);
+  const Vector mean = inner.rowwise().mean();
+  inner = -0.5 * (((inner.colwise() - mean).rowwise() - mean.transpose()).array() + mean.mean());
+  const Eigenpairs eigen = symmetric_eigen(inner);
+  Matrix axes = Matrix::Zero(n_landmarks, n_components);
+  for (Index axis = 0; axis < std::min(n_components, n_landmarks); ++axis) {
+    if (!(eigen.values[axis] > 1e-12 * eigen.values[0])) break;
+    axes.col(axis) = -0.5 * eigen.vectors.col(axis) / std::sqrt(eigen.values[axis]);
+  }
+  squares.colwise() -= mean;
+  return product(squares.transpose(), axes, context).cast<float>();
+}
+
+}  // namespace lowdim::nndp

@@ -1,0 +1,169 @@
+// Where the rows lie, how far they spread and, if they are wide, which directions matter.
+
+#include <algorithm>
+#include <cmath>
+
+#include "linalg/principal_axes.hpp"
+#include "linalg/product.hpp"
+#include "metrics/distances.hpp"
+#include "nndp/frame.hpp"
+#include "nndp/tune.hpp"
+
+namespace lowdim::nndp {
+namespace {
+
+constexpr Index kFrameRows = 4096;
+constexpr Index kFrameValues = Index{1} << 23;
+/// The fast network reads rows up to this wide as they are, and wider ones through a basis.
+constexpr Index kBasisWidth = 64;
+/// A row is far if it lies this many times farther out than 99% of the rows.
+constexpr double kFar = 8;
+
+/// A dense sample, less `centre`, in which some rows differ.
+Matrix varied_sample(const Rows& rows, const Selection& selection, RowVector& centre,
+                     const Context& context) {
+  const Index count = std::clamp<Index>(kFrameValues / rows.cols(), 16, kFrameRows);
+  RowIds ids = selection.sample(count, Random(0)).ids;
+  centre = central_point(rows, ids);
+  Matrix sample = rows.gather(ids).rowwise() - centre;
+  RowVector row(rows.cols());
+  for (Index at = 0; (sample.row(0).array() == 0).all(); ++at) {
+    if (at == 0 && (sample.array() != 0).any()) break;
+    require(at < selection.size(), "All rows are equal, so there are no distances to keep.");
+    context.poll();
+    rows.read(selection.ids[at], row.data());
+    sample.row(0) = row - centre;
+  }
+  return sample;
+}
+
+/// The radius that 99% of the rows that are off centre stay within, and never the largest of many.
+double bulk_radius(const Vector& radii) {
+  std::vector<double> positive;
+  std::copy_if(radii.begin(), radii.end(), std::back_inserter(positive),
+               [](double radius) { return radius > 0; });
+  const auto count = static_cast<Index>(positive.size());
+  const Index rank = count < 4 ? count - 1 : count - 2 - count / 100;
+  std::nth_element(positive.begin(), positive.begin() + rank, positive.end());
+  return positive[rank];
+}
+
+/// Sets all but the basis, and returns the sampled rows within reach, after step 1.
+Matrix fit_spread(const Rows& rows, const Selection& selection, NndpModel& model,
+                  const Context& context) {
+  Matrix sample = varied_sample(rows, selection, model.offset, context);
+  const Vector radii = sample.rowwise().stableNorm();
+  require(radii.allFinite(), "Rows differ by more than float64 can hold; scale them down.");
+  const double bulk = bulk_radius(radii);
+  require(bulk > 1e-303 && bulk < 1e303, "The rows spread over ", bulk,
+          ", too near the limits of float64; scale them to between 1e-300 and 1e300.");
+  Index kept = 0;
+  for (Index row = 0; row < sample.rows(); ++row) {
+    if (radii[row] <= kFar * bulk) sample.row(kept++) = sample.row(row) * (1 / bulk);
+  }
+  sample.conservativeResize(kept, Eigen::NoChange);
+  RowVector mean = RowVector::Zero(sample.cols());
+  for (Index row = 0; row < kept; ++row) mean += sample.row(row) / static_cast<double>(kept);
+  sample.rowwise() -= mean;
+  const double unit = sample.norm() / std::sqrt(kept) / kInputRadius;
+  sample *= 1 / unit;
+  model.offset += bulk * mean;
+  model.unit = bulk * unit;
+  model.reach = (kFar + mean.norm()) / unit;
+  return sample;
+}
+
+/// Changes the unit so that all rows lie within [0.1, 0.9], as the paper's examples do.
+void fit_cube(const Rows& rows, const Selection& selection, NndpModel& model,
+              const Context& context) {
+  const Framer framer(model, rows);
+  Vector largest = Vector::Zero(selection.size() / framer.chunk() + 1);
+  context.parallel_for(selection.size(), framer.chunk(), [&](Index begin, Index end) {
+    RowVector row(rows.cols());
+    double& value = largest[begin / framer.chunk()];
+    for (Index at = begin; at < end; ++at) {
+      rows.read(selection.ids[at], row.data());
+      framer.to_units(row);
+      value = std::max(value, row.cwiseAbs().maxCoeff());
+    }
+  });
+  const double factor = largest.maxCoeff() / 0.4;
+  model.unit *= factor;
+  model.reach /= factor;
+}
+
+/// Leading axes of very wide rows, which are never made dense together: the principal scores U of
+/// the columns hashed into fewer, and then the orthonormalised columns of X^T U.
+Matrix sketched_axes(const Rows& rows, const Selection& selection, const NndpModel& model,
+                     Index count, const Context& context) {
+  const RowIds ids = selection.sample(kFrameRows, Random(0)).ids;
+  const auto n_rows = static_cast<Index>(ids.size());
+  // Rows are shifted by the offset only in the columns that most rows fill, which are few.
+  const Vector fill = [&] {
+    Vector counts = Vector::Zero(rows.cols());
+    std::vector<Entry> entries;
+    for (const RowId id : ids) {
+      read_nonzeros(rows, id, entries);
+      for (const Entry& entry : entries) ++counts[entry.column];
+    }
+    return counts;
+  }();
+  const auto visit = [&](Index at, std::vector<Entry>& entries, const auto& use) {
+    context.poll();
+    read_nonzeros(rows, ids[at], entries);
+    double square = 0;
+    for (Entry& entry : entries) {
+      if (fill[entry.column] == static_cast<double>(n_rows))
+        entry.value -= model.offset[entry.column];
+      entry.value /= model.unit;
+      square += entry.value * entry.value;
+    }
+    if (square > 100 * model.reach * model.reach) return;  // A far row would be the only axis.
+    for (const Entry& entry : entries) use(entry.column, entry.value);
+  };
+
+  Matrix sketch = Matrix::Zero(n_rows, kVeryWide);
+  std::vector<Entry> entries;
+  for (Index at = 0; at < n_rows; ++at) {
+    visit(at, entries, [&](Index column, double value) {
+      const std::uint64_t bits = mix_bits(column + 1);
+      sketch(at, static_cast<Index>(bits % kVeryWide)) += bits >> 63 ? value : -value;
+    });
+  }
+  sketch.rowwise() -= sketch.colwise().mean().eval();
+  const Eigenpairs sketched = principal_axes(sketch, count, context);
+  const Matrix scores =
+      product(sketch, sketched.vectors, context) * sketched.values.cwiseInverse().asDiagonal();
+  // The scores sum to zero, so X need not be centred.
+  Matrix loadings = Matrix::Zero(rows.cols(), scores.cols());
+  for (Index at = 0; at < n_rows; ++at) {
+    visit(at, entries,
+          [&](Index column, double value) { loadings.row(column) += value * scores.row(at); });
+  }
+  const Eigenpairs gram = principal_axes(loadings, count, context);
+  const Vector lengths = (gram.values * static_cast<double>(rows.cols())).cwiseSqrt();
+  return product(loadings, Matrix(gram.vectors * lengths.cwiseInverse().asDiagonal()), context);
+}
+
+}  // namespace
+
+void fit_frame(const Rows& rows, const Selection& selection, NndpModel& model,
+               const Context& context) {
+  const bool paper = model.network == NndpNetwork::paper;
+  const Index width = std::max<Index>(tune("K", kBasisWidth), 2 * model.centre.size());
+  require(paper || rows.cols() <= kNndpMaxWeights / width,
+          "NNDP with n_components=", model.centre.size(), " takes at most ",
+          kNndpMaxWeights / width, " columns, got ", rows.cols(), "; drop or hash columns.");
+  const Matrix sample = fit_spread(rows, selection, model, context);
+  if (paper) {
+    fit_cube(rows, selection, model, context);
+  } else if (rows.cols() > kVeryWide) {
+    model.basis = sketched_axes(rows, selection, model, width, context).cast<float>();
+    if (model.basis.size() > 0) return;
+  }
+  if (!paper && rows.cols() > width) {
+    model.basis = principal_axes(sample, width, context).vectors.cast<float>();
+  }
+}
+
+}  // namespace lowdim::nndp

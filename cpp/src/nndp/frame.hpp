@@ -1,0 +1,60 @@
+#pragma once
+
+#include "nndp/examples.hpp"
+#include "nndp/tune.hpp"
+
+namespace lowdim::nndp {
+
+/// Sets the model's `offset`, `unit`, `reach` and `basis` (eq. 4), for its network and neck.
+void fit_frame(const Rows& rows, const Selection& selection, NndpModel& model,
+               const Context& context);
+
+/// How far from their centre the fast network's inputs lie, as a root mean square.
+#define kInputRadius tune("R", 4)
+
+/// Sparse rows wider than this are never made dense, nor is a sample of any rows this wide.
+constexpr Index kVeryWide = 2048;
+
+/// Takes rows through steps 1 and 2 of a model.
+class Framer {
+ public:
+  struct Framed {
+    MatrixF inputs;
+    MatrixF points;      ///< Before the basis, if asked for.
+    VectorF remainders;  ///< The squared lengths that the basis leaves out.
+    Vector excess;       ///< What far rows were shortened by, in the rows' own units.
+  };
+
+  Framer(const NndpModel& model, const Rows& rows);
+
+  /// How many rows to take at once.
+  Index chunk() const;
+
+  /// On this thread.
+  Framed frame(const RowId* ids, Index count, bool keep_points = false) const;
+
+  /// With `exact`, distances come from all columns even if there is a basis.
+  Examples examples(const Selection& selection, bool exact, const Context& context) const;
+
+  /// Step 1 of one row, in place. Returns the excess.
+  double to_units(RowVector& row) const;
+
+ private:
+  bool frame_sparse(RowId row, Index at, Framed& framed, std::vector<Entry>& entries) const;
+
+  const NndpModel& model_;
+  Rows rows_;
+  /// A row of zeros after steps 1 and 2, and its squared length between them. Set for sparse rows
+  /// if their few entries can be added to it without losing digits.
+  RowVector origin_;
+  double origin_square_ = 0;
+};
+
+/// Sets `row` to row / unit, shortened to `reach` if it is longer. Returns what it lost, in its
+/// former units.
+double shorten(RowVector& row, double unit, double reach);
+
+/// Adds `excess` to the length of `row`.
+void lengthen(Eigen::Ref<RowVector> row, double excess);
+
+}  // namespace lowdim::nndp

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "nndp/training.hpp"
+
+namespace lowdim::nndp {
+
+/// Weights for the encoder to start from. A linear path begins as PCA for start 0, and as ever more
+/// random mixtures of the leading principal axes for the others.
+class EncoderStarts {
+ public:
+  EncoderStarts(const Goal& goal, const Examples& examples, std::uint64_t seed,
+                const Context& context);
+
+  VectorF weights(Index start) const;
+
+ private:
+  const Goal& goal_;
+  std::uint64_t seed_;
+  Matrix axes_;
+  Vector variances_;
+};
+
+/// Weights to regress `outputs` on `inputs` from. A linear path begins at least squares.
+VectorF regression_start(const Network& network, const MatrixF& inputs, const MatrixF& outputs,
+                         Random random);
+
+/// The outputs of a network for many rows, without the memory that training needs.
+MatrixF predict(const Network& network, const float* weights, const MatrixF& inputs,
+                const Context& context);
+
+}  // namespace lowdim::nndp
