@@ -44,7 +44,8 @@ def test_names_and_arguments_agree(name):
         function = getattr(runtime, member)
         if not isinstance(nodes[0], ast.FunctionDef) or isinstance(function, property):
             continue
-        stated = {tuple(a.arg for a in [*n.args.args, *n.args.kwonlyargs]) for n in nodes}
+        groups = [[*n.args.posonlyargs, *n.args.args, *n.args.kwonlyargs] for n in nodes]
+        stated = [[argument.arg for argument in group] for group in groups]
         for overload in bound_arguments(function):
             # An argument that the binding leaves unnamed is called arg0, arg1 and so on.
             pattern = re.sub(r"\barg\d+\b", r"\\w+", " ".join(overload))
