@@ -1,0 +1,5 @@
+"""The two methods in NumPy alone, short enough to read beside their papers."""
+
+from lowdim.reference._nndp import NNDP
+
+__all__ = ["NNDP"]
