@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except KeyboardInterrupt:
-        say("error", "interrupted; no file was changed.")
+        say("error", "interrupted.")
         return 130
     except ImportError as error:
         say("error", f"{error}. The command line needs lowdim installed with its extra [cli].")

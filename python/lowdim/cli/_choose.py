@@ -42,16 +42,16 @@ def choose_columns(table: Table, roles: list[int], arguments: Namespace) -> Choi
         return take_columns(table, roles, candidates)
     numbers = {at: read_numbers(table, at) for at in candidates}
     chosen = [at for at in candidates if _holds_numbers(table, at, numbers[at])]
-    for at in chosen:
-        if not arguments.distances and _looks_like_id(table, at, numbers[at].values):
-            warnings.warn(
-                f"Column {table.names[at]!r} looks like an id, yet it shapes the map; "
-                "name it with --id or --exclude.",
-                stacklevel=1,
-            )
-    text = [at for at in candidates if not numbers[at].n_good and len(numbers[at].bad_rows)]
-    mixed = [at for at in candidates if numbers[at].n_good and at not in chosen]
-    return take_columns(table, [*roles, *sorted(text + mixed)], chosen, numbers)
+    checked = [] if arguments.distances else chosen
+    ids = [at for at in checked if _looks_like_id(table, at, numbers[at].values)]
+    for at in ids:
+        warnings.warn(
+            f"Column {table.names[at]!r} looks like an id, yet it shapes the map; "
+            "name it with --id or --exclude.",
+            stacklevel=1,
+        )
+    text = [at for at in candidates if len(numbers[at].bad_rows)]
+    return take_columns(table, [*roles, *sorted(text + ids)], chosen, numbers)
 
 
 def take_columns(

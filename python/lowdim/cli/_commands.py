@@ -43,7 +43,8 @@ def embed(arguments: Namespace) -> None:
         if "save_model" in files:
             sections = {"model": model._to_section(), "columns": data.columns._to_section()}
             write_sections(files["save_model"], sections)
-        _write_map(arguments, files, Y, data)
+        _write_map(files, Y, data)
+    _print_map(arguments, files, Y, data)
 
 
 def transform(arguments: Namespace) -> None:
@@ -55,7 +56,8 @@ def transform(arguments: Namespace) -> None:
             # The columns have just been matched by name.
             warnings.filterwarnings("ignore", "X does not have valid feature names")
             Y = model.set_output(transform="default").transform(data.X)
-        _write_map(arguments, files, Y, data)
+        _write_map(files, Y, data)
+    _print_map(arguments, files, Y, data)
 
 
 def dimension(arguments: Namespace) -> None:
@@ -131,10 +133,16 @@ def _quality(model: Any, X: NDArray[Any], Y: NDArray[Any]) -> tuple[float, float
     return error, metrics.trustworthiness(X, Y, n_neighbors=n_neighbors, **options)
 
 
-def _write_map(
-    arguments: Namespace, files: dict[str, Path], Y: NDArray[Any], data: Prepared
-) -> None:
+def _write_map(files: dict[str, Path], Y: NDArray[Any], data: Prepared) -> None:
     if "plot" in files:
         draw_maps(files["plot"], {"": Y}, data)
-    if "output" in files or not files or arguments.output == "-":
-        write_coordinates(files.get("output"), Y, data)
+    if "output" in files:
+        write_coordinates(files["output"], Y, data)
+
+
+def _print_map(
+    arguments: Namespace, files: dict[str, Path], Y: NDArray[Any], data: Prepared
+) -> None:
+    """Called once the files are in place, as the reader of a pipe may leave early."""
+    if not files or arguments.output == "-":
+        write_coordinates(None, Y, data)

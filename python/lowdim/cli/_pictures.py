@@ -49,5 +49,6 @@ def _name_rows(ax: Any, Y: NDArray[Any], data: Prepared) -> None:
         return
     ids = data.carried[data.columns.id].filter(data.kept).to_pylist()
     style = {"textcoords": "offset points", "fontsize": 8, "parse_math": False, "usetex": False}
+    ax.margins(0.12)
     for name, point in zip(ids, Y, strict=True):
         ax.annotate(str(name), point, xytext=(4, 3), **style)
