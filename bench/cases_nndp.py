@@ -56,7 +56,7 @@ def fashion(settings: Settings) -> Iterator[str]:
 def unseen(settings: Settings) -> Iterator[str]:
     n_rows = settings.size(70_000, 2100)
     ours, pca = (measure(contenders.place_unseen, method, n_rows) for method in ("nndp", "pca"))
-    twin = measure(contenders.place_unseen, "torch", n_rows, ours["Steps"], 256)
+    twin = measure(contenders.place_unseen, "torch", n_rows, ours["Steps"], 512)
     yield (
         f"Map {n_rows * 6 // 7:,} Fashion-MNIST images and place {n_rows // 7:,} others. The "
         "PyTorch twin has the same encoder, batches and steps; lowdim also fits its decoder."

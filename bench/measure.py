@@ -69,17 +69,17 @@ def _serve(writer: Connection, contender: Callable[..., Job], arguments: tuple[A
 
 def _run(job: Job) -> Result:
     Path("/proc/self/clear_refs").write_text("5")  # The peak starts again from here.
-    before = _megabytes("VmRSS")
+    before = megabytes("VmRSS")
     times: list[float] = []
     while len(times) < MOST_REPEATS and sum(times) < REPEAT_SECONDS:
         start = time.perf_counter()
         output = job.run()
         times.append(time.perf_counter() - start)
         if len(times) == 1:
-            peak = _megabytes("VmHWM")
+            peak = megabytes("VmHWM")
     return Result(min(times), peak, peak - before, dict(job.judge(output)))
 
 
-def _megabytes(name: str) -> float:
+def megabytes(name: str) -> float:
     (kibibytes,) = re.findall(rf"{name}:\s*(\d+)", Path("/proc/self/status").read_text())
     return int(kibibytes) * 1024 / 1e6

@@ -6,7 +6,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-WIDTH, HIDDEN, GROUP, RADIUS, RATE = 64, (128, 64), 128, 4.0, 0.01
+WIDTH, HIDDEN, GROUP, RADIUS, RATE = 64, (64, 64), 128, 6.0, 0.01
 
 
 class Encoder(nn.Module):

@@ -37,8 +37,8 @@ void training_step(const Options& options, const Context& context) {
   const Index cols = options.cols_or(64);
   const nndp::Examples examples = random_examples(8 * batch, cols);
   const Index m = options.components;
-  const nndp::Goal goal{{NndpNetwork::fast, {cols, 128, 64, m}},
-                        nndp::Network(NndpNetwork::fast, {m, 64, 128, cols})};
+  const nndp::Goal goal{{NndpNetwork::fast, {cols, 64, 64, m}},
+                        nndp::Network(NndpNetwork::fast, {m, 64, 64, cols})};
   Random random(1);
   nndp::VectorF weights = goal.network.random_weights(4, random);
   const nndp::Supply supply{examples, {}};
@@ -47,7 +47,7 @@ void training_step(const Options& options, const Context& context) {
     for (Index step = 0; step < steps; ++step) adam.step(weights, 0, 1e-3, context);
   });
   // Three products for each weight, but two in the first layer; and 64 distances for each row.
-  const Index products = 3 * goal.network.n_weights() - cols * 128 + 64 * cols;
+  const Index products = 3 * goal.network.n_weights() - cols * 64 + 64 * cols;
   report(message("training step of ", batch, " x ", cols), options, seconds / steps,
          2e-9 * static_cast<double>(batch * products), "GFLOP/s");
 }

@@ -43,8 +43,8 @@ class NNDP(NndpState):
         "fast" has a linear path that starts as PCA, beside tanh layers. "paper" is as published,
         with sigmoids in every layer.
     hidden_layer_sizes : "auto" or sequence of int, default="auto"
-        The encoder's hidden layers, which the decoder mirrors: (128, 64) for "fast" and (32,) for
-        "paper".
+        The encoder's hidden layers, which the decoder mirrors: (64, 64) for "fast" and (32,) for
+        "paper", or twice `n_components` if that is wider.
     alpha : "decay" or float in [0, 1], default="decay"
         The share of the reconstruction error in the loss; 1 is nonlinear PCA. With "decay" it falls
         to 0 early in training; the fast network's PCA start stands in for that phase.

@@ -5,14 +5,15 @@
 
 #include "kernels/dispatch.hpp"
 #include "metrics/distances.hpp"
-#include "nndp/tune.hpp"
 
 namespace lowdim::nndp {
 namespace {
 
-/// A row's pairs in a group of this size cost about a fifth of its way through the network.
+/// A row's pairs in a group of this size cost about a third of its way through the network.
 constexpr Index kGroupRows = 128;
 constexpr Index kMostGroups = 16;
+constexpr float kMeanDecay = 0.9f;
+constexpr float kSquareDecay = 0.99f;
 
 }  // namespace
 
@@ -22,8 +23,7 @@ Adam::Adam(const Goal& goal, const Supply& supply, Index batch_size, Random rand
       random_(random),
       order_(all_rows(pool_->size())),
       batch_size_(std::min(batch_size, pool_->size())) {
-  const Index rows = tune("GR", kGroupRows);
-  const Index n_groups = std::min(kMostGroups, (batch_size_ + rows - 1) / rows);
+  const Index n_groups = std::min(kMostGroups, (batch_size_ + kGroupRows - 1) / kGroupRows);
   groups_.reserve(n_groups);
   for (Index group = 0; group < n_groups; ++group) groups_.emplace_back(goal);
   random_.shuffle(order_);
@@ -53,8 +53,6 @@ Loss Adam::step(VectorF& weights, double alpha, double rate, const Context& cont
     group.loss = group.objective.evaluate(weights, alpha, group.gradient, context);
   });
 
-  static const float kMeanDecay = tune("B1", 0.9);
-  static const float kSquareDecay = tune("B2", 0.99);
   if (moments.size() == 0) moments.setZero(2, weights.size());
   const auto steps = static_cast<double>(++n_steps);
   rate *= std::sqrt(1 - std::pow(kSquareDecay, steps)) / (1 - std::pow(kMeanDecay, steps));

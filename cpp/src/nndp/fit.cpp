@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "metrics/agreement.hpp"
+#include "nndp/decoder.hpp"
 #include "nndp/frame.hpp"
 #include "nndp/mapping.hpp"
 #include "nndp/orientation.hpp"
@@ -19,7 +20,7 @@ constexpr Index kExactValues = Index{1} << 25;
 /// The rows that the final scale and error are measured on.
 constexpr Index kMeasuredRows = 2048;
 /// The iterations of L-BFGS that each start gets to show its worth.
-#define kTrialIterations static_cast<Index>(tune("TI", 100))
+constexpr Index kTrialIterations = 100;
 
 VectorF joined(const VectorF& encoder, const VectorF& decoder) {
   VectorF weights(encoder.size() + decoder.size());
@@ -31,10 +32,10 @@ NndpModel new_model(const Rows& rows, const Selection& selection, const NndpOpti
                     const Context& context) {
   NndpModel model;
   model.network = options.network;
-  model.hidden_layer_sizes = options.hidden_layer_sizes.value_or(
-      options.network == NndpNetwork::fast
-          ? std::vector<Index>{Index(tune("H1", 128)), Index(tune("H2", 64))}
-          : std::vector<Index>{std::max<Index>(tune("PH", 32), 2 * options.n_components)});
+  const bool fast = options.network == NndpNetwork::fast;
+  const Index width = std::max<Index>(fast ? 64 : 32, 2 * options.n_components);
+  model.hidden_layer_sizes =
+      options.hidden_layer_sizes.value_or(std::vector<Index>(fast ? 2 : 1, width));
   model.centre.setZero(options.n_components);
   fit_frame(rows, selection, model, context);
   return model;
@@ -102,43 +103,10 @@ VectorF first_weights(const Goal& goal, const Supply& supply, const Plan& plan,
                     context);
     return train(goal, supply, plan, weights, history, context).loss;
   };
-  const Index affordable = (goal.network.has_linear_path() ? 3e7 : 1.5e7) / (examples.size() + 64) /
-                           goal.network.n_weights();
-  const Index usual = all_pairs ? std::clamp<Index>(affordable, 1, tune("NI", 16)) : 1;
+  // A trial costs in proportion to rows times weights, and L-BFGS adds about 64 rows' worth.
+  const Index affordable = 20'000'000 / (examples.size() + 64) / goal.network.n_weights();
+  const Index usual = all_pairs ? std::clamp<Index>(affordable, 1, 16) : 1;
   return weights_of(best_start(options.n_init.value_or(usual), examples.size(), trial, context));
-}
-
-/// Examples to regress the inputs on their necks.
-Examples decoder_examples(const NndpModel& model, const Examples& examples,
-                          const Context& context) {
-  Examples regression;
-  regression.inputs =
-      predict(Network::encoder_of(model), model.encoder.data(), examples.inputs, context);
-  regression.outputs = examples.inputs;
-  regression.weights = examples.weights;
-  return regression;
-}
-
-Goal decoder_goal(const Goal& goal) {
-  return {*goal.decoder, std::nullopt, goal.radius, goal.centre};
-}
-
-/// The decoder gets no gradient once alpha is 0, so it is fitted last, to the finished encoder.
-void fit_decoder(NndpModel& model, const Goal& goal, const Examples& examples, Plan plan,
-                 const Context& context) {
-  const Examples regression = decoder_examples(model, examples, context);
-  if (model.decoder.size() == 0) {
-    model.decoder = regression_start(*goal.decoder, regression.inputs, regression.outputs,
-                                     Random(plan.seed, 4));
-  }
-  plan.solver = choose_solver({}, examples.size());
-  plan.alpha = 0;
-  plan.least_hold /= tune("DH", 5);
-  plan.rate *= tune("DLR", 1);
-  plan.tol = tune("DT", 1e-3);
-  plan.max_iter = plan.solver == NndpSolver::lbfgs ? 500 : 4000;
-  History history(plan.max_iter, "training the decoder", context);
-  train(decoder_goal(goal), {regression, {}}, plan, model.decoder, history, context);
 }
 
 /// Eq. 9 and 10 on some rows.
@@ -235,8 +203,7 @@ NndpFit update_nndp(const NndpModel& model, const Rows& rows, const Vector& samp
     adam.n_steps = model.n_updates;
     while (history.may_go_on()) {
       const auto steps = static_cast<double>(adam.n_steps + 1);
-      const double rate =
-          tune("PR", 0.2) * plan.rate * std::min(steps / 20, 1 / std::sqrt(1 + steps / 200));
+      const double rate = 0.2 * plan.rate * std::min(steps / 20, 1 / std::sqrt(1 + steps / 200));
       history.add(adam.step(weights, plan.alpha.value_or(0), rate, context), n_steps);
     }
   };

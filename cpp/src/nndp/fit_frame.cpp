@@ -7,7 +7,6 @@
 #include "linalg/product.hpp"
 #include "metrics/distances.hpp"
 #include "nndp/frame.hpp"
-#include "nndp/tune.hpp"
 
 namespace lowdim::nndp {
 namespace {
@@ -150,7 +149,7 @@ Matrix sketched_axes(const Rows& rows, const Selection& selection, const NndpMod
 void fit_frame(const Rows& rows, const Selection& selection, NndpModel& model,
                const Context& context) {
   const bool paper = model.network == NndpNetwork::paper;
-  const Index width = std::max<Index>(tune("K", kBasisWidth), 2 * model.centre.size());
+  const Index width = std::max(kBasisWidth, 2 * model.centre.size());
   require(paper || rows.cols() <= kNndpMaxWeights / width,
           "NNDP with n_components=", model.centre.size(), " takes at most ",
           kNndpMaxWeights / width, " columns, got ", rows.cols(), "; drop or hash columns.");

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "nndp/examples.hpp"
-#include "nndp/tune.hpp"
 
 namespace lowdim::nndp {
 
@@ -10,7 +9,7 @@ void fit_frame(const Rows& rows, const Selection& selection, NndpModel& model,
                const Context& context);
 
 /// How far from their centre the fast network's inputs lie, as a root mean square.
-#define kInputRadius tune("R", 4)
+constexpr double kInputRadius = 6;
 
 /// Sparse rows wider than this are never made dense, nor is a sample of any rows this wide.
 constexpr Index kVeryWide = 2048;

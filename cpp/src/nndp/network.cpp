@@ -5,7 +5,6 @@
 
 #include "base/require.hpp"
 #include "linalg/product.hpp"
-#include "nndp/tune.hpp"
 
 namespace lowdim::nndp {
 namespace {
@@ -68,14 +67,13 @@ VectorF Network::random_weights(double radius, Random& random) const {
     const Index outputs = sizes_[layer + 1];
     // Each unit starts with sums of a size at which its activation begins to bend. The fast
     // network's last layer starts small, so that the linear path decides the first map.
-    double deviation = layer == 0 ? tune("G1", 1) / radius : tune("G2", 1) / std::sqrt(inputs);
-    if (paper) deviation *= layer == 0 ? tune("P1", 1) : tune("P2", 2);
-    if (!is_activated(layer)) deviation *= tune("G3", 0.05);
+    double deviation =
+        layer == 0 ? (paper ? 1 : 1.5) / radius : (paper ? 2 : 1) / std::sqrt(inputs);
+    if (!is_activated(layer)) deviation *= 0.05;
     MutableWeights matrix(weights.data() + starts_[layer], inputs + 1, outputs);
     matrix.topRows(inputs) =
         (std::sqrt(3) * deviation * random.matrix(inputs, outputs)).cast<float>();
-    if (layer + 1 < n_layers())
-      matrix.row(inputs) = (tune("GB", 1) * random.matrix(1, outputs)).cast<float>();
+    if (layer + 1 < n_layers()) matrix.row(inputs) = random.matrix(1, outputs).cast<float>();
     matrix.row(inputs) -= input_shift(kind_) * matrix.topRows(inputs).colwise().sum();
   }
   return weights;

@@ -5,7 +5,6 @@
 
 #include "linalg/principal_axes.hpp"
 #include "linalg/product.hpp"
-#include "nndp/tune.hpp"
 
 namespace lowdim::nndp {
 namespace {
@@ -53,7 +52,7 @@ VectorF EncoderStarts::weights(Index start) const {
 VectorF regression_start(const Network& network, const MatrixF& inputs, const MatrixF& outputs,
                          Random random) {
   const float centre = network.has_linear_path() ? 0 : input_shift(NndpNetwork::paper);
-  VectorF weights = network.random_weights(radius_about(inputs, centre) / tune("DG", 1), random);
+  VectorF weights = network.random_weights(radius_about(inputs, centre), random);
   if (!network.has_linear_path()) return weights;
   // (X^T X + ridge)^-1 X^T Y. The ridge leaves out directions in which the inputs barely vary.
   const Matrix x = thinned(inputs);

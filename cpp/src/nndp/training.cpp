@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "nndp/lbfgs.hpp"
-#include "nndp/tune.hpp"
 
 namespace lowdim::nndp {
 namespace {
@@ -16,7 +15,7 @@ constexpr Index kMonitorRows = 512;
 constexpr Index kAdamWindow = 100;
 
 Plateau plateau_of(const Goal& goal, const Plan& plan) {
-  return {plan.tol, tune("FL", 1e-3) * goal.radius * goal.radius};
+  return {plan.tol, 1e-3 * goal.radius * goal.radius};
 }
 
 Outcome train_on_all_pairs(const Goal& goal, const Examples& examples, const Plan& plan,
@@ -33,7 +32,7 @@ Outcome train_on_all_pairs(const Goal& goal, const Examples& examples, const Pla
     return outcome;
   };
   // L-BFGS needs a loss that stands still, so alpha falls in stairs.
-  const Index stair = plan.alpha ? 0 : std::min<Index>(tune("ST", 15), plan.max_iter / 6);
+  const Index stair = plan.alpha ? 0 : std::min<Index>(15, plan.max_iter / 6);
   for (int left = 3; left > 0 && stair > 0; --left) descend(kFirstAlpha * left / 3, stair);
   return descend(plan.alpha.value_or(0), plan.max_iter);
 }
@@ -54,7 +53,7 @@ Outcome train_on_batches(const Goal& goal, const Supply& supply, const Plan& pla
   const auto step = [&](double share_of_rate, Index planned) {
     const double progress = static_cast<double>(history.size() + 1) / opening;
     const double alpha = plan.alpha.value_or(kFirstAlpha * std::max(0.0, 1 - 2 * progress));
-    const double rate = plan.rate * std::min(share_of_rate, tune("WU", 5) * progress);
+    const double rate = plan.rate * std::min(share_of_rate, 5 * progress);
     history.add(adam.step(weights, alpha, rate, context), planned);
   };
 
@@ -93,12 +92,13 @@ Plan plan_training(const NndpOptions& options, const Goal& goal, Index n_rows) {
   plan.alpha = fast ? options.alpha.value_or(0) : options.alpha;
   plan.seed = options.seed;
   plan.batch_size = options.batch_size.value_or(n_rows > 20000 ? 512 : 256);
-  plan.rate = tune("LR", 0.01) * (fast ? 1 : tune("PLR", 3));
-  const double thousands = std::clamp(static_cast<double>(n_rows) / 2000, 1.0, 9.0);
-  plan.least_hold = static_cast<Index>(tune("H", 500) * std::sqrt(thousands));
+  plan.rate = fast ? 0.01 : 0.03;
+  // More rows hold finer detail to learn, up to what the network can follow.
+  const double growth = std::clamp(std::sqrt(static_cast<double>(n_rows) / 2000), 1.0, 3.0);
+  plan.least_hold = static_cast<Index>((fast ? 350 : 700) * growth);
   const bool all_pairs = plan.solver == NndpSolver::lbfgs;
   plan.max_iter = options.max_iter.value_or(all_pairs ? 5000 : 20000);
-  plan.tol = options.tol.value_or(all_pairs ? tune("LT", 5e-5) : 2e-4);
+  plan.tol = options.tol.value_or(all_pairs ? 5e-5 : 2e-4);
   return plan;
 }
 
