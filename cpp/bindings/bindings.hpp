@@ -18,5 +18,6 @@ using WithoutGil = py::call_guard<py::gil_scoped_release>;
 void bind_base(py::module_& module);
 void bind_metrics(py::module_& module);
 void bind_nndp(py::module_& module);
+void bind_neighbors(py::module_& module);
 
 }  // namespace lowdim::bindings

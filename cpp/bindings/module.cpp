@@ -5,4 +5,5 @@ PYBIND11_MODULE(_core, module) {
   bind_base(module);
   bind_metrics(module);
   bind_nndp(module);
+  bind_neighbors(module);
 }

@@ -1,14 +1,18 @@
 """Nonlinear dimensionality reduction for large data."""
 
-from lowdim import metrics
+from lowdim import datasets, metrics
 from lowdim._build_info import __version__, build_info
 from lowdim._load import load
+from lowdim._neighbors import intrinsic_dimension, nearest_neighbors
 from lowdim._nndp import NNDP
 
 __all__ = [
     "NNDP",
     "__version__",
     "build_info",
+    "datasets",
+    "intrinsic_dimension",
     "load",
     "metrics",
+    "nearest_neighbors",
 ]

@@ -25,6 +25,9 @@ class Rows {
   /// A view of the listed rows, in that order. `ids` must outlive it.
   Rows subset(const RowIds& ids) const;
 
+  /// A view of the rows in [begin, end).
+  Rows slice(Index begin, Index end) const;
+
   Index rows() const { return rows_; }
   Index cols() const { return cols_; }
   bool is_sparse() const { return offsets_ != nullptr; }
@@ -49,13 +52,14 @@ class Rows {
 
  private:
   bool is_plain() const { return !offsets_ && !unit_length_; }
-  Index source_row(Index row) const { return ids_ ? ids_[row] : row; }
+  Index source_row(Index row) const { return ids_ ? ids_[first_ + row] : first_ + row; }
 
   const float* floats_ = nullptr;
   const double* doubles_ = nullptr;
   const std::int64_t* offsets_ = nullptr;
   const std::int32_t* columns_ = nullptr;
   const RowId* ids_ = nullptr;
+  Index first_ = 0;
   Index rows_ = 0;
   Index cols_ = 0;
   bool unit_length_ = false;

@@ -40,10 +40,17 @@ Rows Rows::unit_length() const {
 }
 
 Rows Rows::subset(const RowIds& ids) const {
-  require(ids_ == nullptr, "A subset of rows cannot be divided again.");
+  require(!ids_ && first_ == 0, "A subset is taken from all the rows, not from a part of them.");
   Rows view = *this;
   view.ids_ = ids.data();
   view.rows_ = static_cast<Index>(ids.size());
+  return view;
+}
+
+Rows Rows::slice(Index begin, Index end) const {
+  Rows view = *this;
+  view.first_ += begin;
+  view.rows_ = end - begin;
   return view;
 }
 

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "lowdim/types.hpp"
+
+namespace lowdim {
+
+/// A run of row numbers that something else owns.
+struct IdRange {
+  const RowId* first;
+  const RowId* last;
+
+  IdRange(const RowId* first, const RowId* last) : first(first), last(last) {}
+  IdRange(const RowIds& ids) : IdRange(ids.data(), ids.data() + ids.size()) {}
+
+  const RowId* begin() const { return first; }
+  const RowId* end() const { return last; }
+  Index size() const { return last - first; }
+  RowId operator[](Index at) const { return first[at]; }
+};
+
+/// A directed graph with a value on each edge; equally, a matrix in compressed sparse rows.
+struct Adjacency {
+  std::vector<Index> offsets{0};
+  RowIds targets;
+  std::vector<double> values;
+
+  Index size() const { return static_cast<Index>(offsets.size()) - 1; }
+  IdRange row(Index at) const {
+    return {targets.data() + offsets[at], targets.data() + offsets[at + 1]};
+  }
+  Eigen::Map<const Vector> row_values(Index at) const {
+    return {values.data() + offsets[at], offsets[at + 1] - offsets[at]};
+  }
+  Eigen::Map<Vector> row_values(Index at) {
+    return {values.data() + offsets[at], offsets[at + 1] - offsets[at]};
+  }
+
+  /// Building row by row: `add` for each edge, then `end_row`.
+  void add(RowId target, double value) {
+    targets.push_back(target);
+    values.push_back(value);
+  }
+  void end_row() { offsets.push_back(static_cast<Index>(targets.size())); }
+
+  /// Adds all the rows of `other` at the end.
+  void append(const Adjacency& other);
+};
+
+struct Edge {
+  RowId from;
+  RowId to;
+  double value;
+};
+
+/// The graph with more edges, each after those that its row has.
+Adjacency with_edges(const Adjacency& graph, std::vector<Edge> edges);
+
+/// Every edge of a square graph reversed. Targets rise within a row.
+Adjacency transposed(const Adjacency& graph);
+
+/// Every edge in both directions, once. An edge that is there both ways keeps its own value.
+Adjacency symmetrized(const Adjacency& graph);
+
+/// The rows in breadth-first order. Edges then join rows that are close in memory.
+struct Sweep {
+  RowIds order;
+  Index widest_level = 0;
+};
+Sweep breadth_first(const Adjacency& symmetric, RowId start);
+
+/// The square graph in which row `order[i]` has become row i.
+Adjacency renumbered(const Adjacency& graph, const RowIds& order);
+
+/// For each row, its position in `order`.
+RowIds positions_in(const RowIds& order);
+
+}  // namespace lowdim

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace lowdim::kernels {
+
+/// One row of a tile of dot products. Half the squared distance to column j is
+/// half_norm + half_norms[j] - dots[j]; the pair is wanted if that is at most `limit` or limits[j].
+struct TileRow {
+  const float* dots;
+  const float* half_norms;
+  const float* limits;
+  float half_norm;
+  float limit;
+  std::ptrdiff_t size;
+};
+
+/// The inner loops of the neighbour search.
+struct Search {
+  /// Writes the wanted columns and returns their number.
+  std::ptrdiff_t (*wanted_columns)(const TileRow& row, std::int32_t* columns);
+  float (*dot)(const float* a, const float* b, std::ptrdiff_t size);
+  /// The sum of (factor * a - factor * b)^2 in double precision; both are rounded alike.
+  double (*float_distance)(const float* a, const float* b, std::ptrdiff_t size, double factor);
+  double (*double_distance)(const double* a, const double* b, std::ptrdiff_t size, double factor);
+};
+
+}  // namespace lowdim::kernels

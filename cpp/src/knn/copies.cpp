@@ -1,0 +1,121 @@
+#include "knn/copies.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "base/magnitude.hpp"
+#include "base/random.hpp"
+#include "knn/graph.hpp"
+
+namespace lowdim {
+namespace {
+
+constexpr double kTight = 1e-2;
+
+std::uint64_t hash_of(const RowVector& row) {
+  std::uint64_t hash = 0;
+  for (Index c = 0; c < row.size(); ++c) {
+    if (row[c] == 0) continue;  // Also makes -0 and 0 alike.
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &row[c], sizeof bits);
+    hash += mix_bits(bits + 0x9e3779b97f4a7c15ULL * static_cast<std::uint64_t>(c + 1));
+  }
+  return hash;
+}
+
+/// Groups smaller than a list of neighbours show as a jump in its distances.
+void merge_before_jumps(const Adjacency& graph, RowIds& firsts) {
+  for (Index row = 0; row < graph.size(); ++row) {
+    const auto distances = graph.row_values(row);
+    for (Index count = 1; count < distances.size(); ++count) {
+      // One or two rows do come that close by chance, so the jump must be higher for them.
+      const double ratio = count == 1 ? 1e-5 : count == 2 ? 1e-3 : kTight;
+      if (distances[count - 1] > ratio * distances[count]) continue;
+      for (Index at = 0; at < count; ++at) firsts[row] = std::min(firsts[row], graph.row(row)[at]);
+    }
+    firsts[row] = firsts[firsts[row]];
+  }
+}
+
+/// Larger groups have no neighbours but each other, and so are closed classes of the graph.
+void merge_closed_groups(const Rows& points, const Adjacency& graph, RowIds& firsts,
+                         const Context& context) {
+  std::vector<RowIds> groups = closed_classes(graph).members();
+  const auto is_bulk = [&](const RowIds& group) {
+    return 10 * static_cast<Index>(group.size()) > 9 * graph.size();
+  };
+  groups.erase(std::remove_if(groups.begin(), groups.end(), is_bulk), groups.end());
+  if (groups.empty()) return;
+
+  // Shrink each group to a point, and see how much room that point has.
+  RowIds trial = firsts;
+  for (const RowIds& group : groups) {
+    for (const RowId row : group) trial[row] = group[0];
+  }
+  const RowIds kept = own_firsts(trial);
+  constexpr Index kProbe = 6;
+  if (static_cast<Index>(kept.size()) <= 4 * kProbe) return;
+  const Matrix shrunk = points.gather(kept);
+  const Neighbors around = NeighborIndex(shrunk, context).search_self(kProbe, context);
+  RowVector row_values(points.cols());
+  for (const RowIds& group : groups) {
+    const Index at = std::lower_bound(kept.begin(), kept.end(), group[0]) - kept.begin();
+    const double room = std::min(around.distances(at, kProbe - 1),
+                                 around.distances(around.indices(at, 0), kProbe - 1));
+    const bool tight = std::all_of(group.begin(), group.end(), [&](RowId row) {
+      points.read(row, row_values.data());
+      return ((row_values - shrunk.row(at)) / room).norm() <= kTight;
+    });
+    if (!tight) continue;
+    for (const RowId row : group) firsts[row] = group[0];
+  }
+}
+
+}  // namespace
+
+RowIds first_copies(const Rows& rows, const Context& context) {
+  std::vector<std::uint64_t> hashes(rows.rows());
+  context.parallel_for(rows.rows(), rows_per_chunk(rows.cols()), [&](Index begin, Index end) {
+    RowVector values(rows.cols());
+    for (Index row = begin; row < end; ++row) {
+      rows.read(row, values.data());
+      hashes[row] = hash_of(values);
+    }
+  });
+  std::uint64_t capacity = 16;
+  while (capacity < 2 * hashes.size()) capacity *= 2;
+  RowIds table(capacity, -1);
+  RowIds firsts(rows.rows());
+  for (RowId row = 0; row < rows.rows(); ++row) {
+    if (row % 4096 == 0) context.poll();
+    const auto equals = [&](RowId other) {
+      return hashes[other] == hashes[row] &&
+             rows.block(other, other + 1) == rows.block(row, row + 1);
+    };
+    std::uint64_t slot = hashes[row] & (capacity - 1);
+    while (table[slot] >= 0 && !equals(table[slot])) slot = (slot + 1) & (capacity - 1);
+    if (table[slot] < 0) table[slot] = row;
+    firsts[row] = table[slot];
+  }
+  return firsts;
+}
+
+RowIds own_firsts(const RowIds& firsts) {
+  RowIds ids;
+  for (RowId row = 0; row < static_cast<RowId>(firsts.size()); ++row) {
+    if (firsts[row] == row) ids.push_back(row);
+  }
+  return ids;
+}
+
+RowIds first_near_copies(const Rows& points, const Adjacency& graph, const Context& context) {
+  RowIds firsts(graph.size());
+  std::iota(firsts.begin(), firsts.end(), 0);
+  merge_before_jumps(graph, firsts);
+  merge_closed_groups(points, graph, firsts, context);
+  for (RowId& first : firsts) first = firsts[first];
+  return firsts;
+}
+
+}  // namespace lowdim

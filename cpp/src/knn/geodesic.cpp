@@ -1,0 +1,123 @@
+#include "lowdim/geodesic.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "base/magnitude.hpp"
+#include "base/require.hpp"
+#include "knn/copies.hpp"
+#include "knn/graph.hpp"
+
+namespace lowdim {
+namespace {
+
+/// A priority queue for keys that never fall below the last one taken. An entry sits in the bucket
+/// of the highest bit in which it differs from that key, so few are ever compared.
+class RadixQueue {
+ public:
+  bool empty() const { return size_ == 0; }
+
+  void push(float key, RowId node) {
+    std::uint32_t bits = 0;  // Non-negative floats sort as their bits do.
+    std::memcpy(&bits, &key, sizeof bits);
+    file({bits, node});
+    ++size_;
+  }
+
+  RowId pop() {
+    if (buckets_[0].empty()) {
+      auto& first = *std::find_if(buckets_.begin(), buckets_.end(),
+                                  [](const auto& bucket) { return !bucket.empty(); });
+      last_ = std::numeric_limits<std::uint32_t>::max();
+      for (const Entry& entry : first) last_ = std::min(last_, entry.bits);
+      for (const Entry& entry : first) file(entry);
+      first.clear();
+    }
+    const RowId node = buckets_[0].back().node;
+    buckets_[0].pop_back();
+    --size_;
+    return node;
+  }
+
+ private:
+  struct Entry {
+    std::uint32_t bits;
+    RowId node;
+  };
+
+  void file(Entry entry) {
+    buckets_[entry.bits == last_ ? 0 : 32 - __builtin_clz(entry.bits ^ last_)].push_back(entry);
+  }
+
+  std::array<std::vector<Entry>, 33> buckets_;
+  std::uint32_t last_ = 0;
+  Index size_ = 0;
+};
+
+/// Dijkstra's algorithm. Paths are summed in double precision, and only queued in single.
+std::vector<double> shortest_paths(const Adjacency& graph, RowId source, const Context& context) {
+  std::vector<double> distances(graph.size(), std::numeric_limits<double>::infinity());
+  std::vector<char> waiting(graph.size());
+  RadixQueue queue;
+  distances[source] = 0;
+  waiting[source] = 1;
+  queue.push(0, source);
+  for (Index step = 1; !queue.empty(); ++step) {
+    if (step % 65536 == 0) context.poll();
+    const RowId node = queue.pop();
+    if (!waiting[node]) continue;
+    waiting[node] = 0;
+    for (Index edge = graph.offsets[node]; edge < graph.offsets[node + 1]; ++edge) {
+      const RowId target = graph.targets[edge];
+      const double distance = distances[node] + graph.values[edge];
+      if (distance >= distances[target]) continue;
+      distances[target] = distance;
+      waiting[target] = 1;
+      queue.push(static_cast<float>(distance), target);
+    }
+  }
+  return distances;
+}
+
+}  // namespace
+
+Geodesics::Geodesics(const Adjacency& graph) : n_parts_(connected_components(graph).count) {
+  const Adjacency both_ways = symmetrized(graph);
+  const RowIds order = breadth_first(both_ways, 0).order;
+  Adjacency local = renumbered(both_ways, order);
+  const double factor = unit_factor(*std::max_element(local.values.begin(), local.values.end()));
+  for (double& length : local.values) length *= factor;
+  unit_ = 1 / factor;
+  nodes_ = positions_in(order);
+  graph_ = std::make_shared<const Adjacency>(std::move(local));
+}
+
+Geodesics::Geodesics(const Rows& points, Index n_neighbors, const Context& context) {
+  const RowIds firsts = first_copies(points, context);
+  const RowIds distinct = own_firsts(firsts);
+  require(n_neighbors < static_cast<Index>(distinct.size()), "n_neighbors=", n_neighbors,
+          " needs at least ", n_neighbors + 1, " distinct rows, got ", distinct.size(),
+          "; lower n_neighbors.");
+  const NeighborIndex index(points.subset(distinct), context);
+  *this = Geodesics(neighbor_graph(index.search_self(n_neighbors, context), n_neighbors));
+  RowIds nodes(points.rows());
+  for (RowId row = 0, next = 0; row < points.rows(); ++row) {
+    nodes[row] = firsts[row] == row ? nodes_[next++] : nodes[firsts[row]];
+  }
+  nodes_ = std::move(nodes);
+}
+
+MatrixF Geodesics::from(const RowIds& sources, const Context& context) const {
+  MatrixF out(sources.size(), nodes_.size());
+  const auto body = [&](Index at, Index) {
+    const std::vector<double> distances = shortest_paths(*graph_, nodes_.at(sources[at]), context);
+    for (Index point = 0; point < out.cols(); ++point) {
+      out(at, point) = static_cast<float>(distances[nodes_[point]]);
+    }
+  };
+  context.parallel_for(out.rows(), 1, body, "shortest paths");
+  return out;
+}
+
+}  // namespace lowdim

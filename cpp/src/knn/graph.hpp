@@ -1,0 +1,28 @@
+#pragma once
+
+#include "base/adjacency.hpp"
+#include "lowdim/neighbors.hpp"
+
+namespace lowdim {
+
+/// The first `count` neighbours of each row as edges, with their distances as values.
+Adjacency neighbor_graph(const Neighbors& neighbors, Index count);
+
+struct Labels {
+  RowIds of_row;  ///< From 0 to count - 1, or -1 for none.
+  Index count = 0;
+
+  /// The rows with each label, rising.
+  std::vector<RowIds> members() const;
+};
+
+/// The parts between which no edge runs either way, numbered by their first rows.
+Labels connected_components(const Adjacency& graph);
+
+/// The sets of rows that all reach each other and that no edge leaves. Other rows have no label.
+Labels closed_classes(const Adjacency& graph);
+
+/// Adds reversed edges until each connected component has one closed class.
+void open_closed_classes(Adjacency& graph);
+
+}  // namespace lowdim
