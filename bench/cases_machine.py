@@ -27,7 +27,7 @@ def machine(settings: Settings) -> Iterator[str]:
     names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     gigabytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9
     processor = f"{names[0] if names else platform.machine()}, {os.cpu_count()} cores"
-    rows = [
+    rows: list[list[object]] = [
         ["Machine", f"{processor}, {gigabytes:.0f} GB, {platform.system()}"],
         ["Threads for each contender", settings.threads],
         ["lowdim", f"{info['version']}, {info['simd']} kernels, {info['compiler']}"],

@@ -229,7 +229,7 @@ class NNDP(NndpState):
 
     def _train(self, X: Data, sample_weight: Data, *, resume: bool, one_pass: bool) -> Self:
         options = core_options(self)
-        start = self._handle if resume and self.__sklearn_is_fitted__() else None
+        start: Any = self._handle if resume and self.__sklearn_is_fitted__() else None
         if start is not None and self.metric != self._metric:
             raise ValueError(
                 f"The model was fitted with metric={self._metric!r}, so it cannot be trained "

@@ -8,22 +8,6 @@
 namespace lowdim {
 namespace {
 
-void check_diagonal(const Table& table, double slack) {
-  Index wrong = 0;
-  while (wrong < table.rows() && !(std::abs(table.entry(wrong, wrong)) > slack)) ++wrong;
-  if (wrong == table.rows()) return;
-  bool largest_on_diagonal = true;
-  for (Index col = 0; col < table.cols(); ++col) {
-    if (table.entry(wrong, col) > table.entry(wrong, wrong) + slack) largest_on_diagonal = false;
-  }
-  throw std::invalid_argument(
-      message("Precomputed distances must have a zero diagonal, but entry (", wrong, ", ", wrong,
-              ") is ", table.entry(wrong, wrong), ". ",
-              largest_on_diagonal
-                  ? "These look like similarities; turn them into distances, as by sqrt(2 - 2 s)."
-                  : "Check that rows and columns list the same items in the same order."));
-}
-
 bool is_sound(double ab, double ba, double slack) {
   if (std::isnan(ab) || std::isnan(ba)) return std::isnan(ab) && std::isnan(ba);
   return std::min(ab, ba) >= -slack && std::abs(ab - ba) <= slack + 10 * kTableRounding * ab;
@@ -38,6 +22,23 @@ bool is_sound(double ab, double ba, double slack) {
       ") are ", table.entry(a, b), " and ", table.entry(b, a), ", which differ by ",
       std::abs(table.entry(a, b) - table.entry(b, a)),
       "; average them, as by (D + D.T) / 2, or use D + D.T if only one triangle is filled."));
+}
+
+void check_diagonal(const Table& table, double slack) {
+  Index wrong = 0;
+  while (wrong < table.rows() && !(std::abs(table.entry(wrong, wrong)) > slack)) ++wrong;
+  if (wrong == table.rows()) return;
+  if (table.entry(wrong, wrong) < 0) refuse_pair(table, wrong, wrong, slack);
+  bool largest_on_diagonal = true;
+  for (Index col = 0; col < table.cols(); ++col) {
+    if (table.entry(wrong, col) > table.entry(wrong, wrong) + slack) largest_on_diagonal = false;
+  }
+  throw std::invalid_argument(
+      message("Precomputed distances must have a zero diagonal, but entry (", wrong, ", ", wrong,
+              ") is ", table.entry(wrong, wrong), ". ",
+              largest_on_diagonal
+                  ? "These look like similarities; turn them into distances, as by sqrt(2 - 2 s)."
+                  : "Check that rows and columns list the same items in the same order."));
 }
 
 }  // namespace

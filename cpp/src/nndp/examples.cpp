@@ -1,6 +1,7 @@
 #include "nndp/examples.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "metrics/distances.hpp"
 
@@ -83,21 +84,26 @@ Selection weighted_rows(Index n_rows, const Vector& sample_weight) {
 
 Selection distinct_rows(const Rows& rows, const Vector& sample_weight, const Context& context) {
   Selection given = weighted_rows(rows.rows(), sample_weight);
-  if (given.size() > kMostSortedRows) return given;
-  const Vector keys = row_keys(rows, given.ids, context);
-  RowIds order = all_rows(given.size());
-  std::stable_sort(order.begin(), order.end(), [&](RowId a, RowId b) { return keys[a] < keys[b]; });
-  RowIds ids;
-  Vector weights = Vector::Zero(given.size());
-  for (Index at = 0; at < given.size(); ++at) {
-    const RowId row = given.ids[order[at]];
-    const bool is_copy =
-        at > 0 && keys[order[at]] == keys[order[at - 1]] && equal_rows(rows, row, ids.back());
-    if (!is_copy) ids.push_back(row);
-    weights[static_cast<Index>(ids.size()) - 1] +=
-        sample_weight.size() > 0 ? sample_weight[row] : 1;
+  std::multimap<double, std::pair<RowId, double>> distinct;  // From a key to a row and its weight.
+  for (Index first = 0; first < given.size(); first += kMostSortedRows + 1) {
+    const auto begin = given.ids.begin() + first;
+    const RowIds block(begin, begin + std::min(kMostSortedRows + 1, given.size() - first));
+    const Vector keys = row_keys(rows, block, context);
+    for (Index at = 0; at < keys.size(); ++at) {
+      context.poll();
+      auto [match, end] = distinct.equal_range(keys[at]);
+      while (match != end && !equal_rows(rows, block[at], match->second.first)) ++match;
+      if (match == end) match = distinct.emplace(keys[at], std::pair(block[at], 0.0));
+      match->second.second += sample_weight.size() > 0 ? sample_weight[block[at]] : 1;
+    }
+    if (static_cast<Index>(distinct.size()) > kMostSortedRows) return given;
   }
-  weights.conservativeResize(static_cast<Index>(ids.size()));
+  RowIds ids;
+  Vector weights(distinct.size());
+  for (const auto& [key, row] : distinct) {
+    weights[static_cast<Index>(ids.size())] = row.second;
+    ids.push_back(row.first);
+  }
   return normalized(std::move(ids), weights);
 }
 

@@ -50,8 +50,8 @@ struct Selection {
 /// The rows of positive weight.
 Selection weighted_rows(Index n_rows, const Vector& sample_weight);
 
-/// The same, but few rows are also sorted and their copies merged. Their fit then depends neither
-/// on their order nor on whether a weight stands for copies.
+/// The same, but if few are distinct, they are sorted and their copies merged. Their fit then
+/// depends neither on their order nor on whether a weight stands for copies.
 Selection distinct_rows(const Rows& rows, const Vector& sample_weight, const Context& context);
 
 /// For each listed row, its length along one fixed direction that suits no data in particular.

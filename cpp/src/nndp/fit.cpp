@@ -2,31 +2,20 @@
 
 #include <algorithm>
 
-#include "metrics/agreement.hpp"
+#include "metrics/distances.hpp"
 #include "nndp/decoder.hpp"
-#include "nndp/frame.hpp"
+
 #include "nndp/mapping.hpp"
 #include "nndp/orientation.hpp"
+#include "nndp/source.hpp"
 #include "nndp/start.hpp"
 
 namespace lowdim {
 namespace nndp {
 namespace {
 
-/// Adam keeps at most this many values of the rows at hand.
-constexpr Index kPoolValues = Index{1} << 23;
-/// Up to this many values, all-pairs training takes its distances from all columns.
-constexpr Index kExactValues = Index{1} << 25;
-/// The rows that the final scale and error are measured on.
-constexpr Index kMeasuredRows = 2048;
 /// The iterations of L-BFGS that each start gets to show its worth.
 constexpr Index kTrialIterations = 100;
-
-VectorF joined(const VectorF& encoder, const VectorF& decoder) {
-  VectorF weights(encoder.size() + decoder.size());
-  weights << encoder, decoder;
-  return weights;
-}
 
 NndpModel new_model(const Rows& rows, const Selection& selection, const NndpOptions& options,
                     const Context& context) {
@@ -40,49 +29,6 @@ NndpModel new_model(const Rows& rows, const Selection& selection, const NndpOpti
   fit_frame(rows, selection, model, context);
   return model;
 }
-
-NndpModel resumed_model(const NndpModel& start, const NndpOptions& options) {
-  check_model(start);
-  require(
-      start.network == options.network && start.centre.size() == options.n_components &&
-          options.hidden_layer_sizes.value_or(start.hidden_layer_sizes) == start.hidden_layer_sizes,
-      "n_components, network and hidden_layer_sizes must stay as they were to train a model ",
-      "further; restore them, or fit anew without warm_start.");
-  return start;
-}
-
-/// The selected rows as examples: all of them, or for Adam as many as it keeps at hand.
-class Source {
- public:
-  Source(const NndpModel& model, const Rows& rows, const Selection& selection, NndpSolver solver,
-         const NndpOptions& options, const Context& context)
-      : framer_(model, rows) {
-    const Index width = Network::encoder_of(model).n_inputs();
-    const Index pool =
-        std::max(kPoolValues / std::max<Index>(width, 32), options.batch_size.value_or(512));
-    const bool all_pairs = solver == NndpSolver::lbfgs;
-    if (all_pairs || selection.size() <= pool) {
-      const bool exact =
-          (all_pairs || options.sammon) && selection.size() * rows.cols() <= kExactValues;
-      examples_ = framer_.examples(selection, exact, context);
-      return;
-    }
-    draw_ = [this, &selection, &context, pool](Random random) {
-      return framer_.examples(selection.sample(pool, random), false, context);
-    };
-    examples_ = draw_(Random(options.seed, 3));
-  }
-  Source(const Source&) = delete;
-  Source& operator=(const Source&) = delete;
-
-  const Examples& examples() const { return examples_; }
-  Supply supply() const { return {examples_, draw_}; }
-
- private:
-  Framer framer_;
-  Examples examples_;
-  std::function<Examples(Random)> draw_;
-};
 
 /// The weights to train: the best of several starts, with a decoder if the loss has a use for one.
 VectorF first_weights(const Goal& goal, const Supply& supply, const Plan& plan,
@@ -109,20 +55,12 @@ VectorF first_weights(const Goal& goal, const Supply& supply, const Plan& plan,
   return weights_of(best_start(options.n_init.value_or(usual), examples.size(), trial, context));
 }
 
-/// Eq. 9 and 10 on some rows.
-Agreement agreement_on(const Rows& rows, const Matrix& map, const Selection& some, bool rescale,
-                       const Context& context) {
-  MetricOptions options;
-  options.rescale = rescale;
-  return measure_agreement(rows, map, some.ids, some.weights, options, context);
-}
-
 /// Sets the model's centre, rotation and scale, and the result's embedding and error.
-void finish_map(NndpFit& fit, const Rows& rows, const Selection& selection, const Goal& goal,
-                bool rescale, const Context& context) {
+void finish_map(NndpFit& fit, const Rows& rows, const Selection& selection, const Source& source,
+                const Goal& goal, bool rescale, const Context& context) {
   NndpModel& model = fit.model;
   Necks necks = encode(model, rows, context);
-  const Selection measured = selection.sample(kMeasuredRows, Random(0));
+  const Selection& measured = source.measured();
   Orientation orientation =
       orient(necks.values, selection, measured, row_keys(rows, measured.ids, context), context);
   model.centre = std::move(orientation.centre);
@@ -135,14 +73,14 @@ void finish_map(NndpFit& fit, const Rows& rows, const Selection& selection, cons
   model.scale = goal.gain * model.unit;
   std::optional<double> error;
   if (rescale && near.size() >= 2) {
-    const Agreement agreement =
-        agreement_on(rows, necks.values, measured.subset(near), true, context);
+    const Agreement agreement = source.agreement(necks.values, near, context);
     if (agreement.scale > 0) model.scale = agreement.scale;
     if (near.size() == measured.ids.size()) error = agreement.error;
   }
   fit.result.embedding = to_places(model, std::move(necks), context);
   fit.result.distance_error =
-      error ? *error : agreement_on(rows, fit.result.embedding, measured, true, context).error;
+      error ? *error
+            : source.agreement(fit.result.embedding, all_rows(measured.size()), context).error;
 }
 
 }  // namespace
@@ -174,68 +112,10 @@ NndpFit fit_nndp(const Rows& rows, const Vector& sample_weight, const NndpOption
   fit_decoder(model, goal, supply.examples, plan, context);
 
   // Sammon's loss has set its own best scale, which eq. 9 would undo.
-  finish_map(fit, rows, selection, goal, !options.sammon || plan.alpha == 1.0, context);
+  finish_map(fit, rows, selection, source, goal, !options.sammon || plan.alpha == 1.0, context);
   fit.result.loss_curve = history.losses();
   fit.result.converged = outcome.converged || history.was_stopped();
   fit.result.solver = plan.solver;
-  return fit;
-}
-
-NndpFit update_nndp(const NndpModel& model, const Rows& rows, const Vector& sample_weight,
-                    const NndpOptions& options, const Context& context) {
-  using namespace nndp;
-  check_options(options);
-  require(options.geodesic_neighbors == 0, "Geodesic distances need all rows at once.");
-  const Selection selection = weighted_rows(rows.rows(), sample_weight);
-  NndpFit fit{resumed_model(model, options), {}};
-  const Source source(model, rows, selection, NndpSolver::adam, options, context);
-  const Supply supply = source.supply();
-  const Goal goal = nndp_goal(model, supply.examples, selection.population, options);
-  const Plan plan = plan_training(options, goal, selection.size());
-  const Index n_steps = (selection.size() + plan.batch_size - 1) / plan.batch_size;
-  const Index n_encoder = model.encoder.size();
-  const Index n_decoder = model.decoder.size();
-  MatrixF& moments = fit.model.moments;
-  if (moments.size() == 0) moments.setZero(2, n_encoder + n_decoder);
-
-  // The stream has no known end, so the rate rises briefly and then falls as 1 / sqrt(steps).
-  const auto run = [&](Adam& adam, VectorF& weights, History& history) {
-    adam.n_steps = model.n_updates;
-    while (history.may_go_on()) {
-      const auto steps = static_cast<double>(adam.n_steps + 1);
-      const double rate = 0.2 * plan.rate * std::min(steps / 20, 1 / std::sqrt(1 + steps / 200));
-      history.add(adam.step(weights, plan.alpha.value_or(0), rate, context), n_steps);
-    }
-  };
-  const Random random(options.seed + model.n_updates, 1);
-  History history(n_steps, "training", context, options.callback);
-  VectorF weights = joined(model.encoder, model.decoder);
-  Adam adam(goal, supply, plan.batch_size, random);
-  adam.moments = moments;
-  run(adam, weights, history);
-  moments = adam.moments;
-  fit.model.encoder = weights.head(n_encoder);
-  fit.model.decoder = weights.tail(n_decoder);
-  fit.model.n_updates = adam.n_steps;
-
-  if (plan.alpha.value_or(0) == 0) {
-    const Examples regression = decoder_examples(fit.model, supply.examples, context);
-    const Supply necks{regression, {}};
-    const Goal rebuilding = decoder_goal(goal);
-    Adam follower(rebuilding, necks, plan.batch_size, random);
-    follower.moments = moments.rightCols(n_decoder);
-    History steps(history.size(), "training the decoder", context);
-    run(follower, fit.model.decoder, steps);
-    moments.rightCols(n_decoder) = follower.moments;
-  }
-
-  fit.result.embedding = transform(fit.model, rows, context);
-  fit.result.distance_error =
-      agreement_on(rows, fit.result.embedding, selection.sample(kMeasuredRows / 4, Random(0)), true,
-                   context)
-          .error;
-  fit.result.loss_curve = history.losses();
-  fit.result.solver = NndpSolver::adam;
   return fit;
 }
 

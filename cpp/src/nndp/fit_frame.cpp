@@ -25,15 +25,15 @@ Matrix varied_sample(const Rows& rows, const Selection& selection, RowVector& ce
   RowIds ids = selection.sample(count, Random(0)).ids;
   centre = central_point(rows, ids);
   Matrix sample = rows.gather(ids).rowwise() - centre;
+  if ((sample.array() != 0).any()) return sample;
   RowVector row(rows.cols());
-  for (Index at = 0; (sample.row(0).array() == 0).all(); ++at) {
-    if (at == 0 && (sample.array() != 0).any()) break;
-    require(at < selection.size(), "All rows are equal, so there are no distances to keep.");
+  for (const RowId id : selection.ids) {
     context.poll();
-    rows.read(selection.ids[at], row.data());
+    rows.read(id, row.data());
     sample.row(0) = row - centre;
+    if (row != centre) return sample;
   }
-  return sample;
+  throw std::invalid_argument("All rows are equal, so there are no distances to keep.");
 }
 
 /// The radius that 99% of the rows that are off centre stay within, and never the largest of many.
@@ -97,23 +97,20 @@ Matrix sketched_axes(const Rows& rows, const Selection& selection, const NndpMod
                      Index count, const Context& context) {
   const RowIds ids = selection.sample(kFrameRows, Random(0)).ids;
   const auto n_rows = static_cast<Index>(ids.size());
-  // Rows are shifted by the offset only in the columns that most rows fill, which are few.
-  const Vector fill = [&] {
-    Vector counts = Vector::Zero(rows.cols());
-    std::vector<Entry> entries;
-    for (const RowId id : ids) {
-      read_nonzeros(rows, id, entries);
-      for (const Entry& entry : entries) ++counts[entry.column];
-    }
-    return counts;
-  }();
-  const auto visit = [&](Index at, std::vector<Entry>& entries, const auto& use) {
+  // Only columns that every row fills can lie far from zero, and so only they are shifted.
+  std::vector<Index> filled(rows.cols());
+  std::vector<Entry> entries;
+  for (const RowId id : ids) {
+    context.poll();
+    read_nonzeros(rows, id, entries);
+    for (const Entry& entry : entries) ++filled[entry.column];
+  }
+  const auto visit = [&](Index at, const auto& use) {
     context.poll();
     read_nonzeros(rows, ids[at], entries);
     double square = 0;
     for (Entry& entry : entries) {
-      if (fill[entry.column] == static_cast<double>(n_rows))
-        entry.value -= model.offset[entry.column];
+      if (filled[entry.column] == n_rows) entry.value -= model.offset[entry.column];
       entry.value /= model.unit;
       square += entry.value * entry.value;
     }
@@ -122,9 +119,8 @@ Matrix sketched_axes(const Rows& rows, const Selection& selection, const NndpMod
   };
 
   Matrix sketch = Matrix::Zero(n_rows, kVeryWide);
-  std::vector<Entry> entries;
   for (Index at = 0; at < n_rows; ++at) {
-    visit(at, entries, [&](Index column, double value) {
+    visit(at, [&](Index column, double value) {
       const std::uint64_t bits = mix_bits(column + 1);
       sketch(at, static_cast<Index>(bits % kVeryWide)) += bits >> 63 ? value : -value;
     });
@@ -136,8 +132,7 @@ Matrix sketched_axes(const Rows& rows, const Selection& selection, const NndpMod
   // The scores sum to zero, so X need not be centred.
   Matrix loadings = Matrix::Zero(rows.cols(), scores.cols());
   for (Index at = 0; at < n_rows; ++at) {
-    visit(at, entries,
-          [&](Index column, double value) { loadings.row(column) += value * scores.row(at); });
+    visit(at, [&](Index column, double value) { loadings.row(column) += value * scores.row(at); });
   }
   const Eigenpairs gram = principal_axes(loadings, count, context);
   const Vector lengths = (gram.values * static_cast<double>(rows.cols())).cwiseSqrt();

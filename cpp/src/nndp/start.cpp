@@ -66,6 +66,22 @@ VectorF regression_start(const Network& network, const MatrixF& inputs, const Ma
   return weights;
 }
 
+NndpModel resumed_model(const NndpModel& start, const NndpOptions& options) {
+  check_model(start);
+  require(
+      start.network == options.network && start.centre.size() == options.n_components &&
+          options.hidden_layer_sizes.value_or(start.hidden_layer_sizes) == start.hidden_layer_sizes,
+      "n_components, network and hidden_layer_sizes must stay as they were to train a model ",
+      "further; restore them, or fit anew without warm_start.");
+  return start;
+}
+
+VectorF joined(const VectorF& encoder, const VectorF& decoder) {
+  VectorF weights(encoder.size() + decoder.size());
+  weights << encoder, decoder;
+  return weights;
+}
+
 MatrixF predict(const Network& network, const float* weights, const MatrixF& inputs,
                 const Context& context) {
   MatrixF outputs(inputs.rows(), network.n_outputs());

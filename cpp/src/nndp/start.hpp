@@ -24,6 +24,12 @@ class EncoderStarts {
 VectorF regression_start(const Network& network, const MatrixF& inputs, const MatrixF& outputs,
                          Random random);
 
+/// A copy of `start`, if the options allow training it further.
+NndpModel resumed_model(const NndpModel& start, const NndpOptions& options);
+
+/// The weights of an encoder and a decoder, as one vector.
+VectorF joined(const VectorF& encoder, const VectorF& decoder);
+
 /// The outputs of a network for many rows, without the memory that training needs.
 MatrixF predict(const Network& network, const float* weights, const MatrixF& inputs,
                 const Context& context);

@@ -34,8 +34,8 @@ class NNDP:
         *,
         hidden_layer_sizes: Sequence[int] = (32,),
         alpha: str | float = "decay",
-        max_iter: int = 1500,
-        n_init: int = 4,
+        max_iter: int = 500,
+        n_init: int = 16,
         random_state: int | None = None,
     ) -> None:
         self.n_components = n_components
