@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from lowdim.datasets import chained_rings, twisted_band
 from scipy import sparse
 from scipy.spatial.distance import pdist
 from sklearn.datasets import load_digits
@@ -12,6 +11,7 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize
 
 from lowdim import NNDP, reference
+from lowdim.datasets import chained_rings, twisted_band
 from lowdim.metrics import distance_error
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "lowdim/types.hpp"
 
 namespace lowdim {
@@ -8,6 +10,12 @@ namespace lowdim {
 /// precision. It copies nothing, so the data must outlive it.
 class Rows {
  public:
+  /// A value of a row, and where it stands.
+  struct Entry {
+    std::int32_t column;
+    double value;
+  };
+
   Rows() = default;
   Rows(const float* values, Index rows, Index cols);
   Rows(const double* values, Index rows, Index cols);
@@ -44,6 +52,10 @@ class Rows {
   /// Writes the `cols()` values of a row to `out`.
   void read(Index row, double* out) const;
 
+  /// The values of a row that are not zero, by rising column. The time that a sparse row takes
+  /// does not depend on `cols()`.
+  void read_nonzeros(Index row, std::vector<Entry>& entries) const;
+
   /// A dense copy of the rows in [begin, end).
   Matrix block(Index begin, Index end) const;
 
@@ -59,6 +71,7 @@ class Rows {
   const std::int64_t* offsets_ = nullptr;
   const std::int32_t* columns_ = nullptr;
   const RowId* ids_ = nullptr;
+  std::shared_ptr<const RowIds> own_ids_;  // Behind `ids_`, for a subset of a part.
   Index first_ = 0;
   Index rows_ = 0;
   Index cols_ = 0;

@@ -14,6 +14,39 @@ void require_size(Index rows, Index cols) {
           " rows and ", cols, " columns; the limit for each is ", limit, ".");
 }
 
+/// Plain loops: the sum must not depend on how the values are aligned. Dividing by the largest
+/// first keeps the squares in range.
+template <class Values>
+void to_unit_length(Index count, const Values& value) {
+  double largest = 0;
+  for (Index at = 0; at < count; ++at) largest = std::max(largest, std::abs(value(at)));
+  if (largest == 0) return;
+  double squares = 0;
+  for (Index at = 0; at < count; ++at) value(at) /= largest;
+  for (Index at = 0; at < count; ++at) squares += value(at) * value(at);
+  const double factor = 1 / std::sqrt(squares);
+  for (Index at = 0; at < count; ++at) value(at) *= factor;
+}
+
+/// Sorts the entries, and adds up those of one column.
+void merge_columns(std::vector<Rows::Entry>& entries) {
+  const auto before = [](const Rows::Entry& a, const Rows::Entry& b) {
+    return a.column < b.column;
+  };
+  if (!std::is_sorted(entries.begin(), entries.end(), before)) {
+    std::stable_sort(entries.begin(), entries.end(), before);
+  }
+  std::size_t kept = 0;
+  for (const Rows::Entry& entry : entries) {
+    if (kept > 0 && entries[kept - 1].column == entry.column) {
+      entries[kept - 1].value += entry.value;
+    } else {
+      entries[kept++] = entry;
+    }
+  }
+  entries.resize(kept);
+}
+
 }  // namespace
 
 Rows::Rows(const float* values, Index rows, Index cols)
@@ -40,10 +73,16 @@ Rows Rows::unit_length() const {
 }
 
 Rows Rows::subset(const RowIds& ids) const {
-  require(!ids_ && first_ == 0, "A subset is taken from all the rows, not from a part of them.");
   Rows view = *this;
   view.ids_ = ids.data();
   view.rows_ = static_cast<Index>(ids.size());
+  if (ids_ || first_ != 0) {
+    RowIds sources = ids;
+    for (RowId& id : sources) id = static_cast<RowId>(source_row(id));
+    view.own_ids_ = std::make_shared<const RowIds>(std::move(sources));
+    view.ids_ = view.own_ids_->data();
+    view.first_ = 0;
+  }
   return view;
 }
 
@@ -66,18 +105,26 @@ void Rows::read(Index row, double* out) const {
   } else {
     std::copy_n(doubles_ + row * cols_, cols_, out);
   }
-  if (unit_length_) {
-    // Plain loops: the sum must not depend on how `out` is aligned. Dividing by the largest value
-    // first keeps the squares in range.
-    double largest = 0;
-    for (Index c = 0; c < cols_; ++c) largest = std::max(largest, std::abs(out[c]));
-    if (largest == 0) return;
-    double squares = 0;
-    for (Index c = 0; c < cols_; ++c) out[c] /= largest;
-    for (Index c = 0; c < cols_; ++c) squares += out[c] * out[c];
-    const double factor = 1 / std::sqrt(squares);
-    for (Index c = 0; c < cols_; ++c) out[c] *= factor;
+  if (unit_length_) to_unit_length(cols_, [&](Index c) -> double& { return out[c]; });
+}
+
+void Rows::read_nonzeros(Index row, std::vector<Rows::Entry>& entries) const {
+  row = source_row(row);
+  const Index begin = offsets_ ? offsets_[row] : row * cols_;
+  const Index end = offsets_ ? offsets_[row + 1] : begin + cols_;
+  entries.clear();
+  for (Index at = begin; at < end; ++at) {
+    const double value = floats_ ? floats_[at] : doubles_[at];
+    const auto column = offsets_ ? columns_[at] : static_cast<std::int32_t>(at - begin);
+    if (value != 0) entries.push_back({column, value});
   }
+  if (offsets_) merge_columns(entries);
+  if (unit_length_) {
+    to_unit_length(static_cast<Index>(entries.size()),
+                   [&](Index at) -> double& { return entries[at].value; });
+  }
+  const auto is_zero = [](const Rows::Entry& entry) { return entry.value == 0; };
+  entries.erase(std::remove_if(entries.begin(), entries.end(), is_zero), entries.end());
 }
 
 Matrix Rows::block(Index begin, Index end) const {

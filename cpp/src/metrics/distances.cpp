@@ -12,7 +12,7 @@
 namespace lowdim {
 namespace {
 
-using Entries = std::vector<Entry>;
+using Entries = std::vector<Rows::Entry>;
 
 /// Narrower sparse rows are faster as dense blocks.
 constexpr Index kWideSparse = 1024;
@@ -74,8 +74,8 @@ double Distances::largest_value(const RowIds& ids, Index begin, Index end) const
   RowVector row(kind_ == Kind::sparse ? 0 : rows_.cols());
   for (Index at = begin; at < end; ++at) {
     if (kind_ == Kind::sparse) {
-      read_nonzeros(rows_, ids[at], entries);
-      for (const Entry& entry : entries) largest = std::max(largest, std::abs(entry.value));
+      rows_.read_nonzeros(ids[at], entries);
+      for (const Rows::Entry& entry : entries) largest = std::max(largest, std::abs(entry.value));
       continue;
     }
     rows_.read(ids[at], row.data());
@@ -99,8 +99,8 @@ Distances::Block Distances::block(const RowIds& ids, Index begin, Index end) con
     block.entries.resize(end - begin);
     block.squares.setZero(end - begin);
     for (Index at = 0; at < end - begin; ++at) {
-      read_nonzeros(rows_, block.ids[at], block.entries[at]);
-      for (Entry& entry : block.entries[at]) {
+      rows_.read_nonzeros(block.ids[at], block.entries[at]);
+      for (Rows::Entry& entry : block.entries[at]) {
         entry.value *= factor_;
         block.squares[at] += entry.value * entry.value;
       }
@@ -134,16 +134,16 @@ Matrix Distances::between_sparse(const Block& a, const Block& b) const {
   Matrix tile(a.ids.size(), b.ids.size());
   Vector row = Vector::Zero(rows_.cols());
   for (Index i = 0; i < tile.rows(); ++i) {
-    for (const Entry& entry : a.entries[i]) row[entry.column] = entry.value;
+    for (const Rows::Entry& entry : a.entries[i]) row[entry.column] = entry.value;
     for (Index j = 0; j < tile.cols(); ++j) {
       double inner = 0;
-      for (const Entry& entry : b.entries[j]) inner += row[entry.column] * entry.value;
+      for (const Rows::Entry& entry : b.entries[j]) inner += row[entry.column] * entry.value;
       const double squares = a.squares[i] + b.squares[j];
       const double square = squares - 2 * inner;
       const bool lost_digits = square < 1e-5 * squares;
       tile(i, j) = std::sqrt(lost_digits ? squared_difference(a.entries[i], b.entries[j]) : square);
     }
-    for (const Entry& entry : a.entries[i]) row[entry.column] = 0;
+    for (const Rows::Entry& entry : a.entries[i]) row[entry.column] = 0;
   }
   return tile;
 }

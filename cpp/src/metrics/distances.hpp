@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lowdim/context.hpp"
-#include "metrics/nonzeros.hpp"
+#include "lowdim/rows.hpp"
 
 namespace lowdim {
 
@@ -19,7 +19,7 @@ class Distances {
   struct Block {
     RowIds ids;
     Matrix values;
-    std::vector<std::vector<Entry>> entries;  ///< In place of `values`, for sparse rows.
+    std::vector<std::vector<Rows::Entry>> entries;  ///< In place of `values`, for sparse rows.
     Vector squares;
   };
 

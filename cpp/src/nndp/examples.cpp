@@ -24,10 +24,10 @@ Selection normalized(RowIds ids, const Vector& weights) {
 }
 
 bool equal_rows(const Rows& rows, RowId a, RowId b) {
-  std::vector<Entry> first;
-  std::vector<Entry> second;
-  read_nonzeros(rows, a, first);
-  read_nonzeros(rows, b, second);
+  std::vector<Rows::Entry> first;
+  std::vector<Rows::Entry> second;
+  rows.read_nonzeros(a, first);
+  rows.read_nonzeros(b, second);
   return std::equal(first.begin(), first.end(), second.begin(), second.end(),
                     [](auto x, auto y) { return x.column == y.column && x.value == y.value; });
 }
@@ -112,10 +112,10 @@ Vector row_keys(const Rows& rows, const RowIds& ids, const Context& context) {
   const Matrix direction = (Random(0).matrix(1, rows.cols()).array() + 1) / (2.0 * rows.cols());
   Vector keys = Vector::Zero(static_cast<Index>(ids.size()));
   context.parallel_for(keys.size(), 128, [&](Index begin, Index end) {
-    std::vector<Entry> entries;
+    std::vector<Rows::Entry> entries;
     for (Index at = begin; at < end; ++at) {
-      read_nonzeros(rows, ids[at], entries);
-      for (const Entry& entry : entries) keys[at] += entry.value * direction(entry.column);
+      rows.read_nonzeros(ids[at], entries);
+      for (const Rows::Entry& entry : entries) keys[at] += entry.value * direction(entry.column);
     }
   });
   return keys;

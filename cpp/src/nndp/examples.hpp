@@ -1,6 +1,5 @@
 #pragma once
 
-#include "metrics/nonzeros.hpp"
 #include "metrics/table.hpp"
 #include "nndp/network.hpp"
 

@@ -99,23 +99,23 @@ Matrix sketched_axes(const Rows& rows, const Selection& selection, const NndpMod
   const auto n_rows = static_cast<Index>(ids.size());
   // Only columns that every row fills can lie far from zero, and so only they are shifted.
   std::vector<Index> filled(rows.cols());
-  std::vector<Entry> entries;
+  std::vector<Rows::Entry> entries;
   for (const RowId id : ids) {
     context.poll();
-    read_nonzeros(rows, id, entries);
-    for (const Entry& entry : entries) ++filled[entry.column];
+    rows.read_nonzeros(id, entries);
+    for (const Rows::Entry& entry : entries) ++filled[entry.column];
   }
   const auto visit = [&](Index at, const auto& use) {
     context.poll();
-    read_nonzeros(rows, ids[at], entries);
+    rows.read_nonzeros(ids[at], entries);
     double square = 0;
-    for (Entry& entry : entries) {
+    for (Rows::Entry& entry : entries) {
       if (filled[entry.column] == n_rows) entry.value -= model.offset[entry.column];
       entry.value /= model.unit;
       square += entry.value * entry.value;
     }
     if (square > 100 * model.reach * model.reach) return;  // A far row would be the only axis.
-    for (const Entry& entry : entries) use(entry.column, entry.value);
+    for (const Rows::Entry& entry : entries) use(entry.column, entry.value);
   };
 
   Matrix sketch = Matrix::Zero(n_rows, kVeryWide);

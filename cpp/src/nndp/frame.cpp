@@ -50,11 +50,12 @@ double Framer::to_units(RowVector& row) const {
   return shorten(row, model_.unit, model_.reach);
 }
 
-bool Framer::frame_sparse(RowId row, Index at, Framed& framed, std::vector<Entry>& entries) const {
-  read_nonzeros(rows_, row, entries);
+bool Framer::frame_sparse(RowId row, Index at, Framed& framed,
+                          std::vector<Rows::Entry>& entries) const {
+  rows_.read_nonzeros(row, entries);
   RowVector inputs = origin_;
   double square = origin_square_;
-  for (const Entry& entry : entries) {
+  for (const Rows::Entry& entry : entries) {
     const double value = entry.value / model_.unit;
     square += value * (value - 2 * model_.offset[entry.column] / model_.unit);
     inputs += value * model_.basis.row(entry.column).cast<double>();
@@ -71,7 +72,7 @@ Framer::Framed Framer::frame(const RowId* ids, Index count, bool keep_points) co
   if (origin_.size() > 0 && !keep_points) {
     framed.inputs.resize(count, origin_.size());
     framed.remainders.resize(count);
-    std::vector<Entry> entries;
+    std::vector<Rows::Entry> entries;
     for (Index at = 0; at < count; ++at) {
       if (frame_sparse(ids[at], at, framed, entries)) continue;
       const Framed far = frame(ids + at, 1, true);

@@ -39,7 +39,7 @@ class Framer {
   double to_units(RowVector& row) const;
 
  private:
-  bool frame_sparse(RowId row, Index at, Framed& framed, std::vector<Entry>& entries) const;
+  bool frame_sparse(RowId row, Index at, Framed& framed, std::vector<Rows::Entry>& entries) const;
 
   const NndpModel& model_;
   Rows rows_;
