@@ -1,0 +1,167 @@
+#include "eigs/bottom.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
+
+#include "base/require.hpp"
+#include "eigs/ordering.hpp"
+#include "eigs/problem.hpp"
+#include "linalg/product.hpp"
+
+namespace lowdim {
+namespace {
+
+using eigs::Elimination;
+using eigs::Problem;
+using eigs::RitzPairs;
+
+double memory_bytes() {
+  return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+}
+
+/// How to factor the matrix, or nothing if iterating is the better way. Renumbers the problem to
+/// suit, and tells in `order` where its rows came from.
+std::optional<Elimination> plan(Problem& problem, RowIds& order, EigenSolver solver,
+                                const Context& context) {
+  context.report("ordering", 0, 0);
+  const Sweep sweep = problem.squared ? breadth_first(symmetrized(problem.matrix), 0)
+                                      : breadth_first(problem.matrix, 0);
+  order = sweep.order;
+  context.poll();
+  problem.renumber(order);
+  if (solver == EigenSolver::iterative) return {};
+
+  // Iterating takes about as long as this many of a factorisation's products.
+  const double budget = 5e4 * static_cast<double>(problem.matrix.offsets.back()) *
+                        std::max(1.0, 0.1 * static_cast<double>(problem.size()) /
+                                          static_cast<double>(sweep.widest_level));
+  const double sides = problem.squared ? 2 : 1;
+  const bool automatic = solver == EigenSolver::automatic;
+  // The largest front is seldom under a quarter of the widest level.
+  if (automatic && sides * std::pow(sweep.widest_level / 4, 3) / 6 > budget) return {};
+
+  context.poll();
+  const Adjacency both_ways = problem.squared ? symmetrized(problem.matrix) : Adjacency();
+  const Adjacency& pattern = problem.squared ? both_ways : problem.matrix;
+  Elimination elimination =
+      eigs::eliminate(pattern, eigs::fill_reducing_order(pattern, context), context);
+  const double tallest = *std::max_element(elimination.counts.begin(), elimination.counts.end());
+  const double bytes = 8 * (sides * elimination.n_entries() + 2 * tallest * tallest);
+  if (automatic && (sides * elimination.n_products() > budget || bytes > memory_bytes() / 2)) {
+    return {};
+  }
+  require(bytes < memory_bytes(), "eigen_solver='direct' needs ", bytes / 1e9,
+          " GB for this neighbour graph, more than the machine has; use 'auto' or 'iterative'.");
+  problem.renumber(elimination.order);
+  for (Index at = 0; at < problem.size(); ++at) order[at] = sweep.order[elimination.order[at]];
+  return elimination;
+}
+
+/// Any basis of a tied eigenvalue is right, and rounding picks one. This turns the `columns` to one
+/// that depends on their span alone: the projections of fixed vectors, made orthonormal in turn.
+void settle_basis(Eigen::Ref<Matrix> columns) {
+  Matrix turn(columns.cols(), columns.cols());
+  for (Index at = 0; at < turn.rows(); ++at) {
+    turn.row(at) = product(Random(3, at).matrix(1, columns.rows()), columns);
+    for (Index other = 0; other < 2 * at; ++other) {
+      turn.row(at) -= turn.row(at).dot(turn.row(other % at)) * turn.row(other % at);
+    }
+    turn.row(at).normalize();
+  }
+  columns = product(columns, turn.transpose());
+}
+
+/// Checks the pairs against the matrix itself, sorts them, and gives the rows their old numbers.
+Spectrum checked(const Problem& problem, const RitzPairs& pairs, const RowIds& order, Index count,
+                 double tol, const Context& context) {
+  const Vector energies = problem.energies(pairs.vectors, context);
+  const double noise = problem.noise();
+  RowIds ranks(energies.size());
+  std::iota(ranks.begin(), ranks.end(), 0);
+  std::stable_sort(ranks.begin(), ranks.begin() + count,
+                   [&](RowId a, RowId b) { return energies[a] < energies[b]; });
+  Spectrum spectrum;
+  spectrum.n_iter = pairs.n_iter;
+  spectrum.values.resize(energies.size());
+  Matrix vectors(problem.size(), energies.size());
+  for (Index at = 0; at < energies.size(); ++at) {
+    const Index pair = ranks[at];
+    const double energy = spectrum.values[at] = energies[pair];
+    for (Index row = 0; row < problem.size(); ++row)
+      vectors(order[row], at) = pairs.vectors(pair, row);
+    if (at >= count || energy <= noise) continue;
+    // Rounding moves the singular values of a squared problem, not their squares.
+    const double slack = problem.squared ? 2 * std::sqrt(noise * energy) : noise;
+    const double mismatch = (std::abs(energy - pairs.values[pair]) - slack) / energy;
+    const double residual =
+        std::max({pairs.residuals[pair], pairs.solve_error, mismatch > 1e-3 ? mismatch : 0});
+    if (!(residual <= spectrum.residual)) spectrum.residual = residual;
+  }
+  spectrum.converged = spectrum.residual <= tol && energies.head(count).allFinite();
+
+  const double zero = problem.squared ? noise : noise / 16;
+  for (Index first = 0, end = 1; first < count; first = end++) {
+    const double reach = spectrum.values[first] * (1 + 1e-9) + zero;
+    while (end < energies.size() && spectrum.values[end] <= reach) ++end;
+    if (end - first > 1) settle_basis(vectors.middleCols(first, end - first));
+  }
+  spectrum.values.conservativeResize(count);
+  spectrum.vectors = vectors.leftCols(count);
+  return spectrum;
+}
+
+Spectrum bottom(Problem problem, Index count, const EigenOptions& options, const Context& context) {
+  require(count >= 1 && count < problem.size(), "A matrix of ", problem.size(), " rows has no ",
+          count, " eigenvectors beside its null vector.");
+  require(options.tol > 0, "tol must be positive, got ", options.tol, ".");
+  require(options.max_iter >= 1, "max_iter must be at least 1, got ", options.max_iter, ".");
+  const Eigen::Map<const Vector> entries(problem.matrix.values.data(),
+                                         problem.matrix.offsets.back());
+  require(entries.allFinite() && problem.null_vector.allFinite(),
+          "The matrix of the eigenproblem holds NaN or infinity.");
+
+  RowIds order(problem.size());
+  std::iota(order.begin(), order.end(), 0);
+  EigenSolver solver = EigenSolver::direct;
+  RitzPairs pairs;
+  if (problem.size() <= 2 * eigs::lanczos_room(count)) {
+    pairs = eigs::solve_densely(problem, count);
+  } else if (const auto elimination = plan(problem, order, options.eigen_solver, context)) {
+    pairs = eigs::solve_directly(problem, *elimination, count, options, context);
+  } else {
+    solver = EigenSolver::iterative;
+    pairs = eigs::solve_iteratively(problem, count, options, context);
+  }
+  Spectrum spectrum = checked(problem, pairs, order, count, options.tol, context);
+  spectrum.solver = solver;
+  return spectrum;
+}
+
+}  // namespace
+
+Spectrum bottom_of_weights(const Adjacency& weights, Index count, const EigenOptions& options,
+                           const Context& context) {
+  const Index size = weights.size();
+  Problem problem{{}, true, Matrix::Ones(1, size).normalized()};
+  problem.matrix.targets.reserve(weights.targets.size() + size);
+  problem.matrix.values.reserve(weights.targets.size() + size);
+  for (RowId row = 0; row < size; ++row) {
+    problem.matrix.add(row, 1);
+    for (Index at = weights.offsets[row]; at < weights.offsets[row + 1]; ++at) {
+      problem.matrix.add(weights.targets[at], -weights.values[at]);
+    }
+    problem.matrix.end_row();
+  }
+  return bottom(std::move(problem), count, options, context);
+}
+
+Spectrum bottom_of_symmetric(const Adjacency& matrix, const Vector& null_vector, Index count,
+                             const EigenOptions& options, const Context& context) {
+  return bottom({matrix, false, null_vector.transpose().normalized()}, count, options, context);
+}
+
+}  // namespace lowdim

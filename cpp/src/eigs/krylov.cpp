@@ -1,0 +1,152 @@
+#include "eigs/krylov.hpp"
+
+#include <cmath>
+
+#include "base/ordered_sum.hpp"
+#include "base/random.hpp"
+
+namespace lowdim::eigs {
+namespace {
+
+template <int Count>
+using Sums = Eigen::Array<double, Count, kQuad, Eigen::RowMajor>;
+
+/// Calls `step(row, sums)` on every row, and returns the sums.
+template <int Count, class Step>
+Sums<Count> sweep(Index size, const Context& context, const Step& step) {
+  const auto term = [&](Index begin, Index end) {
+    Sums<Count> sums = Sums<Count>::Zero();
+    for (Index row = begin; row < end; ++row) step(row, sums);
+    return sums;
+  };
+  return ordered_sum<Sums<Count>>(size, kRowChunk, Sums<Count>::Zero(), term, context);
+}
+
+/// Follows the four residuals. A system stops moving once it is solved.
+class Watch {
+ public:
+  Watch(const Quads& b, double goal, Index patience)
+      : start_(b.square().colwise().sum().max(1e-300)), goal_(goal), patience_(patience) {}
+
+  /// Takes the squared residuals, and tells whether to go on.
+  bool update(const Quad& squares) {
+    residuals_ = (squares / start_).sqrt();
+    const double worst = residuals_.maxCoeff<Eigen::PropagateNaN>();
+    if (worst < best_ / 2) {
+      best_ = worst;
+      best_step_ = step_;
+    }
+    return worst > goal_ && worst < 1e30 && ++step_ < 2 * best_step_ + patience_;
+  }
+
+  /// a / b for the systems that are still moving, and 0 for the others.
+  Quad ratio(const Quad& a, const Quad& b) const {
+    return (residuals_ > goal_ && b != 0).select(a / b, 0);
+  }
+
+  double error() const {
+    const double worst = residuals_.maxCoeff<Eigen::PropagateNaN>();
+    return worst <= goal_ ? 0 : worst < 1 ? worst : 1;
+  }
+
+ private:
+  Quad start_;
+  Quad residuals_ = Quad::Ones();
+  double goal_;
+  Index patience_;
+  double best_ = 1;
+  Index best_step_ = 0;
+  Index step_ = 0;
+};
+
+}  // namespace
+
+double bicgstab(const Adjacency& matrix, Quads& x, double goal, const Context& context) {
+  const Index size = matrix.size();
+  Watch watch(x, goal, 3000);
+  const Vector shadow = Random(1).matrix(size, 1);
+  const Quads b = x;
+  Quads r = x;
+  Quads p = Quads::Zero(size, kQuad);
+  Quads v = p;
+  Quads t(size, kQuad);
+  x.setZero();
+  Quad rho = (r.colwise() * shadow.array()).colwise().sum();
+  Quad beta = Quad::Zero();
+  Quad omega = Quad::Zero();
+  for (bool going = true; going;) {
+    const Quad p_mean = sweep<1>(size, context,
+                                 [&](Index i, Sums<1>& sums) {
+                                   p.row(i) = r.row(i) + beta * (p.row(i) - omega * v.row(i));
+                                   sums += p.row(i);
+                                 }) /
+                        size;
+    const Quad alpha = watch.ratio(rho, sweep<1>(size, context, [&](Index i, Sums<1>& sums) {
+                                     v.row(i) = row_times(matrix, i, p) + p_mean;
+                                     sums += shadow[i] * v.row(i);
+                                   }));
+    const Quad r_mean = sweep<1>(size, context,
+                                 [&](Index i, Sums<1>& sums) {
+                                   r.row(i) -= alpha * v.row(i);
+                                   sums += r.row(i);
+                                 }) /
+                        size;
+    const Sums<2> along = sweep<2>(size, context, [&](Index i, Sums<2>& sums) {
+      t.row(i) = row_times(matrix, i, r) + r_mean;
+      sums.row(0) += t.row(i) * r.row(i);
+      sums.row(1) += t.row(i).square();
+    });
+    omega = watch.ratio(along.row(0), along.row(1));
+    const Sums<2> left = sweep<2>(size, context, [&](Index i, Sums<2>& sums) {
+      x.row(i) += alpha * p.row(i) + omega * r.row(i);
+      r.row(i) -= omega * t.row(i);
+      sums.row(0) += shadow[i] * r.row(i);
+      sums.row(1) += r.row(i).square();
+    });
+    going = watch.update(left.row(1));
+    beta = watch.ratio(left.row(0) * alpha, rho * omega);
+    rho = left.row(0);
+  }
+  if (!x.allFinite()) x = b;
+  return watch.error();
+}
+
+double conjugate_gradients(const Definite& matrix, Quads& x, double goal, const Context& context) {
+  const Index size = x.rows();
+  Watch watch(x, goal, 20000);
+  const Vector scales = (matrix.diagonal.array() + matrix.shift).inverse();
+  const Quads b = x;
+  Quads r = x;
+  Quads p = Quads::Zero(size, kQuad);
+  Quads v(size, kQuad);
+  Quads half(matrix.inner ? size : 0, kQuad);
+  x.setZero();
+  Quad rho = (r.square().colwise() * scales.array()).colwise().sum();
+  Quad beta = Quad::Zero();
+  for (bool going = true; going;) {
+    context.parallel_for(size, kRowChunk, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) p.row(i) = scales[i] * r.row(i) + beta * p.row(i);
+    });
+    context.parallel_for(half.rows(), kRowChunk, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) half.row(i) = row_times(*matrix.inner, i, p);
+    });
+    const Quad alpha = watch.ratio(
+        rho, sweep<1>(size, context, [&](Index i, Sums<1>& sums) {
+          v.row(i) = row_times(*matrix.outer, i, matrix.inner ? half : p) + matrix.shift * p.row(i);
+          sums += p.row(i) * v.row(i);
+        }));
+    const Sums<2> left = sweep<2>(size, context, [&](Index i, Sums<2>& sums) {
+      x.row(i) += alpha * p.row(i);
+      r.row(i) -= alpha * v.row(i);
+      sums.row(0) += scales[i] * r.row(i).square();
+      sums.row(1) += r.row(i).square();
+    });
+    going = watch.update(left.row(1));
+    beta = watch.ratio(left.row(0), rho);
+    rho = left.row(0);
+  }
+  if (!x.allFinite()) x = b;
+  return watch.error();
+}
+
+}  // namespace lowdim::eigs

@@ -1,0 +1,162 @@
+#include "eigs/lanczos.hpp"
+
+#include <algorithm>
+
+#include "eigs/quads.hpp"
+#include "linalg/product.hpp"
+#include "linalg/symmetric_eigen.hpp"
+
+namespace lowdim::eigs {
+namespace {
+
+// Ritz values carry the rounding error of the largest. Where the wanted ones span more than
+// kWidestRange, those within kLockedRange of the largest are set aside and the search starts again.
+constexpr double kWidestRange = 1e7;
+constexpr double kLockedRange = 1e4;
+
+/// A block finds as many copies of a tied eigenvalue as it has vectors.
+Index block_size(Index count) { return (count / kQuad + 1) * kQuad; }
+
+Index basis_size(Index count) { return std::max<Index>(48, 5 * block_size(count)); }
+
+class Lanczos {
+ public:
+  Lanczos(Inverse& inverse, const Matrix& known, Index count, const Context& context)
+      : inverse_(inverse),
+        context_(context),
+        width_(block_size(count)),
+        limit_(basis_size(count)),
+        rows_(lanczos_room(count), known.cols()),
+        projected_(Matrix::Zero(limit_, limit_)) {
+    rows_.topRows(1) = known;
+    start();
+  }
+
+  /// Extends the basis by a block and updates the Ritz pairs. Returns the error of the solve.
+  double step() {
+    if (size_ + width_ > limit_) shrink();
+    Matrix image = rows_.middleRows(n_known_ + size_, width_);
+    const double error = inverse_.apply(image);
+    size_ += width_;
+    const auto spanned = rows_.topRows(n_known_ + size_);
+    projected_.block(size_ - width_, 0, width_, size_) =
+        project_out(spanned, image, context_).rightCols(size_);
+    Matrix next = image;
+    orthonormalize(spanned, next, random_, context_);
+    rows_.middleRows(n_known_ + size_, width_) = next;
+    ritz_ = symmetric_eigen(projected_.topLeftCorner(size_, size_));
+    leak_ = product(ritz_.vectors.bottomRows(width_).transpose(),
+                    inner_products(image, next, context_));
+    return error;
+  }
+
+  double value(Index pair) const { return std::max(ritz_.values[pair], 1e-16 * ritz_.values[0]); }
+  double residual(Index pair) const { return leak_.row(pair).norm() / value(pair); }
+
+  bool has_converged(Index count, double tol) const {
+    for (Index pair = 0; pair < count; ++pair) {
+      if (!(residual(pair) <= tol)) return false;
+    }
+    return true;
+  }
+
+  /// The leading Ritz vectors after one more product with the inverse, which the recurrence gives
+  /// for free. It removes the rough part of their error, which the matrix itself would magnify.
+  Matrix vectors(Index count) {
+    Matrix coefficients(count, size_ + width_);
+    coefficients.leftCols(size_) = ritz_.vectors.leftCols(count).transpose();
+    for (Index pair = 0; pair < count; ++pair) {
+      coefficients.row(pair).tail(width_) = leak_.row(pair) / value(pair);
+      for (int pass = 0; pass < 2; ++pass) {
+        for (Index other = 0; other < pair; ++other) {
+          coefficients.row(pair) -=
+              coefficients.row(pair).dot(coefficients.row(other)) * coefficients.row(other);
+        }
+        coefficients.row(pair).normalize();
+      }
+    }
+    return combinations(coefficients, rows_.middleRows(n_known_, size_ + width_), context_);
+  }
+
+  /// Starts again, orthogonal to these eigenvectors.
+  void lock(const Matrix& vectors) {
+    inverse_.lock(vectors);
+    rows_.middleRows(n_known_, vectors.rows()) = vectors;
+    n_known_ += vectors.rows();
+    start();
+  }
+
+ private:
+  void start() {
+    Matrix block = random_.matrix(width_, rows_.cols());
+    orthonormalize(rows_.topRows(n_known_), block, random_, context_);
+    rows_.middleRows(n_known_, width_) = block;
+    size_ = 0;
+  }
+
+  /// Keeps the better half of the Ritz vectors, and the next block.
+  void shrink() {
+    const Index kept = limit_ / 2;
+    rows_.middleRows(n_known_, kept) = combinations(ritz_.vectors.leftCols(kept).transpose(),
+                                                    rows_.middleRows(n_known_, size_), context_);
+    rows_.middleRows(n_known_ + kept, width_) = rows_.middleRows(n_known_ + size_, width_);
+    projected_.topLeftCorner(kept, kept) = ritz_.values.head(kept).asDiagonal();
+    size_ = kept;
+  }
+
+  Inverse& inverse_;
+  const Context& context_;
+  Index width_;
+  Index limit_;
+  Random random_{0};
+  Matrix rows_;  // The known vectors, then `size_` of the basis, then the next block.
+  Index n_known_ = 1;
+  Index size_ = 0;
+  Matrix projected_;  // The inverse in the basis; the lower triangle.
+  Eigenpairs ritz_;
+  Matrix leak_;  // Row i is the residual of pair i, in terms of the next block.
+};
+
+void take(Lanczos& search, Index count, RitzPairs& pairs) {
+  const Matrix vectors = search.vectors(count);
+  const Index first = pairs.values.size();
+  pairs.values.conservativeResize(first + count);
+  pairs.residuals.conservativeResize(first + count);
+  pairs.vectors.conservativeResize(first + count, vectors.cols());
+  pairs.vectors.bottomRows(count) = vectors;
+  for (Index pair = 0; pair < count; ++pair) {
+    pairs.values[first + pair] = search.value(pair);
+    pairs.residuals[first + pair] = search.residual(pair);
+  }
+}
+
+}  // namespace
+
+Index lanczos_room(Index count) { return 1 + count + basis_size(count) + block_size(count); }
+
+RitzPairs lanczos(Inverse& inverse, const Matrix& known, Index count, const EigenOptions& options,
+                  const Context& context) {
+  Lanczos search(inverse, known, count, context);
+  RitzPairs pairs;
+  while (true) {
+    context.report("eigenvectors", pairs.n_iter, 0);
+    pairs.solve_error = std::max(pairs.solve_error, search.step());
+    const Index wanted = count - pairs.values.size();
+    // Steps cannot make up for solves that fail.
+    if (++pairs.n_iter >= options.max_iter || pairs.solve_error > options.tol) break;
+    if (search.value(0) <= kWidestRange * search.value(wanted - 1)) {
+      if (search.has_converged(wanted, options.tol)) break;
+      continue;
+    }
+    Index leading = 1;
+    while (search.value(0) < kLockedRange * search.value(leading)) ++leading;
+    if (search.has_converged(leading, std::min(options.tol, 1e-8))) {
+      take(search, leading, pairs);
+      search.lock(pairs.vectors.bottomRows(leading));
+    }
+  }
+  take(search, block_size(count) - pairs.values.size(), pairs);
+  return pairs;
+}
+
+}  // namespace lowdim::eigs

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "eigs/basis.hpp"
+#include "lowdim/eigen_options.hpp"
+
+namespace lowdim::eigs {
+
+/// The inverse of a positive semi-definite matrix, away from the eigenvectors that are known.
+class Inverse {
+ public:
+  virtual ~Inverse() = default;
+
+  /// Applies it to rows that are orthogonal to the known vectors. The results need not be.
+  /// Returns the relative error of a solve that fell short of its goal, and otherwise 0.
+  virtual double apply(Matrix& vectors) = 0;
+
+  /// Tells it of further known eigenvectors.
+  virtual void lock(const Matrix& /*vectors*/) {}
+};
+
+/// Eigenpairs of an `Inverse`, the largest first.
+struct RitzPairs {
+  Vector values;
+  Matrix vectors;    ///< Orthonormal rows.
+  Vector residuals;  ///< Each relative to its value.
+  Index n_iter = 0;
+  double solve_error = 0;  ///< The largest that `Inverse::apply` returned.
+};
+
+/// How many vectors the search holds at once. The matrix needs more rows than that.
+Index lanczos_room(Index count);
+
+/// At least `count` leading pairs orthogonal to the unit row `known`, by block Lanczos with thick
+/// restarts (Wu and Simon 2000). Further pairs are returned as far as they have come.
+RitzPairs lanczos(Inverse& inverse, const Matrix& known, Index count, const EigenOptions& options,
+                  const Context& context);
+
+}  // namespace lowdim::eigs

@@ -1,0 +1,196 @@
+// The inverses that Lanczos runs on.
+
+#include <cmath>
+#include <functional>
+#include <optional>
+#include <utility>
+
+#include "eigs/factors.hpp"
+#include "eigs/krylov.hpp"
+#include "eigs/problem.hpp"
+#include "linalg/product.hpp"
+#include "linalg/symmetric_eigen.hpp"
+
+namespace lowdim::eigs {
+namespace {
+
+/// Solves with a matrix or its transpose in place, and returns the error as `Inverse::apply` does.
+using Solve = std::function<double(Matrix& vectors, bool transposed)>;
+
+class ShiftedInverse : public Inverse {
+ public:
+  explicit ShiftedInverse(Solve solve) : solve_(std::move(solve)) {}
+  double apply(Matrix& vectors) override { return solve_(vectors, false); }
+
+ private:
+  Solve solve_;
+};
+
+/// The pseudo-inverse of A^T A, from solves with the regular B = A + e e^T. B^-T e is A's left null
+/// vector, and B solves every system of A or A^T that has a solution.
+class SquaredInverse : public Inverse {
+ public:
+  SquaredInverse(Solve solve, const Matrix& left_null_vector, const Context& context)
+      : solve_(std::move(solve)), left_(left_null_vector.normalized()), context_(context) {}
+
+  double apply(Matrix& vectors) override {
+    const double error = solve_(vectors, true);
+    project_out(left_, vectors, context_);
+    // Solves magnify whatever is left along a locked vector.
+    if (left_.rows() > 1) project_out(left_, vectors, context_);
+    return std::max(error, solve_(vectors, false));
+  }
+
+  void lock(const Matrix& vectors) override {
+    Matrix partners = vectors;
+    solve_(partners, true);
+    Random random(2);
+    orthonormalize(left_, partners, random, context_);
+    left_.conservativeResize(left_.rows() + partners.rows(), Eigen::NoChange);
+    left_.bottomRows(partners.rows()) = partners;
+  }
+
+ private:
+  Solve solve_;
+  Matrix left_;  // The left singular vectors that go with the known eigenvectors.
+  const Context& context_;
+};
+
+RitzPairs inverted(RitzPairs pairs, double shift) {
+  pairs.values = (pairs.values.array().inverse() - shift).max(0.0);
+  return pairs;
+}
+
+/// A row on which many others depend, so that the left null vector is likely to be large there.
+Index central_row(const Adjacency& matrix) {
+  Vector mass = Vector::Ones(matrix.size());
+  for (int step = 0; step < 3; ++step) {
+    Vector next = Vector::Zero(matrix.size());
+    for (Index row = 0; row < matrix.size(); ++row) {
+      const double share = mass[row] / matrix.row_values(row).lpNorm<1>();
+      for (Index at = matrix.offsets[row]; at < matrix.offsets[row + 1]; ++at) {
+        next[matrix.targets[at]] += share * std::abs(matrix.values[at]);
+      }
+    }
+    mass.swap(next);
+  }
+  Index row = 0;
+  mass.maxCoeff(&row);
+  return row;
+}
+
+RitzPairs factor_root(const Problem& problem, const Elimination& elimination, Index count,
+                      const EigenOptions& options, const Context& context) {
+  std::optional<Factors> factors;
+  std::optional<Adjacency> turned;
+  Index pin = central_row(problem.matrix);
+  const Solve solve = [&](Matrix& vectors, bool transpose) {
+    const Matrix wanted = factors->is_exact() ? Matrix() : vectors;
+    factors->solve(vectors, transpose, context);
+    for (int round = 0; round < 2 && !factors->is_exact(); ++round) {
+      if (!turned) turned = transposed(problem.matrix);
+      Matrix missing = wanted - times(transpose ? *turned : problem.matrix, vectors, context);
+      missing.col(pin) -= vectors.col(pin);
+      factors->solve(missing, transpose, context);
+      vectors += missing;
+    }
+    return 0.0;
+  };
+  Matrix left;
+  for (int attempt = 0;; ++attempt) {
+    left = RowVector::Unit(problem.size(), pin);
+    factors.emplace(problem.matrix, left.transpose(), false, 1e-16, elimination, context);
+    solve(left, true);
+    // The entry at the pin is 1. If that is next to nothing, B is next to singular.
+    Index peak = 0;
+    if (left.row(0).cwiseAbs().maxCoeff(&peak) < 1e5 || attempt == 1) break;
+    pin = peak;
+  }
+  SquaredInverse inverse(solve, left, context);
+  return inverted(lanczos(inverse, problem.null_vector, count, options, context), 0);
+}
+
+/// The relative residual at which iterative solves stop.
+double solve_goal(const EigenOptions& options) { return std::max(options.tol * 1e-3, 1e-14); }
+
+std::optional<RitzPairs> iterate_on_root(const Problem& problem, const Adjacency& turned,
+                                         Index count, const EigenOptions& options,
+                                         const Context& context) {
+  const Solve solve = [&](Matrix& vectors, bool transpose) {
+    double error = 0;
+    const auto solve_quads = [&](Quads& x) {
+      if (error > options.tol) return;
+      const Adjacency& matrix = transpose ? turned : problem.matrix;
+      error = std::max(error, bicgstab(matrix, x, solve_goal(options), context));
+    };
+    change_rows(vectors, solve_quads, context);
+    return error;
+  };
+  Matrix left = problem.null_vector;
+  if (solve(left, true) > options.tol) return {};
+  SquaredInverse inverse(solve, left, context);
+  RitzPairs pairs = lanczos(inverse, problem.null_vector, count, options, context);
+  if (pairs.solve_error > options.tol) return {};
+  return inverted(std::move(pairs), 0);
+}
+
+}  // namespace
+
+RitzPairs solve_densely(const Problem& problem, Index count) {
+  Matrix dense = Matrix::Zero(problem.size(), problem.size());
+  for (Index row = 0; row < problem.size(); ++row) {
+    for (Index at = problem.matrix.offsets[row]; at < problem.matrix.offsets[row + 1]; ++at) {
+      dense(row, problem.matrix.targets[at]) += problem.matrix.values[at];
+    }
+  }
+  if (problem.squared) dense = product(dense.transpose(), dense);
+  // The null vector becomes the eigenvector of the largest value.
+  const double top = 2 * dense.cwiseAbs().rowwise().sum().maxCoeff();
+  dense += top * product(problem.null_vector.transpose(), problem.null_vector);
+  const Eigenpairs all = symmetric_eigen(dense);
+  const Index kept = std::min(problem.size() - 1, count + kQuad);
+  RitzPairs pairs;
+  pairs.vectors = all.vectors.rightCols(kept).rowwise().reverse().transpose();
+  pairs.values = problem.energies(pairs.vectors, Context());
+  pairs.residuals = Vector::Zero(kept);
+  pairs.n_iter = 1;
+  return pairs;
+}
+
+RitzPairs solve_directly(const Problem& problem, const Elimination& elimination, Index count,
+                         const EigenOptions& options, const Context& context) {
+  if (problem.squared) return factor_root(problem, elimination, count, options, context);
+  const double shift = problem.noise();
+  const Factors factors(problem.matrix, Vector::Constant(problem.size(), shift), true, shift,
+                        elimination, context);
+  ShiftedInverse inverse([&](Matrix& vectors, bool) {
+    factors.solve(vectors, false, context);
+    return 0.0;
+  });
+  return inverted(lanczos(inverse, problem.null_vector, count, options, context), shift);
+}
+
+RitzPairs solve_iteratively(const Problem& problem, Index count, const EigenOptions& options,
+                            const Context& context) {
+  Definite definite{&problem.matrix, nullptr, 0, problem.diagonal()};
+  definite.shift = 1e-9 * definite.diagonal.mean();
+  Adjacency turned;
+  if (problem.squared) {
+    turned = transposed(problem.matrix);
+    if (auto pairs = iterate_on_root(problem, turned, count, options, context)) return *pairs;
+    // BiCGSTAB fails where A has further null vectors. A^T A is slower, and does not mind them.
+    definite.outer = &turned;
+    definite.inner = &problem.matrix;
+  }
+  ShiftedInverse inverse([&](Matrix& vectors, bool) {
+    double error = 0;
+    const auto solve_quads = [&](Quads& x) {
+      error = std::max(error, conjugate_gradients(definite, x, solve_goal(options), context));
+    };
+    change_rows(vectors, solve_quads, context);
+    return error;
+  });
+  return inverted(lanczos(inverse, problem.null_vector, count, options, context), definite.shift);
+}
+
+}  // namespace lowdim::eigs

@@ -1,0 +1,253 @@
+#include <cmath>
+
+#include "base/random.hpp"
+#include "check.hpp"
+#include "eigs/bottom.hpp"
+#include "eigs/factors.hpp"
+#include "eigs/ordering.hpp"
+#include "linalg/product.hpp"
+#include "linalg/symmetric_eigen.hpp"
+#include "lowdim/neighbors.hpp"
+
+using namespace lowdim;
+
+namespace {
+
+constexpr EigenSolver kBothSolvers[] = {EigenSolver::direct, EigenSolver::iterative};
+
+/// The least-norm weights that sum to one and, up to `ridge`, rebuild each point.
+Adjacency rebuilding_weights(const Matrix& points, Index k, double ridge) {
+  const Context context;
+  const Neighbors near = NeighborIndex(points, context).search_self(k, context);
+  Adjacency weights;
+  for (Index row = 0; row < points.rows(); ++row) {
+    Matrix patch(k, points.cols());
+    for (Index j = 0; j < k; ++j) patch.row(j) = points.row(near.indices(row, j)) - points.row(row);
+    const Eigenpairs axes = symmetric_eigen(product(patch.transpose(), patch));
+    const Matrix scores = product(patch, axes.vectors);
+    Vector w = Vector::Ones(k);
+    for (Index axis = 0; axis < points.cols(); ++axis) {
+      w -=
+          scores.col(axis) * scores.col(axis).dot(w) / (axes.values[axis] + ridge * axes.values[0]);
+    }
+    for (Index j = 0; j < k; ++j) weights.add(near.indices(row, j), w[j] / w.sum());
+    weights.end_row();
+  }
+  return weights;
+}
+
+Matrix dense_of(const Adjacency& sparse) {
+  Matrix dense = Matrix::Zero(sparse.size(), sparse.size());
+  for (Index row = 0; row < sparse.size(); ++row) {
+    for (Index j = 0; j < sparse.row(row).size(); ++j) {
+      dense(row, sparse.row(row)[j]) += sparse.row_values(row)[j];
+    }
+  }
+  return dense;
+}
+
+Adjacency sparse_of(const Matrix& dense) {
+  Adjacency sparse;
+  for (Index row = 0; row < dense.rows(); ++row) {
+    for (RowId col = 0; col < dense.cols(); ++col) {
+      if (dense(row, col) != 0) sparse.add(col, dense(row, col));
+    }
+    sparse.end_row();
+  }
+  return sparse;
+}
+
+Matrix cost_of(const Adjacency& weights) {
+  const Matrix a = Matrix::Identity(weights.size(), weights.size()) - dense_of(weights);
+  return product(a.transpose(), a);
+}
+
+/// The walk on a torus of `side` x `side` nodes, whose eigenvalues come in fours.
+Adjacency torus_walk(RowId side) {
+  Adjacency walk;
+  for (RowId node = 0; node < side * side; ++node) {
+    for (const RowId step : {1, side - 1}) {
+      walk.add(node / side * side + (node + step) % side, 0.25);
+      walk.add((node + step * side) % (side * side), 0.25);
+    }
+    walk.end_row();
+  }
+  return walk;
+}
+
+/// The part of `columns` outside the span of the orthonormal `basis`, relative to their size.
+double outside(const Matrix& basis, const Matrix& columns) {
+  return (columns - product(basis, product(basis.transpose(), columns))).norm() / columns.norm();
+}
+
+void check_against_dense(const Spectrum& found, const Matrix& matrix, const Eigenpairs& exact) {
+  const Index count = found.values.size();
+  CHECK(found.converged);
+  const Matrix gram = product(found.vectors.transpose(), found.vectors);
+  CHECK_AT_MOST((gram - Matrix::Identity(count, count)).norm(), 1e-12);
+  CHECK_AT_MOST(found.vectors.colwise().sum().norm(), 1e-10);
+  const Matrix images = product(matrix, found.vectors);
+  for (Index at = 0; at < count; ++at) {
+    const double value = exact.values[matrix.rows() - 2 - at];
+    CHECK_AT_MOST(std::abs(found.values[at] - value), 1e-8 * value + 1e-13);
+    CHECK_AT_MOST((images.col(at) - value * found.vectors.col(at)).norm(), 1e-5 * value + 1e-8);
+  }
+}
+
+}  // namespace
+
+TEST(both_solvers_match_a_dense_one) {
+  const Adjacency weights = rebuilding_weights(Random(1).matrix(320, 3), 10, 0.05);
+  const Matrix cost = cost_of(weights);
+  const Eigenpairs exact = symmetric_eigen(cost);
+  for (const EigenSolver solver : kBothSolvers) {
+    for (const Index count : {1, 3, 9}) {
+      const Spectrum found = bottom_of_weights(weights, count, {solver}, Context(2));
+      CHECK(found.solver == solver);
+      check_against_dense(found, cost, exact);
+      check_against_dense(
+          bottom_of_symmetric(sparse_of(cost), Vector::Ones(320), count, {solver}, Context(2)),
+          cost, exact);
+    }
+  }
+}
+
+TEST(tiny_matrices_give_every_eigenpair) {
+  for (const Index size : {2, 3, 7, 130}) {
+    const Adjacency weights =
+        rebuilding_weights(Random(2).matrix(size, 2), std::min<Index>(size - 1, 8), 0.1);
+    const Matrix cost = cost_of(weights);
+    for (const Index count : {Index{1}, size - 1}) {
+      check_against_dense(bottom_of_weights(weights, count, {}, Context()), cost,
+                          symmetric_eigen(cost));
+    }
+    CHECK_THROWS(bottom_of_weights(weights, size, {}, Context()), "has no");
+  }
+}
+
+TEST(a_null_vector_need_not_be_constant) {
+  const Matrix laplacian = Matrix::Identity(225, 225) - dense_of(torus_walk(15));
+  const Vector scales = Random(3).matrix(225, 1).array() + 2;
+  const Matrix matrix = scales.asDiagonal() * laplacian * scales.asDiagonal();
+  const Eigenpairs exact = symmetric_eigen(matrix);
+  for (const EigenSolver solver : kBothSolvers) {
+    const Spectrum found =
+        bottom_of_symmetric(sparse_of(matrix), scales.cwiseInverse(), 4, {solver}, Context());
+    CHECK_AT_MOST(outside(found.vectors, exact.vectors.middleCols(220, 4)), 1e-6);
+  }
+}
+
+TEST(tied_eigenvalues_are_all_found_in_one_basis) {
+  const Adjacency walk = torus_walk(30);
+  const double first = std::pow(std::sin(M_PI / 30), 4);
+  const Spectrum direct = bottom_of_weights(walk, 5, {EigenSolver::direct}, Context());
+  const Spectrum iterative = bottom_of_weights(walk, 5, {EigenSolver::iterative}, Context());
+  for (const Spectrum& found : {direct, iterative}) {
+    CHECK(found.converged);
+    CHECK_AT_MOST((found.values.head(4).array() / first - 1).abs().maxCoeff(), 1e-9);
+    CHECK_AT_MOST(std::abs(found.values[4] / first - 4), 1e-9);
+  }
+  CHECK_AT_MOST((direct.vectors - iterative.vectors).norm(), 1e-5);
+}
+
+TEST(a_flat_sheet_gives_its_coordinates_and_then_the_next_pairs) {
+  for (const Index dimension : {1, 2, 5}) {
+    Matrix points = Random(4).matrix(300, dimension);
+    points.rowwise() -= points.colwise().mean().eval();
+    const Adjacency weights = rebuilding_weights(points, 16, 0);
+    const Matrix cost = cost_of(weights);
+    const Eigenpairs exact = symmetric_eigen(cost);
+    for (const EigenSolver solver : kBothSolvers) {
+      for (const Index count : {dimension, dimension + 2}) {
+        for (const Spectrum& found : {bottom_of_weights(weights, count, {solver}, Context()),
+                                      bottom_of_symmetric(sparse_of(cost), Vector::Ones(300), count,
+                                                          {solver}, Context())}) {
+          check_against_dense(found, cost, exact);
+          CHECK_AT_MOST(outside(found.vectors.leftCols(dimension), points), 1e-6);
+        }
+      }
+    }
+  }
+}
+
+TEST(rounding_in_the_weights_does_not_move_the_vectors) {
+  const Matrix points = Random(5).matrix(5000, 2);
+  const Matrix turn{{0.6, 0.8}, {-0.8, 0.6}};
+  const Matrix moved = product(points, turn).array() + 7;
+  for (const double ridge : {0.0, 1e-4}) {
+    const Spectrum a = bottom_of_weights(rebuilding_weights(points, 12, ridge), 2, {}, Context());
+    const Spectrum b = bottom_of_weights(rebuilding_weights(moved, 12, ridge), 2, {}, Context());
+    CHECK(a.converged && b.converged);
+    for (Index at = 0; at < 2; ++at) {
+      CHECK_AT_MOST(outside(a.vectors.col(at), b.vectors.col(at)), 1e-7);
+    }
+  }
+}
+
+TEST(eigenvectors_do_not_depend_on_the_threads) {
+  const Adjacency weights = rebuilding_weights(Random(6).matrix(4500, 4), 10, 1);
+  for (const EigenSolver solver : kBothSolvers) {
+    const EigenOptions options{solver, 1e-3};
+    CHECK(bottom_of_weights(weights, 2, options, Context(1)).vectors ==
+          bottom_of_weights(weights, 2, options, Context(3)).vectors);
+  }
+}
+
+TEST(running_out_of_steps_is_reported) {
+  const Adjacency weights = rebuilding_weights(Random(7).matrix(400, 3), 10, 0.05);
+  const Spectrum found = bottom_of_weights(weights, 2, {EigenSolver::direct, 1e-6, 2}, Context());
+  CHECK(!found.converged && found.residual > 1e-6 && found.n_iter == 2);
+  CHECK(found.vectors.allFinite());
+}
+
+TEST(the_automatic_solver_factors_sheets_and_iterates_on_clouds) {
+  const EigenOptions options{EigenSolver::automatic, 1e-2, 1};
+  const auto chosen = [&](Index rows, Index cols) {
+    const Adjacency weights = rebuilding_weights(Random(8).matrix(rows, cols), 10, 10);
+    return bottom_of_weights(weights, 2, options, Context(2)).solver;
+  };
+  CHECK(chosen(8000, 2) == EigenSolver::direct);
+  CHECK(chosen(8000, 16) == EigenSolver::iterative);
+}
+
+TEST(factors_solve_with_a_matrix_and_its_transpose) {
+  const Context context(2);
+  const Adjacency graph = rebuilding_weights(Random(9).matrix(3000, 3), 8, 0.01);
+  for (const bool symmetric : {false, true}) {
+    Adjacency matrix = symmetric ? symmetrized(graph) : graph;
+    if (symmetric) std::fill(matrix.values.begin(), matrix.values.end(), -1);
+    const Adjacency pattern = symmetrized(matrix);
+    const eigs::Elimination elimination =
+        eigs::eliminate(pattern, eigs::fill_reducing_order(pattern, context), context);
+    matrix = renumbered(matrix, elimination.order);
+    // A small diagonal makes the LU swap rows.
+    const double diagonal = symmetric ? 30 : 0.1;
+    const eigs::Factors factors(matrix, Vector::Constant(3000, diagonal), symmetric, 1e-16,
+                                elimination, context);
+    for (const bool turn : {false, true}) {
+      const Matrix wanted = Random(10).matrix(5, 3000);
+      Matrix x = wanted;
+      factors.solve(x, turn, context);
+      const Matrix image =
+          eigs::times(turn ? transposed(matrix) : matrix, x, context) + diagonal * x;
+      CHECK_AT_MOST((image - wanted).norm(), 1e-10 * x.norm());
+    }
+  }
+}
+
+TEST(column_counts_are_those_of_a_dense_elimination) {
+  const Adjacency pattern = symmetrized(rebuilding_weights(Random(11).matrix(300, 2), 4, 1));
+  const Context context;
+  const eigs::Elimination elimination =
+      eigs::eliminate(pattern, eigs::fill_reducing_order(pattern, context), context);
+  Matrix filled = dense_of(renumbered(pattern, elimination.order));
+  for (Index k = 0; k < 300; ++k) {
+    RowIds below;
+    for (RowId row = k + 1; row < 300; ++row) {
+      if (filled(row, k) != 0) below.push_back(row);
+    }
+    CHECK(elimination.counts[k] == static_cast<RowId>(below.size()));
+    CHECK(elimination.parents[k] == (below.empty() ? -1 : below.front()));
+    for (const RowId row : below) filled(row, below.front()) = 1;
+  }
+}
