@@ -6,4 +6,5 @@ PYBIND11_MODULE(_core, module) {
   bind_metrics(module);
   bind_nndp(module);
   bind_neighbors(module);
+  bind_spectral(module);
 }

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <string>
+
+#include "lowdim/atlas.hpp"
+#include "lowdim/eigen_options.hpp"
+#include "lowdim/neighbors.hpp"
+
+// The methods that embed a neighbour graph by its eigenvectors. Rows must be finite.
+
+namespace lowdim {
+
+/// For `n_components`, the maximum-likelihood dimension; for `n_landmarks`, what the data needs.
+inline constexpr Index kAutomatic = -1;
+/// For `n_landmarks`, no landmarks.
+inline constexpr Index kEveryRow = 0;
+
+enum class Whiten {
+  automatic,  ///< If that shows the data to be a thin sheet.
+  always,     ///< Affine-invariant, but noise directions grow as large as the signal.
+  never,
+};
+
+struct GraphOptions {
+  Index n_components = 2;
+  /// Raising it evens out noise, and risks joining layers of the sheet.
+  Index n_neighbors = 12;
+  Whiten whiten = Whiten::never;
+  /// Neighbours found elsewhere: for each row, `n_neighbors` others, nearest first.
+  const Neighbors* neighbors = nullptr;
+  /// Chooses the landmarks.
+  std::uint64_t seed = 0;
+};
+
+enum class LleMethod {
+  affine,    ///< Exact weights within each tangent plane.
+  standard,  ///< Regularised weights (Roweis and Saul, 2000).
+  modified,  ///< Several weight vectors a row (Zhang and Wang, 2007).
+  hessian,   ///< Donoho and Grimes (2003).
+  ltsa,      ///< Local tangent space alignment (Zhang and Zha, 2004).
+};
+
+struct LleOptions : GraphOptions, EigenOptions {
+  LleOptions() { whiten = Whiten::automatic; }
+
+  LleMethod method = LleMethod::affine;
+  /// The number of k-means centroids to fit on. Fewer are quicker and average more noise away.
+  Index n_landmarks = kAutomatic;
+  /// The rows are a sample of many more, so automatic landmarks are always used.
+  bool is_sample = false;
+  /// The ridge of the standard and modified weights, relative to the trace of a patch.
+  double reg = 1e-3;
+  /// Keep the k nearest as they are wherever that can work, and place rows by regularised weights.
+  bool classical = false;
+};
+
+struct IsomapOptions : GraphOptions {
+  /// The number of rows from which paths are measured. Time and memory grow in proportion.
+  Index n_landmarks = kAutomatic;
+};
+
+/// With `alpha` and `diffusion_time` both 0, these are Laplacian eigenmaps.
+struct DiffusionOptions : GraphOptions, EigenOptions {
+  /// Edges weigh exp(-(length / bandwidth)^2). At 0 it is chosen from the lengths.
+  double bandwidth = 0;
+  /// From 0 to 1: how much of the sampling density is divided out.
+  double alpha = 1;
+  /// Raising it shrinks the later axes.
+  double diffusion_time = 1;
+};
+
+/// What the solve of one chart reports.
+struct ChartReport {
+  Vector eigenvalues;
+  double residual = 0;
+  bool converged = true;
+  Index n_iter = 0;
+  double bandwidth = 0;
+  Index n_landmarks = 0;
+};
+
+struct Embedding {
+  Matrix places;            ///< One row for each input row.
+  RowIds component_labels;  ///< The chart of each input row. The largest is 0.
+  double intrinsic_dimension = 0;
+  bool whitened = false;
+  /// Of the largest chart; `residual`, `converged` and `n_landmarks` cover all.
+  ChartReport report;
+  /// Reasons to doubt the map, each with what to try.
+  std::vector<std::string> warnings;
+
+  /// The atlas's points, if landmarks were used; otherwise the input rows are.
+  Matrix centroids;
+  AtlasParts parts;
+
+  /// An atlas of the `rows` that were embedded. They and this object must outlive it.
+  Atlas atlas(const Rows& rows) const {
+    return {centroids.size() > 0 ? Rows(centroids) : rows, parts};
+  }
+};
+
+/// Locally linear embedding that affine maps of the rows leave unchanged (Mehta et al., 2017).
+/// Each axis has unit variance.
+Embedding affine_lle(const Rows& rows, const LleOptions& options, const Context& context);
+
+/// Classical scaling of the shortest paths through the graph, in the units of the rows.
+Embedding isomap(const Rows& rows, const IsomapOptions& options, const Context& context);
+
+/// The slowest modes of a random walk on the graph. The eigenvalues are its Laplacian's.
+Embedding diffusion_map(const Rows& rows, const DiffusionOptions& options, const Context& context);
+
+}  // namespace lowdim

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "linalg/symmetric_eigen.hpp"
+#include "lowdim/context.hpp"
+
+namespace lowdim {
+
+/// Classical scaling through landmarks (de Silva and Tenenbaum, 2004). An item whose squared
+/// distances to the landmarks are s lies at (s - mean)^T axes.
+struct Triangulation {
+  Vector mean;
+  Matrix axes;         ///< Columns of zeros where the distances support no further axis.
+  Vector eigenvalues;  ///< The landmarks' sum of squares along each axis.
+};
+
+/// From the symmetric table of `squares` among the landmarks.
+Triangulation classical_scaling(Matrix squares, Index n_components, const Context& context);
+
+}  // namespace lowdim

@@ -1,0 +1,92 @@
+#include <algorithm>
+
+#include "base/require.hpp"
+#include "eigs/bottom.hpp"
+#include "knn/graph.hpp"
+#include "spectral/alignment.hpp"
+#include "spectral/axes.hpp"
+#include "spectral/charting.hpp"
+#include "spectral/pruning.hpp"
+#include "spectral/weights.hpp"
+
+namespace lowdim {
+namespace {
+
+using spectral::Layout;
+using spectral::Sheet;
+
+/// Up to this many rows, patches are large against the bends of a sheet.
+constexpr Index kSparseSheet = 20'000;
+constexpr Index kMostPlaneValues = Index{1} << 24;
+
+Index fewest_lle_neighbors(LleMethod method, Index dimension) {
+  switch (method) {
+    case LleMethod::standard:
+      return 1;
+    case LleMethod::hessian:
+      return dimension * (dimension + 3) / 2 + 1;
+    case LleMethod::ltsa:
+      return dimension + 2;
+    case LleMethod::modified:
+      return dimension;
+    default:
+      return std::max<Index>(3, dimension + 1);
+  }
+}
+
+Layout solve_lle(Sheet sheet, const LleOptions& options, const Context& context) {
+  const Rows& points = sheet.points;
+  const Index dimension = sheet.n_components;
+  const LleMethod method = options.method;
+  Adjacency& graph = sheet.graph;
+
+  // 3. Neighbours: on a thin sheet with few rows, some of the nearest lie on another layer.
+  const bool is_sparse = sheet.is_thin && points.rows() <= kSparseSheet;
+  if (is_sparse && method != LleMethod::standard && !options.classical && !options.neighbors &&
+      points.cols() > dimension && points.rows() * points.cols() * dimension <= kMostPlaneValues) {
+    const Index fewest = std::max(dimension + 2, fewest_lle_neighbors(method, dimension));
+    graph = spectral::without_jumps(points, graph, dimension, fewest, context);
+  }
+
+  // 4 and 5. Weights, and the bottom eigenvectors. One weight vector a row leaves a sparse sheet
+  // free to bend, so there the alignment of whole patches is added.
+  Spectrum spectrum;
+  const bool single = method == LleMethod::standard || (method == LleMethod::affine && !is_sparse);
+  if (single) {
+    open_closed_classes(graph);
+    graph = method == LleMethod::affine
+                ? spectral::affine_weights(points, std::move(graph), dimension, context)
+                : spectral::standard_weights(points, std::move(graph), options.reg, context);
+    spectrum = bottom_of_weights(graph, dimension, options, context);
+  } else {
+    const double reg = options.classical ? 1e-3 : options.reg;
+    const Adjacency matrix =
+        spectral::alignment_matrix(points, graph, method, dimension, reg, context);
+    spectrum =
+        bottom_of_symmetric(matrix, Vector::Ones(matrix.size()), dimension, options, context);
+  }
+  spectral::settle_ties(spectrum.vectors, spectrum.values, single ? 1e-22 : 1e-11, graph);
+  return spectral::layout_of(std::move(spectrum));
+}
+
+}  // namespace
+
+Embedding affine_lle(const Rows& rows, const LleOptions& options, const Context& context) {
+  require(options.reg >= 0 && options.reg < 1e100, "reg must be from 0 to 1e100, got ", options.reg,
+          ".");
+  // 1 and 2. `embed` normalises the rows and estimates their dimension.
+  spectral::Recipe recipe;
+  recipe.solve = [&](Sheet sheet) { return solve_lle(std::move(sheet), options, context); };
+  recipe.fewest_neighbors = [&](Index dimension) {
+    const Index fewest = fewest_lle_neighbors(options.method, dimension);
+    return options.classical ? fewest : std::max({fewest, dimension + 1, Index{3}});
+  };
+  recipe.needs_tangents = recipe.drop_strays = !options.classical;
+  recipe.standardize = true;
+  recipe.n_landmarks = options.n_landmarks;
+  recipe.is_sample = options.is_sample;
+  recipe.placement_reg = options.classical ? std::max(options.reg, 1e-13) : 0;
+  return spectral::embed(rows, options, recipe, context);
+}
+
+}  // namespace lowdim

@@ -1,0 +1,118 @@
+#include "spectral/anchors.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "knn/copies.hpp"
+#include "knn/graph.hpp"
+
+namespace lowdim::spectral {
+namespace {
+
+constexpr double kStrayRatio = 5;
+constexpr int kCleaningRounds = 4;
+
+/// Rows whose lists reach much further than their neighbours' do, and that no other kind of row
+/// has in its list.
+std::vector<char> find_strays(const Adjacency& graph) {
+  Vector radii(graph.size());
+  for (Index row = 0; row < graph.size(); ++row) {
+    radii[row] = graph.values[graph.offsets[row + 1] - 1];
+  }
+  std::vector<char> remote(graph.size());
+  for (Index row = 0; row < graph.size(); ++row) {
+    remote[row] = static_cast<char>(radii[row] / kStrayRatio > radii[*(graph.row(row).end() - 1)]);
+  }
+  std::vector<char> strays = remote;
+  if (std::count(remote.begin(), remote.end(), 1) == 0) return strays;
+  for (Index row = 0; row < graph.size(); ++row) {
+    if (remote[row]) continue;
+    for (const RowId target : graph.row(row)) strays[target] = 0;
+  }
+  return strays;
+}
+
+/// The search is built only if some list needs it.
+class LazyFinder {
+ public:
+  const Finder& over(const Points& points, const Context& context) {
+    if (!finder_ || finder_->points().size() != points.size()) finder_.emplace(points, context);
+    return *finder_;
+  }
+
+ private:
+  std::optional<Finder> finder_;
+};
+
+void fill_empty_lists(Anchors& anchors, LazyFinder& search, Index count, const Context& context) {
+  RowIds empty;
+  for (RowId row = 0; row < anchors.graph.size(); ++row) {
+    if (anchors.graph.row(row).size() == 0) empty.push_back(row);
+  }
+  if (empty.empty()) return;
+  const Finder& finder = search.over(anchors.points, context);
+  Adjacency found = finder.nearest({anchors.points.select(empty), empty}, count, context);
+  if (found.size() == anchors.graph.size()) {
+    anchors.graph = std::move(found);
+    return;
+  }
+  std::vector<Edge> edges;
+  for (Index at = 0; at < found.size(); ++at) {
+    for (Index edge = found.offsets[at]; edge < found.offsets[at + 1]; ++edge) {
+      edges.push_back({empty[at], found.targets[edge], found.values[edge]});
+    }
+  }
+  anchors.graph = with_edges(anchors.graph, std::move(edges));
+}
+
+}  // namespace
+
+Adjacency among(const Adjacency& graph, const RowIds& kept) {
+  Adjacency part;
+  for (const RowId row : kept) {
+    for (Index edge = graph.offsets[row]; edge < graph.offsets[row + 1]; ++edge) {
+      const auto found = std::lower_bound(kept.begin(), kept.end(), graph.targets[edge]);
+      if (found == kept.end() || *found != graph.targets[edge]) {
+        part.targets.resize(part.offsets.back());
+        part.values.resize(part.offsets.back());
+        break;
+      }
+      part.add(static_cast<RowId>(found - kept.begin()), graph.values[edge]);
+    }
+    part.end_row();
+  }
+  return part;
+}
+
+Anchors choose_anchors(const Points& points, std::optional<Adjacency> known,
+                       const AnchorOptions& options, const Context& context) {
+  Anchors anchors{RowIds(points.size()), points, {}, {}};
+  std::iota(anchors.ids.begin(), anchors.ids.end(), 0);
+  anchors.graph.offsets.resize(points.size() + 1);
+  if (known) anchors.graph = std::move(*known);
+  LazyFinder search;
+  fill_empty_lists(anchors, search, options.n_neighbors, context);
+
+  for (int round = 0; round < kCleaningRounds; ++round) {
+    RowIds kept = own_firsts(first_near_copies(anchors.points, anchors.graph, context));
+    if (options.drop_strays && count_of(kept) == anchors.graph.size()) {
+      const std::vector<char> strays = find_strays(anchors.graph);
+      kept.erase(std::remove_if(kept.begin(), kept.end(), [&](RowId row) { return strays[row]; }),
+                 kept.end());
+    }
+    if (count_of(kept) == anchors.graph.size() || count_of(kept) <= options.n_neighbors) break;
+    anchors.graph = among(anchors.graph, kept);
+    anchors.points = anchors.points.select(kept);
+    anchors.ids = picked(anchors.ids, std::move(kept));
+    fill_empty_lists(anchors, search, options.n_neighbors, context);
+  }
+
+  if (options.dimension > 1 && options.dimension < options.n_neighbors &&
+      (!options.span_only_if_split || connected_components(anchors.graph).count > 1)) {
+    anchors.spanning =
+        span_graph(search.over(anchors.points, context), anchors.graph, options.dimension, context);
+  }
+  return anchors;
+}
+
+}  // namespace lowdim::spectral

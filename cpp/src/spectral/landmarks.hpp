@@ -1,0 +1,28 @@
+#pragma once
+
+#include "knn/graph.hpp"
+#include "spectral/points.hpp"
+
+// Where neighbours are closer than the noise, each patch is a ball and shows no tangent plane.
+// Centroids average the noise away and lie further apart.
+
+namespace lowdim::spectral {
+
+/// Patches with less than this share of their variance outside their planes are flat.
+inline constexpr double kFlat = 0.03;
+
+/// The median share of a patch's variance that lies outside its `dimension` leading directions.
+double roughness(const Points& points, Index dimension, const Context& context);
+
+/// Whether a few hundred centroids of the points have flat patches.
+bool has_flat_centroids(const Points& points, Index dimension, const Context& context);
+
+/// At most `count` clusters of the points.
+Labels cluster(const Points& points, Index count, std::uint64_t seed, const Context& context);
+
+/// The finest clusters, at most `most`, whose centroids are about as flat as any. None if the
+/// points themselves will do, unless clusters are `required`.
+Labels flattest_clusters(const Points& points, Index dimension, Index most, bool required,
+                         std::uint64_t seed, const Context& context);
+
+}  // namespace lowdim::spectral
