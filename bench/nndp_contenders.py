@@ -66,6 +66,7 @@ def place_unseen(method: str, n_rows: int, n_steps: int = 0, batch: int = 0) -> 
     if method == "torch":
         from torch_twin import fit_and_place
 
+        fit_and_place(X[:1000], unseen[:10], 2, batch)  # PyTorch imports more at its first step.
         return Job(
             lambda: fit_and_place(X, unseen, n_steps, batch),
             lambda Y: {"ε, unseen": distance_error(unseen, Y), "Steps": n_steps},

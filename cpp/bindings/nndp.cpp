@@ -66,6 +66,7 @@ py::dict as_dict(NndpResult result) {
   parts["distance_error"] = result.distance_error;
   parts["loss_curve"] = result.loss_curve;
   parts["converged"] = result.converged;
+  parts["n_parts"] = result.n_parts;
   parts["solver"] = result.solver == NndpSolver::adam ? "adam" : "lbfgs";
   return parts;
 }
@@ -138,6 +139,7 @@ void bind_nndp(py::module_& module) {
   module.def("fit_nndp", returning_dict(&fit_nndp));
   module.def("update_nndp", returning_dict(&update_nndp));
   module.def("fit_nndp_table", returning_dict(&fit_nndp_table));
+  module.def("geodesic_error", &geodesic_error, WithoutGil());
   module.attr("NNDP_MAX_WEIGHTS") = kNndpMaxWeights;
   module.attr("NNDP_MAX_COMPONENTS") = kNndpMaxComponents;
 }

@@ -96,6 +96,9 @@ def fit_nndp_table(
     start: NndpTableModel | None,
     /,
 ) -> dict[str, Any]: ...
+def geodesic_error(
+    rows: Rows, map: NDArray[np.float64], n_neighbors: int, context: Context, /
+) -> float: ...
 def nearest_neighbors(
     points: Rows, queries: Rows | None, n_neighbors: int, context: Context, /
 ) -> tuple[NDArray[np.float64], NDArray[np.int32]]: ...

@@ -16,6 +16,7 @@ from lowdim._distance_table import as_square, in_column_order, mirrored
 from lowdim._input import Checked, Data, as_rows, check_rows
 from lowdim._nndp_options import check_weights, core_options
 from lowdim._nndp_state import NndpState
+from lowdim._parameters import check_integer
 
 _SCORED_ROWS = 5000
 
@@ -208,7 +209,8 @@ class NNDP(NndpState):
         ----------
         X : {array-like, sparse matrix} of shape (n_rows, n_features)
             Of more than 5,000 rows, a fixed sample is judged. With ``metric="precomputed"``, the
-            distances from new items to the fitted ones, which are the distances judged.
+            distances from new items to the fitted ones, which are the distances judged. With
+            ``metric="geodesic"``, the paths run through the rows of `X`.
         y : ignored
 
         Returns
@@ -218,6 +220,11 @@ class NNDP(NndpState):
         self._require_fitted()
         if self._metric == "precomputed":
             return -self._place_items(X)[1]
+        if self._metric == "geodesic":
+            check_integer("n_neighbors", self.n_neighbors, 1)
+            places, rows = self._transform(X), as_rows(check_rows(X))
+            with running(self.n_jobs, self.verbose) as context:
+                return -_core.geodesic_error(rows, places, self.n_neighbors, context)
         return -metrics.distance_error(
             X,
             self._transform(X),
@@ -248,6 +255,13 @@ class NNDP(NndpState):
             else:
                 parts = _core.fit_nndp(rows, weights, options, context, start)
             self._keep(parts, self.metric, self.network)
+        if parts["n_parts"] > 1:
+            warnings.warn(
+                f"The graph of n_neighbors={self.n_neighbors} falls into {parts['n_parts']} parts. "
+                "They are laid side by side, so distances between them mean nothing; raise "
+                "n_neighbors to join them.",
+                stacklevel=3,
+            )
         if not parts["converged"]:
             warnings.warn(
                 f"NNDP ran out of iterations at max_iter={self.n_iter_}, before the loss had "

@@ -91,6 +91,8 @@ struct NndpResult {
   /// False if `max_iter` ended the training.
   bool converged = true;
   NndpSolver solver = NndpSolver::lbfgs;
+  /// The parts of the graph behind geodesic distances. Several are laid side by side.
+  Index n_parts = 1;
 };
 
 struct NndpFit {
@@ -114,6 +116,10 @@ Matrix transform(const NndpModel& model, const Rows& rows, const Context& contex
 
 /// The rows that the decoder gives for places on the map.
 Matrix inverse_transform(const NndpModel& model, const Rows& places, const Context& context);
+
+/// Eq. 10 for a map of `rows`, against the paths through their own graph of `n_neighbors`.
+double geodesic_error(const Rows& rows, const Matrix& map, Index n_neighbors,
+                      const Context& context);
 
 /// Eq. 5 over all pairs of some rows, for a caller's own optimiser. Of the options, `sammon` and
 /// `cache_size` count.

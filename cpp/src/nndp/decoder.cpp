@@ -66,8 +66,10 @@ void fit_decoder(NndpModel& model, const Goal& goal, const Examples& examples, P
                  const Context& context) {
   const Examples regression = decoder_examples(model, examples, context);
   if (model.decoder.size() == 0) {
+    // Rows wind about as one moves along an unrolled map. Elsewhere, sharp units learn noise.
+    const bool is_unrolled = examples.outputs.size() > 0 && model.centre.size() <= 3;
     model.decoder = regression_start(*goal.decoder, regression.inputs, regression.outputs,
-                                     Random(plan.seed, 4));
+                                     Random(plan.seed, 4), is_unrolled ? 4 : 1);
   }
   plan.solver = choose_solver({}, examples.size());
   plan.alpha = 0;
@@ -77,7 +79,8 @@ void fit_decoder(NndpModel& model, const Goal& goal, const Examples& examples, P
     return;
   }
   plan.batch_size = 256;
-  plan.least_hold /= 3;
+  // Sigmoids from a random start linger on a plateau before they learn.
+  plan.least_hold = goal.network.has_linear_path() ? plan.least_hold / 3 : 2 * plan.least_hold;
   plan.max_iter = 4000;
   History history(plan.max_iter, "training the decoder", context);
   train(decoder_goal(goal), {regression, {}}, plan, model.decoder, history, context);

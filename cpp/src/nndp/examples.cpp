@@ -14,7 +14,14 @@ template <class Part>
 void gather_part(const Part& all, const RowId* ids, Index count, Part& part) {
   if (all.size() == 0) return;
   part.resize(count, all.cols());
-  for (Index at = 0; at < count; ++at) part.row(at) = all.row(ids[at]);
+  // Random rows of a large pool come from memory, so the next few are asked for in advance.
+  constexpr Index ahead = 8;
+  for (Index at = 0; at < count; ++at) {
+    for (Index col = 0; at + ahead < count && col < std::min<Index>(all.cols(), 128); col += 16) {
+      __builtin_prefetch(&all(ids[at + ahead], col));
+    }
+    part.row(at) = all.row(ids[at]);
+  }
 }
 
 Selection normalized(RowIds ids, const Vector& weights) {

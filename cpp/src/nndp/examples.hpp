@@ -12,6 +12,8 @@ struct Examples {
   MatrixF outputs;
   /// Of mean 1 in the data as a whole.
   VectorF weights;
+  /// What far rows were shortened by. Training has no use for it, so `gather` leaves it out.
+  Vector excess;
 
   /// Target distances are the table's entries between `items`, times `table_factor`; or else those
   /// between `points`; or else those between `inputs`, with the squared `remainders` that the

@@ -4,7 +4,6 @@
 
 #include "metrics/distances.hpp"
 #include "nndp/decoder.hpp"
-
 #include "nndp/mapping.hpp"
 #include "nndp/orientation.hpp"
 #include "nndp/source.hpp"
@@ -30,13 +29,28 @@ NndpModel new_model(const Rows& rows, const Selection& selection, const NndpOpti
   return model;
 }
 
+/// An encoder that gives the examples' outputs.
+VectorF taught_encoder(const Goal& goal, const Supply& supply, Plan plan, Random random,
+                       const Context& context) {
+  const Examples& examples = supply.examples;
+  VectorF weights = regression_start(goal.network, examples.inputs, examples.outputs, random);
+  const Goal regression{goal.network, std::nullopt, radius_about(examples.outputs, goal.centre)};
+  plan.alpha = 0;
+  History history(plan.max_iter, "unrolling", context);
+  train(regression, supply, plan, weights, history, context);
+  return weights;
+}
+
 /// The weights to train: the best of several starts, with a decoder if the loss has a use for one.
 VectorF first_weights(const Goal& goal, const Supply& supply, const Plan& plan,
                       const NndpOptions& options, const Context& context) {
   const Examples& examples = supply.examples;
   const EncoderStarts starts(goal, examples, options.seed, context);
+  const bool has_map = examples.outputs.size() > 0;
   const auto weights_of = [&](Index start) {
-    VectorF encoder = starts.weights(start);
+    VectorF encoder =
+        has_map ? taught_encoder(goal, supply, plan, Random(options.seed, 16 + start), context)
+                : starts.weights(start);
     if (plan.alpha == 0.0) return encoder;
     const MatrixF necks = predict(goal.network, encoder.data(), examples.inputs, context);
     return joined(encoder, regression_start(*goal.decoder, necks, examples.inputs,
@@ -51,7 +65,7 @@ VectorF first_weights(const Goal& goal, const Supply& supply, const Plan& plan,
   };
   // A trial costs in proportion to rows times weights, and L-BFGS adds about 64 rows' worth.
   const Index affordable = 20'000'000 / (examples.size() + 64) / goal.network.n_weights();
-  const Index usual = all_pairs ? std::clamp<Index>(affordable, 1, 16) : 1;
+  const Index usual = all_pairs && !has_map ? std::clamp<Index>(affordable, 1, 16) : 1;
   return weights_of(best_start(options.n_init.value_or(usual), examples.size(), trial, context));
 }
 
@@ -59,7 +73,7 @@ VectorF first_weights(const Goal& goal, const Supply& supply, const Plan& plan,
 void finish_map(NndpFit& fit, const Rows& rows, const Selection& selection, const Source& source,
                 const Goal& goal, bool rescale, const Context& context) {
   NndpModel& model = fit.model;
-  Necks necks = encode(model, rows, context);
+  Necks necks = source.necks(model, context);
   const Selection& measured = source.measured();
   Orientation orientation =
       orient(necks.values, selection, measured, row_keys(rows, measured.ids, context), context);
@@ -70,7 +84,7 @@ void finish_map(NndpFit& fit, const Rows& rows, const Selection& selection, cons
   for (RowId at = 0; at < measured.size(); ++at) {
     if (necks.excess[measured.ids[at]] == 0) near.push_back(at);
   }
-  model.scale = goal.gain * model.unit;
+  model.scale = goal.gain * source.unit();
   std::optional<double> error;
   if (rescale && near.size() >= 2) {
     const Agreement agreement = source.agreement(necks.values, near, context);
@@ -102,7 +116,9 @@ NndpFit fit_nndp(const Rows& rows, const Vector& sample_weight, const NndpOption
   const Supply supply = source.supply();
   const Goal goal = nndp_goal(model, supply.examples, selection.population, options);
   Plan plan = plan_training(options, goal, selection.size());
-  if (start) plan.alpha = plan.alpha.value_or(0);
+  // A geodesic map can be far longer than the rows are wide, and all of it must map back.
+  model.reach = std::max(model.reach, source.longest_path() / model.unit);
+  if (start || options.geodesic_neighbors > 0) plan.alpha = plan.alpha.value_or(0);
   VectorF weights = start ? joined(model.encoder, model.decoder)
                           : first_weights(goal, supply, plan, options, context);
   History history(plan.max_iter, "training", context, options.callback);
@@ -116,6 +132,7 @@ NndpFit fit_nndp(const Rows& rows, const Vector& sample_weight, const NndpOption
   fit.result.loss_curve = history.losses();
   fit.result.converged = outcome.converged || history.was_stopped();
   fit.result.solver = plan.solver;
+  fit.result.n_parts = source.n_parts();
   return fit;
 }
 

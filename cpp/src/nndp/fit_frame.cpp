@@ -156,7 +156,7 @@ void fit_frame(const Rows& rows, const Selection& selection, NndpModel& model,
     if (model.basis.size() > 0) return;
   }
   if (!paper && rows.cols() > width) {
-    model.basis = principal_axes(sample, width, context).vectors.cast<float>();
+    model.basis = principal_axes(sample, width, context, 2).vectors.cast<float>();
   }
 }
 

@@ -66,6 +66,18 @@ bool Framer::frame_sparse(RowId row, Index at, Framed& framed,
   return true;
 }
 
+double Framer::scale_row(RowId row, RowVector& buffer, float* out) const {
+  const auto& neural = kernels::active<kernels::Neural>();
+  const double* offset = model_.offset.data();
+  if (const float* floats = rows_.float_row(row)) {
+    return neural.scale_floats({rows_.cols(), floats, offset, 1 / model_.unit, out});
+  }
+  const double* doubles = rows_.double_row(row);
+  if (!doubles) rows_.read(row, buffer.data());
+  return neural.scale_doubles(
+      {rows_.cols(), doubles ? doubles : buffer.data(), offset, 1 / model_.unit, out});
+}
+
 Framer::Framed Framer::frame(const RowId* ids, Index count, bool keep_points) const {
   Framed framed;
   framed.excess.setZero(count);
@@ -83,11 +95,17 @@ Framer::Framed Framer::frame(const RowId* ids, Index count, bool keep_points) co
     return framed;
   }
   MatrixF points(count, rows_.cols());
+  VectorF squares(count);
   RowVector row(rows_.cols());
   for (Index at = 0; at < count; ++at) {
-    rows_.read(ids[at], row.data());
-    framed.excess[at] = to_units(row);
-    points.row(at) = row.cast<float>();
+    double square = scale_row(ids[at], row, points.row(at).data());
+    if (!(square <= model_.reach * model_.reach)) {
+      rows_.read(ids[at], row.data());
+      framed.excess[at] = to_units(row);
+      points.row(at) = row.cast<float>();
+      square = row.squaredNorm();
+    }
+    squares[at] = static_cast<float>(square);
   }
   if (model_.basis.size() == 0) {
     if (model_.network == NndpNetwork::paper) points.array() += input_shift(model_.network);
@@ -95,8 +113,7 @@ Framer::Framed Framer::frame(const RowId* ids, Index count, bool keep_points) co
     return framed;
   }
   framed.inputs = product(points, model_.basis);
-  framed.remainders =
-      (points.rowwise().squaredNorm() - framed.inputs.rowwise().squaredNorm()).cwiseMax(0);
+  framed.remainders = (squares - framed.inputs.rowwise().squaredNorm()).cwiseMax(0);
   if (keep_points) framed.points = std::move(points);
   return framed;
 }
@@ -110,9 +127,11 @@ Examples Framer::examples(const Selection& selection, bool exact, const Context&
   examples.inputs.resize(count, has_basis ? model_.basis.cols() : rows_.cols());
   if (exact) examples.points.resize(count, rows_.cols());
   if (has_basis && !exact) examples.remainders.resize(count);
+  examples.excess.resize(count);
   const auto frame_chunk = [&](Index begin, Index end) {
     const Framed framed = frame(selection.ids.data() + begin, end - begin, exact);
     examples.inputs.middleRows(begin, end - begin) = framed.inputs;
+    examples.excess.segment(begin, end - begin) = framed.excess;
     if (exact) examples.points.middleRows(begin, end - begin) = framed.points;
     if (has_basis && !exact) examples.remainders.segment(begin, end - begin) = framed.remainders;
   };

@@ -39,6 +39,8 @@ class Framer {
   double to_units(RowVector& row) const;
 
  private:
+  /// Writes (row - offset) / unit, and returns its squared length.
+  double scale_row(RowId row, RowVector& buffer, float* out) const;
   bool frame_sparse(RowId row, Index at, Framed& framed, std::vector<Rows::Entry>& entries) const;
 
   const NndpModel& model_;

@@ -59,7 +59,7 @@ kernels::Activation Network::activation() const {
   return kind_ == NndpNetwork::paper ? kernels::Activation::sigmoid : kernels::Activation::tanh;
 }
 
-VectorF Network::random_weights(double radius, Random& random) const {
+VectorF Network::random_weights(double radius, Random& random, double sharpness) const {
   VectorF weights = VectorF::Zero(n_weights_);
   const bool paper = kind_ == NndpNetwork::paper;
   for (Index layer = 0; layer < n_layers(); ++layer) {
@@ -74,6 +74,7 @@ VectorF Network::random_weights(double radius, Random& random) const {
     matrix.topRows(inputs) =
         (std::sqrt(3) * deviation * random.matrix(inputs, outputs)).cast<float>();
     if (layer + 1 < n_layers()) matrix.row(inputs) = random.matrix(1, outputs).cast<float>();
+    if (layer == 0 && n_layers() > 1) matrix *= static_cast<float>(sharpness);
     matrix.row(inputs) -= input_shift(kind_) * matrix.topRows(inputs).colwise().sum();
   }
   return weights;
@@ -92,7 +93,8 @@ const MatrixF& Network::forward(const float* weights, const RowsF& inputs,
     const Weights matrix(weights + starts_[layer], width + 1, sizes_[layer + 1]);
     MatrixF& values = activity.values[layer];
     values.resize(inputs.rows(), matrix.cols());
-    for (Index row = 0; row < values.rows(); ++row) values.row(row) = matrix.row(width);
+    kernels::active<kernels::Neural>().fill_rows(values.data(), values.rows(), values.cols(),
+                                                 matrix.row(width).data());
     const RowsF below = layer == 0 ? inputs : RowsF(activity.values[layer - 1]);
     multiply(below, matrix.topRows(width), values, Into::add);
     if (is_activated(layer)) {
@@ -119,7 +121,8 @@ void Network::backward(const float* weights, const RowsF& inputs, Activity& acti
     const RowsF below = layer == 0 ? inputs : RowsF(activity.values[layer - 1]);
     MutableWeights sums(gradient + starts_[layer], width + 1, deltas.cols());
     multiply(below.transpose(), deltas, sums.topRows(width), Into::add);
-    for (Index row = 0; row < deltas.rows(); ++row) sums.row(width) += deltas.row(row);
+    kernels::active<kernels::Neural>().add_rows(deltas.data(), deltas.rows(), deltas.cols(),
+                                                sums.row(width).data());
 
     const Weights matrix(weights + starts_[layer], width, deltas.cols());
     if (layer > 0) {

@@ -29,8 +29,9 @@ class Network {
   Index n_weights() const { return n_weights_; }
   bool has_linear_path() const { return kind_ == NndpNetwork::fast; }
 
-  /// Weights for inputs that lie about `radius` from their centre, with a linear path of zeros.
-  VectorF random_weights(double radius, Random& random) const;
+  /// Weights for inputs that lie about `radius` from their centre, with a linear path of zeros. The
+  /// first hidden units bend over 1 / `sharpness` of that radius.
+  VectorF random_weights(double radius, Random& random, double sharpness = 1) const;
 
   /// The linear path within `weights`.
   Eigen::Map<MatrixF> linear_path(float* weights) const;

@@ -12,15 +12,20 @@ double radius_about(const MatrixF& rows, float centre) {
   return square > 0 ? std::sqrt(square / static_cast<double>(rows.rows())) : 1;
 }
 
+float neck_gain(const NndpModel& model) {
+  const double ratio =
+      static_cast<double>(model.offset.size()) / static_cast<double>(model.centre.size());
+  return model.network == NndpNetwork::paper ? static_cast<float>(std::sqrt(ratio)) : 1;
+}
+
 Goal nndp_goal(const NndpModel& model, const Examples& examples, double population,
                const NndpOptions& options) {
   Goal goal{Network::encoder_of(model), Network::decoder_of(model)};
   const auto n = static_cast<double>(goal.network.n_inputs());
-  const auto m = static_cast<double>(goal.network.n_outputs());
   const bool paper = model.network == NndpNetwork::paper;
   goal.centre = input_shift(model.network);
   goal.radius = paper ? radius_about(examples.inputs, goal.centre) : kInputRadius;
-  goal.gain = paper ? static_cast<float>(std::sqrt(n / m)) : 1;
+  goal.gain = neck_gain(model);
   goal.sammon_floor = options.sammon ? static_cast<float>(kSammonFloor * goal.radius) : 0;
   goal.cache_size = options.cache_size;
   goal.balance = n / population;

@@ -30,6 +30,9 @@ struct Goal {
   double balance = 1;
 };
 
+/// The `gain` of a model's goal.
+float neck_gain(const NndpModel& model);
+
 /// Eq. 5 for a model, on data of which `examples` are part.
 Goal nndp_goal(const NndpModel& model, const Examples& examples, double population,
                const NndpOptions& options);

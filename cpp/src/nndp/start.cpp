@@ -50,9 +50,9 @@ VectorF EncoderStarts::weights(Index start) const {
 }
 
 VectorF regression_start(const Network& network, const MatrixF& inputs, const MatrixF& outputs,
-                         Random random) {
+                         Random random, double sharpness) {
   const float centre = network.has_linear_path() ? 0 : input_shift(NndpNetwork::paper);
-  VectorF weights = network.random_weights(radius_about(inputs, centre), random);
+  VectorF weights = network.random_weights(radius_about(inputs, centre), random, sharpness);
   if (!network.has_linear_path()) return weights;
   // (X^T X + ridge)^-1 X^T Y. The ridge leaves out directions in which the inputs barely vary.
   const Matrix x = thinned(inputs);

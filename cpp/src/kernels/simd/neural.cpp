@@ -55,6 +55,55 @@ void apply_slopes(Activation activation, const float* outputs, float* deltas, Si
   }
 }
 
+void add_rows(const float* values, Size rows, Size cols, float* sums) {
+  Size col = 0;
+  for (; col + kLanes<float> <= cols; col += kLanes<float>) {
+    Vec<float> sum = load(sums + col);
+    for (Size row = 0; row < rows; ++row) sum += load(values + row * cols + col);
+    store(sums + col, sum);
+  }
+  for (; col < cols; ++col) {
+    float sum = sums[col];
+    for (Size row = 0; row < rows; ++row) sum += values[row * cols + col];
+    sums[col] = sum;
+  }
+}
+
+void fill_rows(float* __restrict values, Size rows, Size cols, const float* __restrict row) {
+  for (Size at = 0; at < rows; ++at, values += cols) {
+    Size col = 0;
+    for (; col + kLanes<float> <= cols; col += kLanes<float>) store(values + col, load(row + col));
+    for (; col < cols; ++col) values[col] = row[col];
+  }
+}
+
+using Doubles = Vec<double>;
+/// As many floats as there are doubles in a vector.
+typedef float FewFloats __attribute__((vector_size(LOWDIM_VECTOR_BYTES / 2)));
+
+template <class Scalar, class Given>
+double scale(const Scaling<Scalar>& scaling) {
+  const Scaling<Scalar> s = scaling;
+  Vec<double> squares = {};
+  Size at = 0;
+  for (; at + kLanes<double> <= s.count; at += kLanes<double>) {
+    Given given;
+    __builtin_memcpy(&given, s.row + at, sizeof given);
+    const Doubles value =
+        (__builtin_convertvector(given, Doubles) - load(s.offset + at)) * s.factor;
+    squares += value * value;
+    const FewFloats rounded = __builtin_convertvector(value, FewFloats);
+    __builtin_memcpy(s.out + at, &rounded, sizeof rounded);
+  }
+  double square = sum_lanes<double>(squares);
+  for (; at < s.count; ++at) {
+    const double value = (s.row[at] - s.offset[at]) * s.factor;
+    square += value * value;
+    s.out[at] = static_cast<float>(value);
+  }
+  return square;
+}
+
 void adam(const AdamStep& step) {
   const AdamStep s = step;  // A copy, which no store can be thought to change.
   for (Size at = 0; at < s.count; ++at) {
@@ -73,7 +122,13 @@ void adam(const AdamStep& step) {
 
 template <>
 const Neural& compiled<Neural, kLevel>() {
-  static constexpr Neural table{activate, apply_slopes, adam};
+  static constexpr Neural table{activate,
+                                apply_slopes,
+                                add_rows,
+                                fill_rows,
+                                adam,
+                                scale<float, FewFloats>,
+                                scale<double, Doubles>};
   return table;
 }
 

@@ -21,34 +21,6 @@ Scalar squared_difference(const Scalar* a, const Scalar* b, Size width) {
 inline float square_root(float value) { return __builtin_sqrtf(value); }
 inline double square_root(double value) { return __builtin_sqrt(value); }
 
-template <class Scalar>
-void finish_distances(const DistanceTile<Scalar>& t) {
-  // |a - b|^2 = |a|^2 + |b|^2 - 2 a.b is trusted down to this share of |a|^2 + |b|^2.
-  constexpr Scalar trusted = sizeof(Scalar) == sizeof(float) ? 1e-3 : 1e-5;
-  const Size cols = t.b.count;
-  for (Size i = 0; i < t.a.count; ++i) {
-    Scalar* __restrict row = t.tile + i * t.row_step;
-    const Size first = t.upper ? i + 1 : 0;
-    const Scalar square = t.a.squares[i];
-    for (Size j = 0; j < first; ++j) row[j] = kNoTarget;
-    Size doubtful = 0;
-    for (Size j = first; j < cols; ++j) {
-      row[j] = square + t.b.squares[j] - 2 * row[j];
-      doubtful += row[j] < trusted * (square + t.b.squares[j]);
-    }
-    for (Size j = first; doubtful > 0 && j < cols; ++j) {
-      if (row[j] >= trusted * (square + t.b.squares[j])) continue;
-      row[j] = squared_difference(t.a.values + i * t.width, t.b.values + j * t.width, t.width);
-      --doubtful;
-    }
-    if (t.a.remainders) {
-      const Scalar remainder = t.a.remainders[i];
-      for (Size j = first; j < cols; ++j) row[j] += remainder + t.b.remainders[j];
-    }
-    for (Size j = first; j < cols; ++j) row[j] = square_root(row[j]);
-  }
-}
-
 using Floats = Vec<float>;
 
 /// 1 / sqrt(x) to about 22 bits: the processor's estimate and one Newton step.
@@ -69,9 +41,60 @@ inline Floats inverse_root(Floats x) {
 /// Added to each squared distance, so that coincident points give a finite factor times zero.
 constexpr float kLeastSquare = 1e-30f;
 
+inline Floats roots(Floats x) { return x * inverse_root(x + kLeastSquare); }
+inline Vec<double> roots(Vec<double> x) {
+  for (Size lane = 0; lane < kLanes<double>; ++lane) x[lane] = square_root(x[lane]);
+  return x;
+}
+
+template <class Scalar>
+void finish_distances(const DistanceTile<Scalar>& tile) {
+  const DistanceTile<Scalar> t = tile;  // A copy, which no store can be thought to change.
+  // |a - b|^2 = |a|^2 + |b|^2 - 2 a.b is trusted down to this share of |a|^2 + |b|^2.
+  constexpr Scalar trusted = sizeof(Scalar) == sizeof(float) ? 1e-3 : 1e-5;
+  constexpr Size lanes = kLanes<Scalar>;
+  const Size whole = t.b.count / lanes * lanes;
+  Vec<Scalar> lane_numbers;
+  for (Size lane = 0; lane < lanes; ++lane) lane_numbers[lane] = static_cast<Scalar>(lane);
+  for (Size i = 0; i < t.a.count; ++i) {
+    Scalar* row = t.tile + i * t.row_step;
+    const Size first = t.upper ? i + 1 : 0;
+    const Size start = smaller(whole, first / lanes * lanes);
+    const Scalar own = t.a.squares[i];
+    const Scalar remainder = t.a.remainders ? t.a.remainders[i] : 0;
+    // Doubtful pairs are marked as negative, and then measured one by one.
+    Vec<Scalar> doubts = {};
+    Vec<Scalar> past_first = lane_numbers - static_cast<Scalar>(first - start);
+    for (Size j = start; j < whole; j += lanes, past_first += static_cast<Scalar>(lanes)) {
+      const Vec<Scalar> sum = own + load(t.b.squares + j);
+      Vec<Scalar> square = sum - 2 * load(row + j);
+      const Vec<Scalar> slack = square - trusted * sum;
+      if (t.a.remainders) square += remainder + load(t.b.remainders + j);
+      store(row + j, slack < 0 ? broadcast<Scalar>(kNoTarget) : roots(square));
+      doubts = past_first >= 0 ? smaller(doubts, slack) : doubts;
+    }
+    for (Size j = 0; j < first; ++j) row[j] = kNoTarget;
+    const Size unfinished = sum_lanes<Scalar>(doubts) < 0 ? first : larger(first, whole);
+    for (Size j = unfinished; j < t.b.count; ++j) {
+      if (j < whole && row[j] >= 0) continue;
+      const Scalar sum = own + t.b.squares[j];
+      Scalar square = sum - 2 * row[j];
+      if (j < whole || square - trusted * sum < 0) {
+        square = squared_difference(t.a.values + i * t.width, t.b.values + j * t.width, t.width);
+      }
+      row[j] = square_root(t.a.remainders ? square + remainder + t.b.remainders[j] : square);
+    }
+  }
+}
+
 struct RowSums {
   Floats stress = {};
   Floats squares = {};
+
+  void operator+=(const RowSums& other) {
+    stress += other.stress;
+    squares += other.squares;
+  }
 };
 
 /// w (d - t) / d for pairs (i, j...) at squared distances `square`, whose terms go to `sums`.
@@ -91,33 +114,51 @@ inline Floats pair_factors(const StressTile& t, Size i, Size j, Floats square, R
   return weight * residual * inverse;
 }
 
-/// Row i from column `first` on, with the differences in registers.
-template <bool Weighted, int Components>
-inline RowSums fixed_row(const StressTile& t, Size i, Size first) {
+/// The points `b` of a tile, and the gradient that it adds to them, aligned to the vectors.
+template <int Components>
+struct alignas(64) Columns {
+  float coordinates[Components][kPairTile];
+  float gradient[Components][kPairTile];
+};
+
+constexpr int kRowsAtOnce = LOWDIM_VECTOR_BYTES == 64 ? 4 : 2;
+constexpr Size kPrefetchRows = 8;
+
+/// `Height` rows from row `top` and column `first` on, with the differences in registers.
+template <bool Weighted, int Components, int Height>
+inline RowSums fixed_rows(const StressTile& t, Columns<Components>& b, Size top, Size first) {
   RowSums sums;
-  Floats point[Components];
-  Floats pull[Components] = {};
-  for (int c = 0; c < Components; ++c) point[c] = broadcast(t.a.coordinates[c * t.step + i]);
+  Floats pull[Height][Components] = {};
   for (Size j = first; j < t.b.count; j += kLanes<float>) {
-    Floats difference[Components];
-    Floats square = broadcast(kLeastSquare);
-    for (int c = 0; c < Components; ++c) {
-      difference[c] = point[c] - load(t.b.coordinates + c * t.step + j);
-      square += difference[c] * difference[c];
+    Floats push[Components];
+    for (int c = 0; c < Components; ++c) push[c] = load(b.gradient[c] + j);
+#pragma GCC unroll 4
+    for (int i = 0; i < Height; ++i) {
+      // Cached targets come from memory, whose own prefetching stops at each page.
+      __builtin_prefetch(t.targets + (top + i) * t.b.count + j + kPrefetchRows * t.b.count);
+      Floats difference[Components];
+      Floats square = broadcast(kLeastSquare);
+      for (int c = 0; c < Components; ++c) {
+        difference[c] = t.a.coordinates[c * t.step + top + i] - load(b.coordinates[c] + j);
+        square += difference[c] * difference[c];
+      }
+      const Floats factor = pair_factors<Weighted>(t, top + i, j, square, sums);
+      for (int c = 0; c < Components; ++c) {
+        pull[i][c] += factor * difference[c];
+        push[c] -= factor * difference[c];
+      }
     }
-    const Floats factor = pair_factors<Weighted>(t, i, j, square, sums);
+    for (int c = 0; c < Components; ++c) store(b.gradient[c] + j, push[c]);
+  }
+  for (int i = 0; i < Height; ++i) {
     for (int c = 0; c < Components; ++c) {
-      float* other = t.b.gradient + c * t.step + j;
-      const Floats force = factor * difference[c];
-      pull[c] += force;
-      store(other, load(other) - force);
+      t.a.gradient[c * t.step + top + i] += sum_lanes<float>(pull[i][c]);
     }
   }
-  for (int c = 0; c < Components; ++c) t.a.gradient[c * t.step + i] += sum_lanes<float>(pull[c]);
   return sums;
 }
 
-/// The same for any number of components, in two passes.
+/// Row i for any number of components, in two passes.
 template <bool Weighted>
 inline RowSums general_row(const StressTile& t, Size i, Size first) {
   RowSums sums;
@@ -143,28 +184,47 @@ inline RowSums general_row(const StressTile& t, Size i, Size first) {
   return sums;
 }
 
-/// `Components` is 0 for any number. The tile is a copy, which no store can be thought to change.
+/// The first column of row i that may count, rounded down to a vector.
+inline Size first_column(const StressTile& t, Size i) {
+  return t.upper ? (i + 1) / kLanes<float> * kLanes<float> : 0;
+}
+
+/// The tile is a copy, which no store can be thought to change.
 template <bool Weighted, int Components>
-StressSums sum_rows(const StressTile t) {
-  RowSums total;
-  for (Size i = 0; i < t.a.count; ++i) {
-    const Size first = t.upper ? (i + 1) / kLanes<float> * kLanes<float> : 0;
-    RowSums row;
-    if constexpr (Components > 0) {
-      row = fixed_row<Weighted, Components>(t, i, first);
-    } else {
-      row = general_row<Weighted>(t, i, first);
+RowSums fixed_tile(const StressTile t) {
+  Columns<Components> b;
+  for (int c = 0; c < Components; ++c) {
+    for (Size j = 0; j < t.b.count; j += kLanes<float>) {
+      store(b.coordinates[c] + j, load(t.b.coordinates + c * t.step + j));
+      store(b.gradient[c] + j, Floats{});
     }
-    total.stress += row.stress;
-    total.squares += row.squares;
   }
-  return {sum_lanes<float>(total.stress), sum_lanes<float>(total.squares)};
+  RowSums total;
+  Size i = 0;
+  for (; i + kRowsAtOnce <= t.a.count; i += kRowsAtOnce) {
+    total += fixed_rows<Weighted, Components, kRowsAtOnce>(t, b, i, first_column(t, i));
+  }
+  for (; i < t.a.count; ++i)
+    total += fixed_rows<Weighted, Components, 1>(t, b, i, first_column(t, i));
+  for (int c = 0; c < Components; ++c) {
+    for (Size j = 0; j < t.b.count; ++j) t.b.gradient[c * t.step + j] += b.gradient[c][j];
+  }
+  return total;
+}
+
+template <bool Weighted>
+RowSums general_tile(const StressTile t) {
+  RowSums total;
+  for (Size i = 0; i < t.a.count; ++i) total += general_row<Weighted>(t, i, first_column(t, i));
+  return total;
 }
 
 template <bool Weighted>
 StressSums sum_tile(const StressTile& t) {
-  if (t.n_components == 2) return sum_rows<Weighted, 2>(t);
-  return t.n_components == 3 ? sum_rows<Weighted, 3>(t) : sum_rows<Weighted, 0>(t);
+  const RowSums total = t.n_components == 2   ? fixed_tile<Weighted, 2>(t)
+                        : t.n_components == 3 ? fixed_tile<Weighted, 3>(t)
+                                              : general_tile<Weighted>(t);
+  return {sum_lanes<float>(total.stress), sum_lanes<float>(total.squares)};
 }
 
 StressSums stress(const StressTile& t) {
