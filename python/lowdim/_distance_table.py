@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.spatial.distance import squareform
 
 from lowdim._input import Checked, Data, check_rows
 
@@ -26,7 +25,7 @@ def as_square(distances: Data) -> Data:
             f"Condensed distances have p(p-1)/2 entries for p items, and no p gives "
             f"{len(distances)}; pass the result of scipy's pdist, or a square table."
         )
-    return squareform(check_rows(distances[None], allow_nan=True)[0], checks=False)
+    return _unfolded(check_rows(distances[None], allow_nan=True)[0], n_items)
 
 
 def in_column_order(distances: Data, labels: Any) -> Data:
@@ -55,7 +54,25 @@ def mirrored(table: Checked) -> Checked:
     """The table with each distance that it gives only one way given both ways."""
     if table.shape[0] != table.shape[1] or not np.isnan(table.min()):
         return table
-    return np.ascontiguousarray(np.where(np.isnan(table), table.T, table))
+    filled = np.empty_like(table)
+    for band in _bands(len(table)):
+        filled[band] = np.where(np.isnan(table[band]), table[:, band].T, table[band])
+    return filled
+
+
+def _unfolded(condensed: Checked, n_items: int) -> Checked:
+    table = np.zeros((n_items, n_items), condensed.dtype)
+    ends = np.cumsum(np.arange(n_items - 1, 1, -1))
+    for item, part in enumerate(np.split(condensed, ends)):
+        table[item, item + 1 :] = part
+    for band in _bands(n_items):
+        table[band, : band.stop] += table[: band.stop, band].T
+    return table
+
+
+def _bands(n_items: int) -> list[slice]:
+    """Large tables are transposed in bands, which is faster and lets Ctrl-C through."""
+    return [slice(first, first + 128) for first in range(0, n_items, 128)]
 
 
 def _is_labelled(distances: Data) -> bool:

@@ -41,6 +41,12 @@ def test_every_seed_matches_smacof(kind, count):
         assert distance_error(D, Y, metric="precomputed", rescale=False) <= bound
 
 
+def test_large_tables_are_unfolded_and_mirrored():
+    D, Y = roads(300), towns(300)
+    forms = D, squareform(D), np.where(np.tri(300, k=-1), D, np.nan)
+    assert len({distance_error(form, Y, metric="precomputed") for form in forms}) == 1
+
+
 def test_all_forms_of_a_table_give_one_map():
     D = roads(12)
     expected = fit(D).embedding_

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/random.hpp"
+#include "linalg/large_eigen.hpp"
 #include "linalg/product.hpp"
 
 namespace lowdim {
@@ -10,7 +11,8 @@ namespace {
 
 /// The eigenpairs of columns^T columns that stand clear of rounding, at most `count` of them.
 Eigenpairs gram_eigenpairs(const Matrix& columns, Index count, const Context& context) {
-  const Eigenpairs all = symmetric_eigen(product(columns.transpose(), columns, context));
+  const Eigenpairs all =
+      large_symmetric_eigen(product(columns.transpose(), columns, context), context);
   Index kept = 0;
   while (kept < std::min(count, all.values.size()) && all.values[kept] > 1e-14 * all.values[0]) {
     ++kept;

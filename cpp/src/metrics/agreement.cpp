@@ -33,13 +33,14 @@ struct Spaces {
 PairSums sum_pairs(const Spaces& spaces, const RowIds& rows, const RowIds& others,
                    const Vector& weights, bool each_once, const Context& context) {
   const auto n_others = static_cast<Index>(others.size());
+  const Index block = spaces.input.block_rows();
   PairSums sums = PairSums::Zero(static_cast<Index>(rows.size()), 3);
   const auto sum_block = [&](Index begin, Index end) {
     const Distances::Block input_rows = spaces.input.block(rows, begin, end);
     const Distances::Block map_rows = spaces.map.block(rows, begin, end);
-    for (Index first = each_once ? begin : 0; first < n_others; first += Distances::kBlock) {
+    for (Index first = each_once ? begin : 0; first < n_others; first += block) {
       context.poll();
-      const Index last = std::min(n_others, first + Distances::kBlock);
+      const Index last = std::min(n_others, first + block);
       Matrix given = spaces.input.between(input_rows, spaces.input.block(others, first, last));
       Matrix found = spaces.map.between(map_rows, spaces.map.block(others, first, last));
       if (spaces.has_unknown) {
@@ -59,7 +60,7 @@ PairSums sum_pairs(const Spaces& spaces, const RowIds& rows, const RowIds& other
       }
     }
   };
-  context.parallel_for(sums.rows(), Distances::kBlock, sum_block, "measuring distances");
+  context.parallel_for(sums.rows(), block, sum_block, "measuring distances");
   return sums;
 }
 

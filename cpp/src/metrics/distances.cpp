@@ -57,10 +57,10 @@ Distances::Distances(const Rows& rows, bool precomputed, const RowIds& ids, cons
                                                             : Kind::dense) {
   if (kind_ == Kind::dense) centre_ = central_point(rows, ids);
   const auto count = static_cast<Index>(ids.size());
-  Vector largest(count / kBlock + 1);
+  Vector largest(count / block_rows() + 1);
   largest.setZero();
-  context.parallel_for(count, kBlock, [&](Index begin, Index end) {
-    largest[begin / kBlock] = largest_value(ids, begin, end);
+  context.parallel_for(count, block_rows(), [&](Index begin, Index end) {
+    largest[begin / block_rows()] = largest_value(ids, begin, end);
   });
   const double spread = largest.maxCoeff();
   require(std::isfinite(spread), "Rows differ by more than float64 can hold; scale them down.");

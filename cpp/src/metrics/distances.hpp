@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "lowdim/context.hpp"
 #include "lowdim/rows.hpp"
 
@@ -23,11 +25,13 @@ class Distances {
     Vector squares;
   };
 
-  /// The rows in a block that suits the cache.
-  static constexpr Index kBlock = 192;
-
   /// Blocks will be parts of `ids`.
   Distances(const Rows& rows, bool precomputed, const RowIds& ids, const Context& context);
+
+  /// The rows in a block that suits the cache; fewer if they are very wide.
+  Index block_rows() const {
+    return kind_ == Kind::dense ? std::clamp<Index>((Index{1} << 22) / rows_.cols(), 4, 192) : 192;
+  }
 
   /// What distances have been multiplied by; a power of two.
   double factor() const { return factor_; }

@@ -20,10 +20,10 @@ void visit_distances(const Distances& space, const RowIds& queries, const RowIds
                      const Context& context, const Visit& visit) {
   const auto n_rows = static_cast<Index>(rows.size());
   const Distances::Block block = space.block(queries, 0, static_cast<Index>(queries.size()));
-  for (Index first = 0; first < n_rows; first += Distances::kBlock) {
+  for (Index first = 0; first < n_rows; first += space.block_rows()) {
     context.poll();
-    const Matrix tile =
-        space.between(block, space.block(rows, first, std::min(n_rows, first + Distances::kBlock)));
+    const Matrix tile = space.between(
+        block, space.block(rows, first, std::min(n_rows, first + space.block_rows())));
     require(!tile.hasNaN(), "Neighbours cannot be ranked with unknown (NaN) distances.");
     for (Index i = 0; i < tile.rows(); ++i) {
       for (Index j = 0; j < tile.cols(); ++j) {
@@ -56,8 +56,13 @@ double excess_rank(const Distances& chooser, const Distances& judge, const RowId
   for (Index i = 0; i < n_queries; ++i) {
     RowIds ids;
     for (const Ranked& neighbor : chosen[i]) ids.push_back(static_cast<RowId>(neighbor.second));
-    const Matrix judged = judge.between(judge.block(queries, i, i + 1), judge.block(ids, 0, k));
-    for (Index j = 0; j < k; ++j) chosen[i][j].first = judged(0, j);
+    const Distances::Block query = judge.block(queries, i, i + 1);
+    for (Index first = 0; first < k; first += judge.block_rows()) {
+      context.poll();
+      const Matrix judged =
+          judge.between(query, judge.block(ids, first, std::min(k, first + judge.block_rows())));
+      for (Index j = 0; j < judged.cols(); ++j) chosen[i][first + j].first = judged(0, j);
+    }
     std::sort(chosen[i].begin(), chosen[i].end());
   }
   // ahead(i, j) counts the rows that come after neighbour j - 1 and no later than neighbour j.
@@ -86,13 +91,14 @@ double rank_agreement(const Rows& input, const Rows& map, Index k, bool map_choo
   const Distances input_space(input, options.precomputed, rows, context);
   const Distances map_space(map, false, rows, context);
   const auto n_queries = static_cast<Index>(sample.size());
-  Vector excess = Vector::Zero(n_queries / Distances::kBlock + 1);
+  const Index block = input_space.block_rows();
+  Vector excess = Vector::Zero(n_queries / block + 1);
   const auto rank_block = [&](Index begin, Index end) {
-    excess[begin / Distances::kBlock] =
+    excess[begin / block] =
         excess_rank(map_chooses ? map_space : input_space, map_chooses ? input_space : map_space,
                     {sample.begin() + begin, sample.begin() + end}, rows, k, context);
   };
-  context.parallel_for(n_queries, Distances::kBlock, rank_block, "ranking neighbours");
+  context.parallel_for(n_queries, block, rank_block, "ranking neighbours");
   const double worst =
       0.5 * static_cast<double>(k) * static_cast<double>(2 * map.rows() - 3 * k - 1);
   return 1 - excess.sum() / (static_cast<double>(n_queries) * worst);

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "linalg/classical_scaling.hpp"
 #include "linalg/product.hpp"
-#include "linalg/symmetric_eigen.hpp"
 #include "metrics/distances.hpp"
 
 namespace lowdim::nndp {
@@ -55,19 +55,11 @@ MatrixF classical_scaling(const Examples& examples, Index n_components, bool has
   };
   context.parallel_for(n_landmarks, 1, read_row, "classical scaling");
 
-  // B = -J S J / 2 = V L V^T among the landmarks; an item lies at -(s - mean) V L^(-1/2) / 2.
-  Matrix inner(n_landmarks, n_landmarks);
-  for (Index at = 0; at < n_landmarks; ++at) inner.col(at) = squares.col(landmarks[at]);
-  const Vector mean = inner.rowwise().mean();
-  inner = -0.5 * (((inner.colwise() - mean).rowwise() - mean.transpose()).array() + mean.mean());
-  const Eigenpairs eigen = symmetric_eigen(inner);
-  Matrix axes = Matrix::Zero(n_landmarks, n_components);
-  for (Index axis = 0; axis < std::min(n_components, n_landmarks); ++axis) {
-    if (!(eigen.values[axis] > 1e-12 * eigen.values[0])) break;
-    axes.col(axis) = -0.5 * eigen.vectors.col(axis) / std::sqrt(eigen.values[axis]);
-  }
-  squares.colwise() -= mean;
-  return product(squares.transpose(), axes, context).cast<float>();
+  Matrix among(n_landmarks, n_landmarks);
+  for (Index at = 0; at < n_landmarks; ++at) among.col(at) = squares.col(landmarks[at]);
+  const Triangulation map = lowdim::classical_scaling(std::move(among), n_components, context);
+  squares.colwise() -= map.mean;
+  return product(squares.transpose(), map.axes, context).cast<float>();
 }
 
 }  // namespace lowdim::nndp

@@ -69,7 +69,7 @@ void fit_decoder(NndpModel& model, const Goal& goal, const Examples& examples, P
     // Rows wind about as one moves along an unrolled map. Elsewhere, sharp units learn noise.
     const bool is_unrolled = examples.outputs.size() > 0 && model.centre.size() <= 3;
     model.decoder = regression_start(*goal.decoder, regression.inputs, regression.outputs,
-                                     Random(plan.seed, 4), is_unrolled ? 4 : 1);
+                                     Random(plan.seed, 4), context, is_unrolled ? 4 : 1);
   }
   plan.solver = choose_solver({}, examples.size());
   plan.alpha = 0;

@@ -33,7 +33,8 @@ NndpModel new_model(const Rows& rows, const Selection& selection, const NndpOpti
 VectorF taught_encoder(const Goal& goal, const Supply& supply, Plan plan, Random random,
                        const Context& context) {
   const Examples& examples = supply.examples;
-  VectorF weights = regression_start(goal.network, examples.inputs, examples.outputs, random);
+  VectorF weights =
+      regression_start(goal.network, examples.inputs, examples.outputs, random, context);
   const Goal regression{goal.network, std::nullopt, radius_about(examples.outputs, goal.centre)};
   plan.alpha = 0;
   History history(plan.max_iter, "unrolling", context);
@@ -54,7 +55,7 @@ VectorF first_weights(const Goal& goal, const Supply& supply, const Plan& plan,
     if (plan.alpha == 0.0) return encoder;
     const MatrixF necks = predict(goal.network, encoder.data(), examples.inputs, context);
     return joined(encoder, regression_start(*goal.decoder, necks, examples.inputs,
-                                            Random(options.seed + start, 4)));
+                                            Random(options.seed + start, 4), context));
   };
   const bool all_pairs = plan.solver == NndpSolver::lbfgs;
   const auto trial = [&](Index start) {

@@ -1,8 +1,8 @@
 #include "nndp/orientation.hpp"
 
 #include "base/ordered_sum.hpp"
+#include "linalg/large_eigen.hpp"
 #include "linalg/product.hpp"
-#include "linalg/symmetric_eigen.hpp"
 
 namespace lowdim::nndp {
 
@@ -28,9 +28,9 @@ Orientation orient(const Matrix& map, const Selection& selection, const Selectio
     }
     return product(rows.transpose(), rows);
   };
-  Matrix rotation = symmetric_eigen(ordered_sum<Matrix>(selection.size(), 4096, Matrix::Zero(m, m),
-                                                        scatter, context))
-                        .vectors;
+  const auto total_scatter =
+      ordered_sum<Matrix>(selection.size(), 4096, Matrix::Zero(m, m), scatter, context);
+  Matrix rotation = large_symmetric_eigen(total_scatter, context).vectors;
 
   // Scaled first, so that no sum of keys overflows.
   Vector centred_keys = keys / std::max(keys.cwiseAbs().maxCoeff(), 1e-307);

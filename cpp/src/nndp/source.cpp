@@ -13,8 +13,9 @@ constexpr Index kPoolValues = Index{1} << 23;
 /// Up to this many values, distances can come from all columns, and not only from the basis.
 constexpr Index kExactValues = Index{1} << 25;
 constexpr Index kMeasuredRows = 2048;
-/// The network learns the geodesic distances among this many rows.
-constexpr Index kPathRows = 4096;
+/// The network learns the geodesic distances among 2,048 to 4,096 rows. Each costs a search of the
+/// whole graph, and these are the nodes that all searches may visit.
+constexpr Index kPathVisits = 40'000'000;
 
 /// The selected rows that lie within the model's reach.
 Selection within_reach(const Rows& rows, const Selection& selection, const Framer& framer,
@@ -63,11 +64,12 @@ void Source::follow_paths(const NndpModel& model, const Selection& selection, In
   const Selection sample = selection.sample(Paths::kGraphRows, Random(0));
   const Paths paths(rows_, within_reach(rows_, sample, framer_, context), n_neighbors, context);
   n_parts_ = paths.n_parts();
-  learnt_paths_ = paths.among(kPathRows, Random(0), context);
+  learnt_paths_ =
+      paths.among(std::clamp<Index>(kPathVisits / paths.size(), 2048, 4096), Random(0), context);
   // A sample of its own, so that rows which were not learnt have their share in the error.
   measured_paths_ = paths.size() <= kMeasuredRows
                         ? learnt_paths_
-                        : paths.among(kMeasuredRows / 2, Random(1), context);
+                        : paths.among(kMeasuredRows / 4, Random(1), context);
   measured_ = measured_paths_->rows;
 
   const Index m = model.centre.size();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "linalg/large_eigen.hpp"
 #include "linalg/principal_axes.hpp"
 #include "linalg/product.hpp"
 
@@ -50,18 +51,19 @@ VectorF EncoderStarts::weights(Index start) const {
 }
 
 VectorF regression_start(const Network& network, const MatrixF& inputs, const MatrixF& outputs,
-                         Random random, double sharpness) {
+                         Random random, const Context& context, double sharpness) {
   const float centre = network.has_linear_path() ? 0 : input_shift(NndpNetwork::paper);
   VectorF weights = network.random_weights(radius_about(inputs, centre), random, sharpness);
   if (!network.has_linear_path()) return weights;
   // (X^T X + ridge)^-1 X^T Y. The ridge leaves out directions in which the inputs barely vary.
   const Matrix x = thinned(inputs);
-  const Eigenpairs gram = symmetric_eigen(product(x.transpose(), x));
+  const Eigenpairs gram = large_symmetric_eigen(product(x.transpose(), x, context), context);
   if (!(gram.values[0] > 0)) return weights;
   const Vector inverses = (gram.values.array() + 1e-5 * gram.values[0]).inverse();
   const Matrix scaled = gram.vectors * inverses.asDiagonal();
   network.linear_path(weights.data()) =
-      product(product(scaled, gram.vectors.transpose()), product(x.transpose(), thinned(outputs)))
+      product(product(scaled, gram.vectors.transpose(), context),
+              product(x.transpose(), thinned(outputs), context), context)
           .cast<float>();
   return weights;
 }

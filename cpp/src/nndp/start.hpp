@@ -22,7 +22,7 @@ class EncoderStarts {
 
 /// Weights to regress `outputs` on `inputs` from. A linear path begins at least squares.
 VectorF regression_start(const Network& network, const MatrixF& inputs, const MatrixF& outputs,
-                         Random random, double sharpness = 1);
+                         Random random, const Context& context, double sharpness = 1);
 
 /// A copy of `start`, if the options allow training it further.
 NndpModel resumed_model(const NndpModel& start, const NndpOptions& options);
