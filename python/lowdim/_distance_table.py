@@ -6,11 +6,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from lowdim._dask import is_dask_array
 from lowdim._input import Checked, Data, check_rows
 
 
 def as_square(distances: Data) -> Data:
     """Condensed distances unfolded, and a labelled table with its columns in its rows' order."""
+    if is_dask_array(distances):
+        raise TypeError("Precomputed distances cannot be a Dask array; pass X.compute().")
     _require_dense(distances)
     if _is_labelled(distances):
         return in_column_order(distances, distances.index)

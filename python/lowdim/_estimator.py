@@ -104,10 +104,6 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
         A fit gets a sample of a Dask array's rows.
         """
         if reset and is_dask_array(X):
-            if self.__sklearn_tags__().input_tags.pairwise:
-                raise ValueError(
-                    "Precomputed distances cannot be sampled from a Dask array; pass X.compute()."
-                )
             X = sample_rows(X, draw_seed(getattr(self, "random_state", 0)), allow_nan)
         checked = check_rows(X, min_rows=min_rows, allow_nan=allow_nan)
         named = X if hasattr(X, "columns") else checked

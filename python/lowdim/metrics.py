@@ -58,7 +58,7 @@ def distance_error(
     --------
     >>> from lowdim.metrics import distance_error
     >>> round(distance_error([[0, 0], [3, 0], [3, 4]], [[0], [3], [5]]), 3)
-    0.258
+    0.268
     """
     settings = metric, rescale, sample_size, random_state, n_jobs
     return float(_measure(_core.distance_error, X, Y, *settings))

@@ -1,5 +1,6 @@
 """Pictures that tell whether a map can be trusted."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -123,7 +124,10 @@ def dimension(
     X = check_rows(X, min_rows=USUAL_NEIGHBORS[0] + 1 if n_neighbors is None else 1)
     if n_neighbors is None:
         n_neighbors = [k for k in USUAL_NEIGHBORS if k < X.shape[0]]
-    estimates = [intrinsic_dimension(X, n_neighbors=k, n_jobs=n_jobs) for k in n_neighbors]
+    with warnings.catch_warnings():
+        # It advises trying more neighbours, which is what this plot does.
+        warnings.filterwarnings("ignore", "The estimate, .* is more dimensions")
+        estimates = [intrinsic_dimension(X, n_neighbors=k, n_jobs=n_jobs) for k in n_neighbors]
     axes = axes_or_new(ax)
     axes.plot(n_neighbors, estimates, marker="o")
     axes.update_datalim([(max(n_neighbors), 1.1 * max(estimates))])

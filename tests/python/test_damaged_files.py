@@ -1,0 +1,144 @@
+"""A damaged model file gives a ValueError, or else a model that is safe to use."""
+
+import contextlib
+import functools
+import json
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+import lowdim
+from every_estimator import every_estimator, fitted, inputs, stopping_early
+
+pytestmark = stopping_early
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    return tmp_path_factory.mktemp("damaged") / "model.npz"
+
+
+@functools.cache
+def saved(name):
+    """The file's bytes, its header as text, and its arrays."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.npz")
+        fitted(name).save(path)
+        with np.load(path) as file:
+            arrays = dict(file)
+        return path.read_bytes(), arrays.pop("header").item(), arrays
+
+
+def load_changed(name, path, change):
+    """Load the file after `change(header, arrays)`."""
+    _, text, arrays = saved(name)
+    header, arrays = json.loads(text), dict(arrays)
+    change(header, arrays)
+    np.savez(path, header=json.dumps(header).encode(), **arrays)
+    return lowdim.load(path)
+
+
+@given(st.floats(0, 1, exclude_max=True))
+def test_truncated(path, share):
+    content = saved("affine-lle")[0]
+    path.write_bytes(content[: int(share * len(content))])
+    with pytest.raises(ValueError, match=r"model\.npz is damaged"):
+        lowdim.load(path)
+
+
+@settings(max_examples=200)
+@given(st.randoms(use_true_random=False))
+def test_a_flipped_bit_never_changes_the_map(path, random):
+    content, new = bytearray(saved("nndp")[0]), inputs("nndp")[1]
+    content[random.randrange(len(content))] ^= 1 << random.randrange(8)
+    path.write_bytes(content)
+    try:
+        model = lowdim.load(path)
+    except ValueError as error:
+        assert "damaged" in str(error)
+    else:
+        assert_array_equal(model.transform(new), fitted("nndp").transform(new))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda h, a: h.update(format_version=2), "format version 2.*upgrade lowdim"),
+        (lambda h, a: h.update(format_version="1"), "format version is '1'"),
+        (lambda h, a: h["model"].update({"class": "Pipeline"}), "no estimator named 'Pipeline'"),
+        (lambda h, a: h["model"]["parameters"].update(colour=1), "colour"),
+        (lambda h, a: h["model"]["fitted"].update(transform=1), "transform is not an attribute"),
+        (lambda h, a: a.pop("model.embedding_"), "embedding_ is missing"),
+        (lambda h, a: a.update({"model.embedding_": np.zeros(3)}), "embedding_ has shape"),
+        (lambda h, a: a.update({"model.embedding_": a["model.embedding_"] * np.nan}), "NaN"),
+        (lambda h, a: a.update({"model.embedding_": np.array([print])}), "pickle"),
+    ],
+)
+def test_the_fault_is_named(path, change, message):
+    with pytest.raises(ValueError, match=message):
+        load_changed("affine-lle", path, change)
+
+
+def test_other_files(path):
+    np.savez(path, X=np.zeros(3))
+    with pytest.raises(ValueError, match="not a lowdim model: 'header' is missing"):
+        lowdim.load(path)
+    with pytest.raises(FileNotFoundError):
+        lowdim.load(path.with_name("absent.npz"))
+
+
+ARRAY_FAULTS = [
+    lambda a: a[:-1],
+    lambda a: a[:0],
+    lambda a: a[..., :0],
+    lambda a: a[..., :-1],
+    lambda a: np.concatenate([a, a]),
+    lambda a: a[::-1],
+    lambda a: a.T,
+    lambda a: a[None],
+    lambda a: a.astype(np.int8),
+    lambda a: a.astype(a.dtype.newbyteorder()),
+    lambda a: np.zeros_like(a),
+    lambda a: np.full_like(a, -1),
+    lambda a: np.full_like(a, 2**31 - 1),
+]
+ODD_VALUES = [None, True, -1, 0, 1, 3, 2**31 - 1, 2**70, 0.0, -1.5, 1e308, "", "cosine", [], [0]]
+
+
+def inconsistencies(name):
+    """Each odd value in each place; each fault in each array; each length changed throughout."""
+    _, text, arrays = saved(name)
+    for part in ("parameters", "fitted"):
+        for key in json.loads(text)["model"][part]:
+            for value in ODD_VALUES:
+                yield lambda h, a, p=part, k=key, v=value: h["model"][p].update({k: v})
+    for key in arrays:
+        for fault in ARRAY_FAULTS:
+            yield lambda h, a, k=key, f=fault: a.update({k: f(a[k])})
+    for length in {length for array in arrays.values() for length in array.shape}:
+        for shorter in (0, 1, 2):
+
+            def cut(array, length=length, shorter=shorter):
+                return array[tuple(slice(shorter if n == length else None) for n in array.shape)]
+
+            yield lambda h, a, cut=cut: a.update({key: cut(array) for key, array in a.items()})
+
+
+@every_estimator
+@pytest.mark.filterwarnings("ignore")
+@settings(max_examples=40)
+@given(data=st.data())
+def test_an_inconsistent_file_cannot_crash(name, path, data):
+    change = data.draw(st.sampled_from(list(inconsistencies(name))))
+    new = inputs(name)[1]
+    with contextlib.suppress(ValueError):
+        model = load_changed(name, path, change)
+        Y = model.transform(new)
+        assert len(Y) == len(new)
+        if hasattr(model, "inverse_transform"):
+            assert model.inverse_transform(Y).shape == new.shape

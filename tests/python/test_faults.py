@@ -1,0 +1,140 @@
+"""Ctrl-C, exceptions and a lack of memory end a call cleanly, and leave the model as it was."""
+
+import multiprocessing
+import os
+import resource
+import signal
+import sys
+import time
+from contextlib import contextmanager, suppress
+
+import numpy as np
+import psutil
+import pytest
+from numpy.testing import assert_array_equal, assert_equal
+from sklearn.exceptions import NotFittedError
+
+import lowdim
+from every_estimator import every_estimator, fitted, inputs, sheet, stopping_early, unfitted
+from lowdim import _context
+
+pytestmark = stopping_early
+
+
+def blob(n_rows, n_columns):
+    return np.random.default_rng(0).standard_normal((n_rows, n_columns), np.float32)
+
+
+@contextmanager
+def ticking(on_tick):
+    """Call `on_tick` with this thread's CPU time whenever Python can handle a signal."""
+    start = time.thread_time()
+    previous = signal.signal(signal.SIGALRM, lambda *_: on_tick(time.thread_time() - start))
+    signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
+    try:
+        yield
+        on_tick(time.thread_time() - start)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+
+
+def fit_of(name, make_rows, **parameters):
+    return lambda: unfitted(name, n_jobs=1, **parameters).fit(make_rows())
+
+
+LONG_CALLS = {
+    "nndp on all pairs": fit_of("nndp", lambda: blob(8000, 50), solver="lbfgs"),
+    "nndp in batches": fit_of("nndp-batches", lambda: blob(50_000, 100), max_iter="auto"),
+    "geodesics": fit_of("nndp-geodesic", lambda: sheet(2000)),
+    "tree, weights and factors": fit_of("affine-lle", lambda: sheet(80_000), n_landmarks=None),
+    "tiles and iterations": fit_of("affine-lle", lambda: blob(8000, 40), n_landmarks=None),
+    "centroids": fit_of("affine-lle", lambda: sheet(200_000), n_landmarks=5000),
+    "ltsa": fit_of("ltsa", lambda: sheet(30_000), n_landmarks=None),
+    "isomap": fit_of("isomap", lambda: sheet(2500), n_landmarks=None),
+    "laplacian": fit_of("laplacian", lambda: sheet(80_000)),
+    "metrics": lambda: lowdim.metrics.trustworthiness(blob(8000, 50), blob(8000, 2), n_jobs=1),
+}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("call", LONG_CALLS.values(), ids=LONG_CALLS)
+def test_signals_are_handled_throughout(call):
+    """In CPU time, which a busy machine does not stretch."""
+    ticks = [0.0]
+    with ticking(ticks.append):
+        call()
+    assert np.diff(ticks).max() < 0.5
+
+
+@every_estimator
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_ctrl_c_keeps_the_old_fit_and_allows_a_new_one(name, n_jobs, monkeypatch):
+    def press_ctrl_c(bar, stage, done, total):
+        # Only the core calls this, so it is in a stage, with its workers running.
+        signal.raise_signal(signal.SIGINT)
+
+    X, new = inputs(name)
+    model = unfitted(name, n_jobs=n_jobs).fit(X)
+    n_threads = psutil.Process().num_threads()
+    many = inputs(name, 2500)[0] if name.endswith("precomputed") else sheet(300_000)
+    monkeypatch.setattr(_context._ProgressBar, "show", press_ctrl_c)
+    model.verbose = True
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(many)
+    model.verbose = False
+    assert psutil.Process().num_threads() <= n_threads
+    assert_array_equal(model.transform(new), fitted(name).transform(new))
+    assert_array_equal(model.fit(X).embedding_, fitted(name).embedding_)
+
+
+@every_estimator
+def test_a_failed_fit_leaves_nothing(name):
+    model = unfitted(name)
+    before = dict(vars(model))
+    with pytest.raises(ValueError, match=r"equal|zero|distinct"):
+        model.fit(np.zeros((50, 50)))
+    assert_equal(vars(model), before)
+    with pytest.raises(NotFittedError):
+        model.transform(np.zeros((1, 50)))
+
+
+def test_a_callbacks_exception_reaches_the_caller():
+    model = unfitted("nndp", callback=lambda iteration, loss: 1 / 0, n_jobs=2)
+    with pytest.raises(ZeroDivisionError):
+        model.fit(sheet(1000))
+    assert not hasattr(model, "n_features_in_")
+
+
+def fit_under_rising_caps(name):
+    """Exits with 0 if some cap gave MemoryError and a higher one the right result."""
+    X = inputs(name, 2000)[0]
+    model = unfitted(name, n_jobs=2)
+    size = psutil.Process().memory_info().vms
+    resource.setrlimit(resource.RLIMIT_AS, (size, resource.RLIM_INFINITY))
+    ballast = []  # Takes what earlier tests freed, which the cap would not count.
+    with suppress(MemoryError):
+        while True:
+            ballast.append(np.empty(1 << 12))
+    for n_failures in range(30):
+        cap = size + int(2**17 * 1.5**n_failures)
+        resource.setrlimit(resource.RLIMIT_AS, (cap, resource.RLIM_INFINITY))
+        try:
+            model.fit(X)
+        except MemoryError:
+            continue
+        resource.setrlimit(resource.RLIMIT_AS, (resource.RLIM_INFINITY,) * 2)
+        assert_array_equal(model.embedding_, unfitted(name).fit(X).embedding_)
+        os._exit(0 if n_failures else 3)
+    os._exit(4)
+
+
+@every_estimator
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on the address space")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_memory_cap_gives_memory_error(name):
+    process = multiprocessing.get_context("fork").Process(target=fit_under_rising_caps, args=[name])
+    process.start()
+    process.join(60)
+    process.kill()
+    assert process.exitcode == 0

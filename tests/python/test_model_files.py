@@ -1,0 +1,115 @@
+import copy
+import json
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal, assert_equal
+from sklearn.exceptions import NotFittedError
+
+import lowdim
+from every_estimator import every_estimator, fitted, inputs, stopping_early, unfitted
+
+pytestmark = stopping_early
+
+
+def reloaded(model, folder):
+    model.save(folder / "model.npz")
+    return lowdim.load(folder / "model.npz")
+
+
+def public_attributes(model):
+    return {name: value for name, value in vars(model).items() if not name.startswith("_")}
+
+
+@every_estimator
+def test_files_and_pickles_keep_everything(name, tmp_path):
+    model, new = fitted(name), inputs(name)[1]
+    Y = model.transform(new)
+    for twin in (reloaded(model, tmp_path), pickle.loads(pickle.dumps(model)), copy.copy(model)):
+        assert type(twin) is type(model)
+        assert_equal(public_attributes(twin), public_attributes(model))
+        assert_array_equal(twin.transform(new), Y)
+        if hasattr(model, "inverse_transform"):
+            assert_array_equal(twin.inverse_transform(Y), model.inverse_transform(Y))
+
+
+def test_a_file_is_plain_arrays_and_json(tmp_path):
+    fitted("nndp").save(tmp_path / "any name")
+    with np.load(tmp_path / "any name", allow_pickle=False) as file:
+        header = json.loads(file["header"].item())
+        assert_array_equal(file["model.embedding_"], fitted("nndp").embedding_)
+    assert header["format_version"] == 1
+    assert header["model"]["class"] == "NNDP"
+
+
+def test_column_names_and_output_type_are_kept(tmp_path):
+    X = pd.DataFrame(inputs("nndp")[0], columns=["a", "größe", "$x$", ""])
+    X.index += 100
+    model = unfitted("affine-lle").set_output(transform="pandas").fit(X)
+    for twin in (reloaded(model, tmp_path), pickle.loads(pickle.dumps(model))):
+        pd.testing.assert_frame_equal(twin.transform(X), model.transform(X), check_exact=True)
+        with pytest.raises(ValueError, match="feature names"):
+            twin.transform(X.rename(columns={"a": "b"}))
+
+
+def keep_going(iteration, loss):
+    return False
+
+
+def test_only_a_pickle_keeps_callbacks_and_generators(tmp_path):
+    generator = np.random.RandomState(0)
+    model = unfitted("nndp", callback=keep_going, random_state=generator, max_iter=np.int64(5))
+    model.fit(inputs("nndp")[0])
+    twin = reloaded(model, tmp_path)
+    assert (twin.callback, twin.random_state, twin.max_iter) == (None, None, 5)
+    assert pickle.loads(pickle.dumps(model)).callback is keep_going
+
+
+def test_an_unfitted_model_can_be_pickled_but_not_saved(tmp_path):
+    model = lowdim.NNDP(n_components="unchecked")
+    assert pickle.loads(pickle.dumps(model)).n_components == "unchecked"
+    with pytest.raises(NotFittedError):
+        model.save(tmp_path / "model.npz")
+
+
+def test_a_subclass_is_not_saved_as_something_else(tmp_path):
+    class Mine(lowdim.AffineLLE):
+        pass
+
+    with pytest.raises(TypeError, match="pickle it"):
+        Mine().fit(inputs("affine-lle")[0]).save(tmp_path / "model.npz")
+
+
+def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
+    def write_half(file, **arrays):
+        file.write(b"PK")
+        raise OSError("No space left on device")
+
+    path = tmp_path / "model.npz"
+    path.write_text("old")
+    monkeypatch.setattr(np, "savez", write_half)
+    with pytest.raises(OSError, match="No space"):
+        fitted("nndp").save(path)
+    assert path.read_text() == "old"
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_saving_keeps_links_and_permissions(tmp_path):
+    target, link = tmp_path / "model.npz", tmp_path / "latest.npz"
+    target.touch(0o600)
+    link.symlink_to(target)
+    fitted("nndp").save(link)
+    assert link.is_symlink()
+    assert target.stat().st_mode & 0o777 == 0o600
+    assert isinstance(lowdim.load(target), lowdim.NNDP)
+
+
+def test_pickles_are_checked_too():
+    state = fitted("nndp").__getstate__()
+    with pytest.raises(ValueError, match=r"format version 2.*upgrade"):
+        lowdim.NNDP().__setstate__({**state, "format_version": 2})
+    state["fitted"]["embedding_"] = np.zeros(3)
+    with pytest.raises(ValueError, match="damaged: embedding_ has shape"):
+        lowdim.NNDP().__setstate__(state)
