@@ -40,7 +40,7 @@ void eigenvectors_of_weights(const Options& options, const Context& context) {
   for (Index row = 0; row < weights.size(); ++row) {
     weights.row_values(row).setConstant(1 / static_cast<double>(weights.row(row).size()));
   }
-  time_spectrum("weights", options,
+  time_spectrum("LLE eigenvectors", options,
                 [&] { return bottom_of_weights(weights, options.components, {}, context); });
 }
 
@@ -52,14 +52,14 @@ void eigenvectors_of_laplacian(const Options& options, const Context& context) {
     for (const RowId target : graph.row(row)) laplacian.add(target, -1);
     laplacian.end_row();
   }
-  time_spectrum("Laplacian", options, [&] {
+  time_spectrum("Laplacian eigenvectors", options, [&] {
     return bottom_of_symmetric(laplacian, Vector::Ones(graph.size()), options.components, {},
                                context);
   });
 }
 
 [[maybe_unused]] const bool eigs_added =
-    add("weights", eigenvectors_of_weights) && add("laplacian", eigenvectors_of_laplacian);
+    add("eigs-lle", eigenvectors_of_weights) && add("eigs-laplacian", eigenvectors_of_laplacian);
 
 }  // namespace
 }  // namespace bench

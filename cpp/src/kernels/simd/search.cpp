@@ -82,12 +82,17 @@ double squared_distance(const Scalar* a, const Scalar* b, Size size, double fact
       sums[v] += step * step;
     }
   }
-  double sum = sum_lanes<double>((sums[0] + sums[1]) + (sums[2] + sums[3]));
-  for (; at < size; ++at) {
-    const double step = factor * a[at] - factor * b[at];
-    sum += step * step;
+  for (; at + lanes <= size; at += lanes) {
+    const Vec<double> step = factor * load_doubles(a + at) - factor * load_doubles(b + at);
+    sums[0] += step * step;
   }
-  return sum;
+  // The rest as a vector too: a compiler may fuse a scalar loop for one precision alone.
+  Vec<double> step = {};
+  for (Size lane = 0; lane < lanes; ++lane) {
+    if (at + lane < size) step[lane] = factor * a[at + lane] - factor * b[at + lane];
+  }
+  sums[1] += step * step;
+  return sum_lanes<double>((sums[0] + sums[1]) + (sums[2] + sums[3]));
 }
 
 }  // namespace
