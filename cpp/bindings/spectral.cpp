@@ -24,6 +24,13 @@ void read_eigen_options(const py::dict& given, EigenOptions& options) {
   read_option(given, "max_iter", options.max_iter);
 }
 
+Neighbors read_neighbors(const py::dict& given) {
+  Neighbors neighbors;
+  read_option(given, "neighbor_distances", neighbors.distances);
+  read_option(given, "neighbor_indices", neighbors.indices);
+  return neighbors;
+}
+
 py::array_t<RowId> id_array(const RowIds& ids) {
   return py::array_t<RowId>(static_cast<Index>(ids.size()), ids.data());
 }
@@ -64,9 +71,7 @@ py::dict run_method(Embedding (*method)(const Rows&, const Options&, const Conte
   read_option(given, "n_neighbors", options.n_neighbors);
   read_option(given, "whiten", options.whiten);
   read_option(given, "seed", options.seed);
-  Neighbors neighbors;
-  read_option(given, "neighbor_distances", neighbors.distances);
-  read_option(given, "neighbor_indices", neighbors.indices);
+  const Neighbors neighbors = read_neighbors(given);
   if (neighbors.indices.size() > 0) options.neighbors = &neighbors;
   return embedding_dict([&] {
     const py::gil_scoped_release released;
@@ -83,6 +88,16 @@ py::dict fit_lle(const Rows& rows, const py::dict& given, const Context& context
   read_option(given, "reg", options.reg);
   read_option(given, "classical", options.classical);
   return run_method(affine_lle, rows, options, given, context);
+}
+
+Matrix weights_of_lle(const Rows& rows, const py::dict& given, const Context& context) {
+  LleOptions options;
+  read_option(given, "n_components", options.n_components);
+  read_option(given, "method", options.method);
+  read_option(given, "reg", options.reg);
+  const Neighbors neighbors = read_neighbors(given);
+  const py::gil_scoped_release released;
+  return lle_weights(rows, neighbors, options, context);
 }
 
 py::dict fit_isomap(const Rows& rows, const py::dict& given, const Context& context) {
@@ -124,6 +139,7 @@ Atlas make_atlas(const Rows& points, const Eigen::VectorXi& anchors, Matrix plac
 
 void bind_spectral(py::module_& module) {
   module.def("fit_lle", &fit_lle);
+  module.def("lle_weights", &weights_of_lle);
   module.def("fit_isomap", &fit_isomap);
   module.def("fit_diffusion", &fit_diffusion);
   py::class_<Atlas>(module, "Atlas")

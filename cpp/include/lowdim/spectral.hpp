@@ -103,6 +103,11 @@ struct Embedding {
 /// Each axis has unit variance.
 Embedding affine_lle(const Rows& rows, const LleOptions& options, const Context& context);
 
+/// The fourth step alone, for the affine or the standard method: the weights, summing to one, with
+/// which each row is rebuilt from the rows listed for it.
+Matrix lle_weights(const Rows& rows, const Neighbors& neighbors, const LleOptions& options,
+                   const Context& context);
+
 /// Classical scaling of the shortest paths through the graph, in the units of the rows.
 Embedding isomap(const Rows& rows, const IsomapOptions& options, const Context& context);
 

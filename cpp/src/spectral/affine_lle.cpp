@@ -6,6 +6,7 @@
 #include "spectral/alignment.hpp"
 #include "spectral/axes.hpp"
 #include "spectral/charting.hpp"
+#include "spectral/given_graph.hpp"
 #include "spectral/pruning.hpp"
 #include "spectral/weights.hpp"
 
@@ -34,6 +35,13 @@ Index fewest_lle_neighbors(LleMethod method, Index dimension) {
   }
 }
 
+Adjacency single_weights(const Rows& points, Adjacency graph, Index dimension,
+                         const LleOptions& options, const Context& context) {
+  return options.method == LleMethod::affine
+             ? spectral::affine_weights(points, std::move(graph), dimension, context)
+             : spectral::standard_weights(points, std::move(graph), options.reg, context);
+}
+
 Layout solve_lle(Sheet sheet, const LleOptions& options, const Context& context) {
   const Rows& points = sheet.points;
   const Index dimension = sheet.n_components;
@@ -54,9 +62,7 @@ Layout solve_lle(Sheet sheet, const LleOptions& options, const Context& context)
   const bool single = method == LleMethod::standard || (method == LleMethod::affine && !is_sparse);
   if (single) {
     open_closed_classes(graph);
-    graph = method == LleMethod::affine
-                ? spectral::affine_weights(points, std::move(graph), dimension, context)
-                : spectral::standard_weights(points, std::move(graph), options.reg, context);
+    graph = single_weights(points, std::move(graph), dimension, options, context);
     spectrum = bottom_of_weights(graph, dimension, options, context);
   } else {
     const double reg = options.classical ? 1e-3 : options.reg;
@@ -70,6 +76,19 @@ Layout solve_lle(Sheet sheet, const LleOptions& options, const Context& context)
 }
 
 }  // namespace
+
+Matrix lle_weights(const Rows& rows, const Neighbors& neighbors, const LleOptions& options,
+                   const Context& context) {
+  require(options.method == LleMethod::affine || options.method == LleMethod::standard,
+          "Only the affine and the standard method have one weight vector a row.");
+  require(options.n_components >= 1, "n_components must be at least 1, got ", options.n_components,
+          ".");
+  const Index count = neighbors.indices.cols();
+  spectral::check_lists(neighbors, rows.rows(), count);
+  const Adjacency weights = single_weights(rows, neighbor_graph(neighbors, count),
+                                           options.n_components, options, context);
+  return Eigen::Map<const Matrix>(weights.values.data(), rows.rows(), count);
+}
 
 Embedding affine_lle(const Rows& rows, const LleOptions& options, const Context& context) {
   require(options.reg >= 0 && options.reg < 1e100, "reg must be from 0 to 1e100, got ", options.reg,

@@ -7,16 +7,21 @@
 
 namespace lowdim::spectral {
 
-Adjacency given_graph(const Neighbors& neighbors, Index n_neighbors, const RowIds& firsts) {
-  const Index size = count_of(firsts);
-  require(neighbors.indices.rows() == size && neighbors.indices.cols() == n_neighbors &&
-              neighbors.distances.rows() == size && neighbors.distances.cols() == n_neighbors,
+void check_lists(const Neighbors& neighbors, Index size, Index n_neighbors) {
+  require(neighbors.indices.size() > 0 && neighbors.indices.rows() == size &&
+              neighbors.indices.cols() == n_neighbors && neighbors.distances.rows() == size &&
+              neighbors.distances.cols() == n_neighbors,
           "neighbors must list n_neighbors=", n_neighbors, " rows for each of the ", size,
           " rows.");
   require(neighbors.indices.minCoeff() >= 0 && neighbors.indices.maxCoeff() < size,
           "neighbors holds an index outside the ", size, " rows.");
   require(neighbors.distances.allFinite() && neighbors.distances.minCoeff() >= 0,
           "neighbors holds a distance that is negative, NaN or infinite.");
+}
+
+Adjacency given_graph(const Neighbors& neighbors, Index n_neighbors, const RowIds& firsts) {
+  const Index size = count_of(firsts);
+  check_lists(neighbors, size, n_neighbors);
   RowIds nodes(size);
   for (RowId row = 0, next = 0; row < size; ++row) {
     nodes[row] = firsts[row] == row ? next++ : nodes[firsts[row]];

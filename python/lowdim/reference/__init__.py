@@ -1,5 +1,6 @@
 """The two methods in NumPy alone, short enough to read beside their papers."""
 
+from lowdim.reference._affine_lle import AffineLLE
 from lowdim.reference._nndp import NNDP
 
-__all__ = ["NNDP"]
+__all__ = ["NNDP", "AffineLLE"]

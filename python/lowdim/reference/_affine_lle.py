@@ -1,0 +1,192 @@
+"""The five steps of Mehta et al. (2017), as lowdim reads them, with dense matrices.
+
+A neighbourhood is a row of indices. Where it is shorter than the others, -1 fills the gaps.
+"""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+
+
+class AffineLLE:
+    """AffineLLE in NumPy alone, for a few thousand rows in one piece. For reading and testing.
+
+    It has no landmarks, and does not decide for itself whether to whiten.
+
+    Parameters
+    ----------
+    n_components : int or "mle"
+    n_neighbors : int
+    method : {"affine", "standard"}
+    whiten : bool
+    reg : float
+        The ridge of the "standard" weights, relative to the trace of a patch.
+    """
+
+    def __init__(
+        self,
+        n_components: int | str = 2,
+        *,
+        n_neighbors: int = 12,
+        method: str = "affine",
+        whiten: bool = True,
+        reg: float = 1e-3,
+    ) -> None:
+        self.n_components = n_components
+        self.n_neighbors = n_neighbors
+        self.method = method
+        self.whiten = whiten
+        self.reg = reg
+
+    def fit(self, X: ArrayLike) -> Self:
+        """Set ``embedding_``, ``eigenvalues_``, ``intrinsic_dimension_`` and ``n_components_``."""
+        X, copies = np.unique(np.asarray(X, dtype=float), axis=0, return_inverse=True)
+        self.centre_ = X.mean(axis=0)
+        self.axes_ = self.whitening(X) if self.whiten else np.eye(X.shape[1])
+        Z = self.points_ = (X - self.centre_) @ self.axes_
+
+        distances, neighbors = self.neighbors(Z, max(self.n_neighbors, min(10, len(Z) - 1)))
+        self.intrinsic_dimension_ = self.dimension(distances[:, :10])
+        mle = self.n_components == "mle"
+        d = self.n_components_ = round(self.intrinsic_dimension_) if mle else int(self.n_components)
+        neighbors = self.not_collinear(Z, neighbors[:, : self.n_neighbors], d)
+
+        is_thin = self.method == "affine" and self.intrinsic_dimension_ <= d + 0.5
+        if is_thin:
+            neighbors = self.without_jumps(Z, neighbors, d)
+        if self.method == "affine":
+            weights = self.affine_weights(Z, neighbors, Z, d)
+        else:
+            weights = self.standard_weights(Z, neighbors, self.reg)
+        A = np.eye(len(Z))
+        np.subtract.at(A, (np.arange(len(Z))[:, None], neighbors), weights)
+        M = A.T @ A + (self.alignment(Z, neighbors, d) if is_thin else 0)
+
+        self.eigenvalues_, self.places_ = self.embed(M, d)
+        self.embedding_ = self.places_[copies.ravel()]
+        return self
+
+    def fit_transform(self, X: ArrayLike) -> Array:
+        """Fit, and return ``embedding_``."""
+        return self.fit(X).embedding_
+
+    def transform(self, X: ArrayLike) -> Array:
+        """Place rows by affine weights that favour the nearest fitted rows."""
+        Z = (np.asarray(X, dtype=float) - self.centre_) @ self.axes_
+        distances, neighbors = self.neighbors(self.points_, self.n_neighbors, Z)
+        closeness = 1 / (distances**2 + 1e-10 * distances[:, -1:] ** 2)
+        weights = self.affine_weights(self.points_, neighbors, Z, self.n_components_, closeness)
+        return np.einsum("pk,pkd->pd", weights, self.places_[neighbors])
+
+    @staticmethod
+    def whitening(X: Array) -> Array:
+        """Step 1. After these axes, two affine images of the data differ by a rotation."""
+        _, spreads, directions = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
+        kept = spreads > 1e-10 * spreads[0]
+        return directions[kept].T / spreads[kept] * np.sqrt(len(X))
+
+    @staticmethod
+    def dimension(distances: Array) -> float:
+        """Step 2. The estimate of Levina and Bickel, with the inverses averaged."""
+        return float(1 / np.log(distances[:, -1:] / distances[:, :-1]).mean())
+
+    @staticmethod
+    def neighbors(Z: Array, k: int, queries: Array | None = None) -> tuple[Array, Array]:
+        """Step 3. The distances to the k nearest rows, and their indices."""
+        Q = Z if queries is None else queries
+        squares = (Z**2).sum(axis=1) - 2 * Q @ Z.T
+        if queries is None:
+            np.fill_diagonal(squares, np.inf)
+        nearest = np.sort(np.argpartition(squares, k - 1, axis=1)[:, :k], axis=1)
+        distances = np.linalg.norm(Z[nearest] - Q[:, None], axis=2)
+        order = np.argsort(distances, axis=1, kind="stable")
+        return np.take_along_axis(distances, order, 1), np.take_along_axis(nearest, order, 1)
+
+    @staticmethod
+    def not_collinear(Z: Array, neighbors: Array, d: int) -> Array:
+        """Step 3. Where the neighbours span too little, add the nearest rows off their span."""
+        _, spreads, directions = _patches(Z, neighbors)
+        added = np.full((len(Z), 2 * d), -1)
+        for row in np.flatnonzero(spreads[:, d - 1] < 1e-3 * spreads[:, 0]):
+            offsets = Z - Z[row]
+            lengths = np.linalg.norm(offsets, axis=1)
+            along = offsets @ directions[row, spreads[row] >= 1e-3 * spreads[row, 0]].T
+            steep = np.flatnonzero(np.linalg.norm(along, axis=1) < lengths / 2)
+            nearest = steep[np.argsort(lengths[steep])[: 2 * d]]
+            added[row, : len(nearest)] = nearest
+        return np.hstack([neighbors, added]) if added.max() >= 0 else neighbors
+
+    @staticmethod
+    def without_jumps(Z: Array, neighbors: Array, d: int) -> Array:
+        """Step 3. Drop long edges that run more across the tangent planes than along them."""
+        rows = np.arange(len(Z))[:, None]
+        offsets = np.where(neighbors[..., None] >= 0, Z[neighbors] - Z[:, None], 0)
+        squares = (offsets**2).sum(axis=2) + 1e-300
+        kept = neighbors
+        for _ in range(3):
+            # Each row borrows the plane of the flattest patch among its own and its 3 nearest.
+            patches = np.hstack([rows, kept])
+            _, spreads, directions = _patches(Z, patches)
+            roughness = (spreads[:, d:] ** 2).sum(axis=1) / (spreads**2).sum(axis=1)
+            near = np.take_along_axis(patches, np.argsort(patches < 0, 1, kind="stable")[:, :4], 1)
+            planes = directions[near[rows[:, 0], roughness[near].argmin(axis=1)], :d]
+            here = np.einsum("pkn,pdn->pkd", offsets, planes)
+            there = np.einsum("pkn,pkdn->pkd", offsets, planes[neighbors])
+            across = squares - (here**2 + there**2).sum(axis=2) / 2
+            steep = (across > 0.501 * squares) & (across > 0.1 * squares.max(axis=1)[:, None])
+            steep[:, :2] = False
+            rank = np.argsort(np.argsort(-(steep * across / squares), axis=1), axis=1)
+            spare = (neighbors >= 0).sum(axis=1)[:, None] - max(3, d + 2)
+            kept = np.where(steep & (rank < spare), -1, neighbors)
+        return kept
+
+    @staticmethod
+    def affine_weights(
+        Z: Array, neighbors: Array, targets: Array, d: int, importance: Array | float = 1.0
+    ) -> Array:
+        """Step 4. Least-norm weights that sum to one and rebuild each target in a tangent plane."""
+        shares = importance * (neighbors >= 0)
+        shares /= shares.sum(axis=1, keepdims=True)
+        scores, spreads, directions = _patches(Z, neighbors, shares)
+        offsets = targets - np.einsum("pk,pkn->pn", shares, Z[neighbors])
+        within = np.einsum("pn,pdn->pd", offsets, directions[:, :d]) / spreads[:, :d]
+        return shares + np.sqrt(shares) * np.einsum("pkd,pd->pk", scores[..., :d], within)
+
+    @staticmethod
+    def standard_weights(Z: Array, neighbors: Array, reg: float) -> Array:
+        """Step 4, as Roweis and Saul have it."""
+        listed = (neighbors >= 0)[..., None]
+        offsets = listed * (Z[neighbors] - Z[:, None])
+        gram = offsets @ offsets.mT
+        gram += reg * np.trace(gram, axis1=1, axis2=2)[:, None, None] * np.eye(gram.shape[1])
+        weights = np.linalg.solve(gram, listed)[..., 0]
+        return weights / weights.sum(axis=1, keepdims=True)
+
+    @staticmethod
+    def alignment(Z: Array, neighbors: Array, d: int) -> Array:
+        """The cost of a map that is not affine on each patch, which keeps a sparse sheet rigid."""
+        listed = (neighbors >= 0)[..., None]
+        constant = listed / np.sqrt(listed.sum(axis=1, keepdims=True))
+        basis = np.concatenate([constant, _patches(Z, neighbors)[0][..., :d]], axis=2)
+        blocks = listed * np.eye(neighbors.shape[1]) - basis @ basis.mT
+        M = np.zeros((len(Z), len(Z)))
+        np.add.at(M, (neighbors[:, :, None], neighbors[:, None, :]), blocks)
+        return M
+
+    @staticmethod
+    def embed(M: Array, d: int) -> tuple[Array, Array]:
+        """Step 5. The bottom eigenpairs after the constant, at unit variance, skewed to the right."""
+        values, vectors = np.linalg.eigh(M + np.abs(M).sum(axis=1).max() / len(M))
+        Y = vectors[:, :d] * np.sqrt(len(M))
+        return values[:d], Y * np.sign((Y**3).sum(axis=0))
+
+
+def _patches(Z: Array, members: Array, shares: Array | None = None) -> tuple[Array, Array, Array]:
+    """The singular value decomposition of each centred patch."""
+    if shares is None:
+        shares = (members >= 0) / (members >= 0).sum(axis=1, keepdims=True)
+    centred = Z[members] - np.einsum("pk,pkn->pn", shares, Z[members])[:, None]
+    return np.linalg.svd(np.sqrt(shares)[..., None] * centred, full_matrices=False)

@@ -1,0 +1,75 @@
+"""Each step of AffineLLE against the NumPy reference."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import lowdim
+from lowdim import _core, reference
+from lowdim._context import running
+from lowdim._graph_options import LLE_METHODS
+from sheets import grid, lifted, r_squared, roll, sheared
+
+Steps = reference.AffineLLE
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def core_weights(X, distances, indices, method, n_components):
+    options = {
+        "method": LLE_METHODS.index(method),
+        "n_components": n_components,
+        "neighbor_distances": distances,
+        "neighbor_indices": indices.astype(np.int32),
+    }
+    with running(2) as context:
+        return _core.lle_weights(_core.Rows(X), options, context)
+
+
+@pytest.mark.parametrize("n_columns", [3, 7, 40])
+def test_neighbours_and_weights(n_columns):
+    X = np.random.default_rng(0).normal(size=(300, n_columns))
+    distances, indices = Steps.neighbors(X, 12)
+    found = lowdim.nearest_neighbors(X, 12)
+    assert_allclose(found[0], distances, rtol=1e-12)
+    assert_array_equal(found[1], indices)
+    for d in (1, 2, 3):
+        weights = core_weights(X, distances, indices, "affine", d)
+        assert_allclose(weights, Steps.affine_weights(X, indices, X, d), atol=1e-10)
+    weights = core_weights(X, distances, indices, "standard", 2)
+    assert_allclose(weights, Steps.standard_weights(X, indices, 1e-3), atol=1e-10)
+
+
+def test_affine_weights_rebuild_a_flat_sheet_exactly():
+    X = lifted(np.random.default_rng(0).uniform(size=(200, 2)), 20)
+    distances, indices = Steps.neighbors(X, 5)
+    weights = core_weights(X, distances, indices, "affine", 2)
+    assert_allclose(np.einsum("pk,pkn->pn", weights, X[indices]), X, atol=1e-12)
+
+
+@pytest.mark.parametrize("method", ["affine", "standard"])
+@pytest.mark.parametrize("whiten", [True, False])
+def test_eigenpairs_and_new_rows(method, whiten):
+    X, new = roll(700)[0], roll(100, seed=1)[0]
+    ours = lowdim.AffineLLE(method=method, whiten=whiten).fit(X)
+    theirs = reference.AffineLLE(method=method, whiten=whiten).fit(X)
+    assert ours.intrinsic_dimension_ == pytest.approx(theirs.intrinsic_dimension_, rel=1e-9)
+    assert_allclose(ours.eigenvalues_, theirs.eigenvalues_, rtol=1e-4)
+    assert_allclose(ours.embedding_, theirs.embedding_, atol=1e-5)
+    assert_allclose(ours.transform(new), theirs.transform(new), atol=1e-4)
+
+
+def test_eigenpairs_off_a_sheet():
+    X = np.random.default_rng(0).normal(size=(400, 5)) * [5, 4, 3, 2, 1]
+    ours, theirs = lowdim.AffineLLE().fit(X), reference.AffineLLE(whiten=False).fit(X)
+    assert not ours.whitened_
+    assert_allclose(ours.eigenvalues_, theirs.eigenvalues_, rtol=1e-6)
+    assert_allclose(ours.embedding_, theirs.embedding_, atol=1e-5)
+
+
+def test_the_reference_is_invariant_and_leaves_scan_lines():
+    X, T = roll(700)
+    model = reference.AffineLLE("mle")
+    assert_allclose(model.fit_transform(sheared(X, 10)), model.fit_transform(X), atol=1e-5)
+    assert model.n_components_ == 2
+    X, T = grid(100, 6, bend=0.1)
+    assert r_squared(reference.AffineLLE().fit_transform(X), T) > 0.95
