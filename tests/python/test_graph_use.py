@@ -15,7 +15,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import lowdim
 from lowdim import AffineLLE
-from sheets import lifted, r_squared, roll, sheared
+from sheets import lifted, r_squared, roll
 
 KINDS = [
     AffineLLE,
@@ -50,9 +50,9 @@ def test_fitted_rows_keep_their_places_and_no_row_depends_on_its_batch(kind):
     assert_array_equal(pickle.loads(pickle.dumps(model)).transform(NEW), Y)
 
 
-@pytest.mark.parametrize("model", [AffineLLE(), AffineLLE(n_landmarks=800), lowdim.Isomap()])
+@pytest.mark.parametrize("model", [AffineLLE(), AffineLLE(n_landmarks=3000), lowdim.Isomap()])
 def test_new_rows_go_to_the_map_and_back(model):
-    Y = model.fit(roll(3000)[0]).transform(NEW)
+    Y = model.fit(roll(6000)[0]).transform(NEW)
     assert r_squared(Y, NEW_TRUTH) > 0.99
     assert np.median(np.linalg.norm(model.inverse_transform(Y) - NEW, axis=1)) < 0.1
     assert -0.03 < model.score(NEW) < 0
@@ -118,8 +118,9 @@ def test_neighbours_found_elsewhere(model):
 def test_given_neighbours_replace_the_search():
     rows = np.r_[np.arange(len(X)), np.zeros(30, int)]
     graph = kneighbors_graph(X[rows], 12, mode="distance")
-    model = AffineLLE(whiten=False).fit(sheared(X[rows], 1), neighbors=graph)
-    assert r_squared(model.embedding_, T[rows]) > 0.9
+    model, squashed = AffineLLE(whiten=False), X[rows] * [1, 10, 1]
+    assert r_squared(model.fit_transform(squashed), T[rows]) < 0.5
+    assert r_squared(model.fit_transform(squashed, neighbors=graph), T[rows]) > 0.9
 
 
 @pytest.mark.parametrize(

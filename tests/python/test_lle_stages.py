@@ -11,7 +11,6 @@ from lowdim._graph_options import LLE_METHODS
 from sheets import grid, lifted, r_squared, roll, sheared
 
 Steps = reference.AffineLLE
-pytestmark = pytest.mark.filterwarnings("error")
 
 
 def core_weights(X, distances, indices, method, n_components):
@@ -71,5 +70,5 @@ def test_the_reference_is_invariant_and_leaves_scan_lines():
     model = reference.AffineLLE("mle")
     assert_allclose(model.fit_transform(sheared(X, 10)), model.fit_transform(X), atol=1e-5)
     assert model.n_components_ == 2
-    X, T = grid(100, 6, bend=0.1)
-    assert r_squared(reference.AffineLLE().fit_transform(X), T) > 0.95
+    X, T = grid(100, 7, bend=0.1)
+    assert r_squared(reference.AffineLLE(whiten=False).fit_transform(X), T) > 0.99

@@ -26,11 +26,18 @@ std::uint64_t hash_of(const RowVector& row) {
 
 /// Groups smaller than a list of neighbours show as a jump in its distances.
 void merge_before_jumps(const Adjacency& graph, RowIds& firsts) {
+  // One or two rows do come that close by chance: on a curve, to one row in a hundred. Unless such
+  // groups are far more common than that, the jump must be higher for them.
+  Index paired = 0;
+  for (Index row = 0; row < graph.size(); ++row) {
+    const auto distances = graph.row_values(row);
+    paired += distances.size() > 2 && distances[0] <= kTight * distances[2];
+  }
+  const bool by_chance = paired < 10 + graph.size() / 20;
   for (Index row = 0; row < graph.size(); ++row) {
     const auto distances = graph.row_values(row);
     for (Index count = 1; count < distances.size(); ++count) {
-      // One or two rows do come that close by chance, so the jump must be higher for them.
-      const double ratio = count == 1 ? 1e-5 : count == 2 ? 1e-3 : kTight;
+      const double ratio = !by_chance || count > 2 ? kTight : count == 2 ? 1e-3 : 1e-5;
       if (distances[count - 1] > ratio * distances[count]) continue;
       for (Index at = 0; at < count; ++at) firsts[row] = std::min(firsts[row], graph.row(row)[at]);
     }

@@ -100,7 +100,10 @@ Embedding affine_lle(const Rows& rows, const LleOptions& options, const Context&
     const Index fewest = fewest_lle_neighbors(options.method, dimension);
     return options.classical ? fewest : std::max({fewest, dimension + 1, Index{3}});
   };
-  recipe.needs_tangents = recipe.drop_strays = !options.classical;
+  recipe.needs_tangents = !options.classical;
+  // Classical LTSA and Hessian LLE have no place for a row that is in no patch.
+  recipe.drop_strays = !options.classical || options.method == LleMethod::ltsa ||
+                       options.method == LleMethod::hessian;
   recipe.standardize = true;
   recipe.n_landmarks = options.n_landmarks;
   recipe.is_sample = options.is_sample;

@@ -18,10 +18,10 @@ void add_outer(Block& block, double factor, const A& a, const B& b) {
   }
 }
 
-/// I - U U^T, for the first `count` columns U of `scores`.
-void add_complement(Block& block, const Matrix& scores, Index count) {
+/// I - U U^T, for the columns U of `scores`.
+void add_complement(Block& block, const Matrix& scores) {
   block.diagonal().head(scores.rows()).array() += 1;
-  for (Index axis = 0; axis < count; ++axis) {
+  for (Index axis = 0; axis < scores.cols(); ++axis) {
     add_outer(block, -1, scores.col(axis), scores.col(axis));
   }
 }
@@ -35,7 +35,7 @@ void add_affine(const Patch& patch, Block& block) {
 
 /// What no affine function of the tangent coordinates explains: I - 1 1^T / k - U U^T.
 void add_ltsa(const Patch& patch, Block& block) {
-  add_complement(block, patch.scores(), patch.scores().cols());
+  add_complement(block, patch.scores());
   block.topLeftCorner(patch.size(), patch.size()).array() -= 1 / static_cast<double>(patch.size());
 }
 
@@ -97,13 +97,18 @@ void add_modified(Patch& patch, double median_ratio, double reg, Block& block) {
   Vector w(size);
   patch.regularized_weights(reg, w);
   Vector q = Vector::Ones(size);
+  // The block is semi-definite only if P projects exactly, which faint scores would spoil.
+  Matrix span = patch.scores().leftCols(leading);
   for (Index axis = 0; axis < leading; ++axis) {
-    q -= patch.scores().col(axis).sum() * patch.scores().col(axis);
+    auto column = span.col(axis);
+    for (Index at = 0; at < axis; ++at) column -= span.col(at).dot(column) * span.col(at);
+    column.normalize();
+    q -= column.dot(q) * column;
   }
   const double a = s > 0 && q.norm() > 1e-8 ? q.norm() / std::sqrt(s) : 0;
   q *= a > 0 ? 1 / a : 0;
   const double count = std::max(s, 1.0);  // A patch without a null space keeps w alone.
-  add_complement(block, patch.scores(), leading);
+  add_complement(block, span);
   add_outer(block, 1 - a, q, w);
   add_outer(block, 1 - a, w, q);
   add_outer(block, count * (1 - a) * (1 - a), w, w);
@@ -124,8 +129,9 @@ Adjacency alignment_matrix(const Rows& points, const Adjacency& graph, LleMethod
   }
 
   // These patches leave out their own row, so a row that is in no patch is tied by its weights.
+  // On a curve the Hessian has too few constraints, one for each distinct patch, so all rows are.
   std::vector<char> tied(graph.size(), 1);
-  if (method != LleMethod::affine) {
+  if (method == LleMethod::ltsa || (method == LleMethod::hessian && dimension > 1)) {
     for (const RowId target : graph.targets) tied[target] = 0;
   }
   const auto fill = [&](Patch& patch, Index row, Block& block) {

@@ -5,32 +5,13 @@
 
 #include "knn/copies.hpp"
 #include "knn/graph.hpp"
+#include "spectral/strays.hpp"
 
 namespace lowdim::spectral {
 namespace {
 
 constexpr double kStrayRatio = 5;
 constexpr int kCleaningRounds = 4;
-
-/// Rows whose lists reach much further than their neighbours' do, and that no other kind of row
-/// has in its list.
-std::vector<char> find_strays(const Adjacency& graph) {
-  Vector radii(graph.size());
-  for (Index row = 0; row < graph.size(); ++row) {
-    radii[row] = graph.values[graph.offsets[row + 1] - 1];
-  }
-  std::vector<char> remote(graph.size());
-  for (Index row = 0; row < graph.size(); ++row) {
-    remote[row] = static_cast<char>(radii[row] / kStrayRatio > radii[*(graph.row(row).end() - 1)]);
-  }
-  std::vector<char> strays = remote;
-  if (std::count(remote.begin(), remote.end(), 1) == 0) return strays;
-  for (Index row = 0; row < graph.size(); ++row) {
-    if (remote[row]) continue;
-    for (const RowId target : graph.row(row)) strays[target] = 0;
-  }
-  return strays;
-}
 
 /// The search is built only if some list needs it.
 class LazyFinder {
@@ -95,12 +76,14 @@ Anchors choose_anchors(const Points& points, std::optional<Adjacency> known,
 
   for (int round = 0; round < kCleaningRounds; ++round) {
     RowIds kept = own_firsts(first_near_copies(anchors.points, anchors.graph, context));
-    if (options.drop_strays && count_of(kept) == anchors.graph.size()) {
-      const std::vector<char> strays = find_strays(anchors.graph);
+    const Index near_copies = anchors.graph.size() - count_of(kept);
+    if (options.drop_strays && near_copies == 0) {
+      const std::vector<char> strays = find_strays(anchors.graph, kStrayRatio);
       kept.erase(std::remove_if(kept.begin(), kept.end(), [&](RowId row) { return strays[row]; }),
                  kept.end());
     }
     if (count_of(kept) == anchors.graph.size() || count_of(kept) <= options.n_neighbors) break;
+    anchors.near_copies += near_copies;
     anchors.graph = among(anchors.graph, kept);
     anchors.points = anchors.points.select(kept);
     anchors.ids = picked(anchors.ids, std::move(kept));

@@ -13,6 +13,7 @@ struct Anchors {
   Points points;
   Adjacency graph;  ///< With distances, nearest first.
   Spanning spanning;
+  Index near_copies = 0;  ///< How many were left out.
 };
 
 struct AnchorOptions {

@@ -1,67 +1,23 @@
 #include "lowdim/atlas.hpp"
 
 #include <algorithm>
-#include <mutex>
 #include <numeric>
 
 #include "base/require.hpp"
 #include "knn/graph.hpp"
-#include "spectral/patch.hpp"
-#include "spectral/spanning.hpp"
-#include "spectral/whitening.hpp"
+#include "spectral/space.hpp"
 
 namespace lowdim {
 namespace {
 
-using spectral::Finder;
-using spectral::Patch;
 using spectral::Points;
-
-/// Anchors in the space in which they are searched.
-class Space {
- public:
-  Space(const Rows& anchors, Whitening whitening)
-      : anchors_(anchors), whitening_(std::move(whitening)) {}
-
-  const Rows& anchors() const { return anchors_; }
-
-  spectral::Queries queries(const Points& rows, const Context& context) const {
-    return {spectral::whitened(rows, whitening_, context), {}};
-  }
-
-  const Finder& finder(const Context& context) const {
-    const std::lock_guard<std::mutex> lock(mutex_);
-    if (!finder_) {
-      const Points points = spectral::whitened(Points(anchors_), whitening_, context);
-      finder_ = std::make_unique<Finder>(points, context);
-    }
-    return *finder_;
-  }
-
- private:
-  Rows anchors_;
-  Whitening whitening_;
-  mutable std::mutex mutex_;
-  mutable std::unique_ptr<Finder> finder_;
-};
+using spectral::Space;
 
 /// One end of the map: the input's space, or the places'.
 struct Side {
   std::unique_ptr<Space> routing;
   std::vector<std::unique_ptr<Space>> charts;
 };
-
-/// The distance from the origin to the nearest member, over that member's mean distance to the
-/// rest.
-double relative_distance(const Patch& patch) {
-  const Matrix& offsets = patch.offsets();
-  const double spacing = (offsets.rowwise() - offsets.row(0)).rowwise().norm().sum();
-  const auto others = static_cast<double>(patch.size() - 1);
-  // Beyond this the members' offsets are equal to rounding.
-  constexpr double kFarthest = 1e15;
-  const double distance = offsets.row(0).norm() * others;
-  return distance > 0 ? std::min(kFarthest, distance / spacing) : 0;
-}
 
 }  // namespace
 
@@ -122,43 +78,18 @@ class Atlas::Charts {
     return out;
   }
 
-  /// The combination of `to`'s anchors whose weights rebuild each row from `from`'s.
-  Matrix carry(const Space& from, const Space& to, const Points& rows,
+  Matrix carry(const Side& from, const Side& to, const Rows& rows, RowIds* labels,
                const Context& context) const {
-    const Finder& finder = from.finder(context);
-    const spectral::Queries queries = from.queries(rows, context);
-    Adjacency lists = finder.nearest(queries, parts_.n_neighbors, context);
-    spectral::span_queries(finder, queries, lists, parts_.dimension, parts_.reach, context);
-    Matrix out(rows.size(), to.anchors().cols());
-    spectral::for_each_patch(finder.points(), lists, queries.points, context,
-                             [&](Patch& patch, Index row) {
-                               auto weights = lists.row_values(row);
-                               if (weights[0] == 0) {
-                                 weights.setUnit(0);  // The row is that anchor.
-                               } else if (parts_.reg > 0) {
-                                 patch.regularized_weights(parts_.reg, weights);
-                               } else {
-                                 patch.decompose(parts_.dimension, Patch::Around::near_mean);
-                                 patch.tangent_weights(weights);
-                               }
-                               patch.combine(to.anchors(), lists.row(row), weights, &out(row, 0));
-                             });
-    return out;
+    const auto solve = [&](Index chart, const Points& part) {
+      return from.charts[chart]->carry(part, *to.charts[chart], parts_, context);
+    };
+    return by_chart(from, rows, to.routing->anchors().cols(), labels, context, solve);
   }
 
-  Matrix novelty(const Space& space, const Points& rows, const Context& context) const {
-    const Finder& finder = space.finder(context);
-    const spectral::Queries queries = space.queries(rows, context);
-    const Points nearest = finder.points().select(finder.nearest(queries, 1, context).targets);
-    const Adjacency lists = finder.nearest({nearest, {}}, parts_.n_neighbors + 1, context);
-    // Whitening drops the directions in which the data does not vary, so look without it too.
-    Matrix out = Matrix::Zero(rows.size(), 1);
-    const auto measure = [&](Patch& patch, Index row) {
-      out(row, 0) = std::max(out(row, 0), relative_distance(patch));
-    };
-    spectral::for_each_patch(finder.points(), lists, queries.points, context, measure);
-    spectral::for_each_patch(space.anchors(), lists, rows, context, measure);
-    return out;
+  Vector novelty(const Rows& rows, const Context& context) const {
+    return by_chart(input, rows, 1, nullptr, context, [&](Index chart, const Points& part) {
+      return input.charts[chart]->novelty(part, parts_.n_neighbors, context);
+    });
   }
 
   Side input;
@@ -185,8 +116,7 @@ class Atlas::Charts {
   }
 
   Labels route(const Space& space, const Points& rows, const Context& context) const {
-    Labels labels{space.finder(context).nearest(space.queries(rows, context), 1, context).targets,
-                  static_cast<Index>(ends_.size())};
+    Labels labels{space.nearest_anchors(rows, context), static_cast<Index>(ends_.size())};
     for (RowId& label : labels.of_row) {
       label =
           static_cast<RowId>(std::upper_bound(ends_.begin(), ends_.end(), label) - ends_.begin());
@@ -202,28 +132,15 @@ Atlas::Atlas(const Rows& points, AtlasParts parts)
     : charts_(std::make_shared<const Charts>(points, std::move(parts))) {}
 
 Matrix Atlas::transform(const Rows& rows, const Context& context, RowIds* charts) const {
-  const Charts& all = *charts_;
-  return all.by_chart(all.input, rows, all.map.routing->anchors().cols(), charts, context,
-                      [&](Index chart, const Points& part) {
-                        return all.carry(*all.input.charts[chart], *all.map.charts[chart], part,
-                                         context);
-                      });
+  return charts_->carry(charts_->input, charts_->map, rows, charts, context);
 }
 
 Matrix Atlas::inverse_transform(const Rows& places, const Context& context) const {
-  const Charts& all = *charts_;
-  return all.by_chart(all.map, places, all.input.routing->anchors().cols(), nullptr, context,
-                      [&](Index chart, const Points& part) {
-                        return all.carry(*all.map.charts[chart], *all.input.charts[chart], part,
-                                         context);
-                      });
+  return charts_->carry(charts_->map, charts_->input, places, nullptr, context);
 }
 
 Vector Atlas::novelty(const Rows& rows, const Context& context) const {
-  const Charts& all = *charts_;
-  return all.by_chart(all.input, rows, 1, nullptr, context, [&](Index chart, const Points& part) {
-    return all.novelty(*all.input.charts[chart], part, context);
-  });
+  return charts_->novelty(rows, context);
 }
 
 }  // namespace lowdim

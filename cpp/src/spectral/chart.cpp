@@ -90,6 +90,16 @@ void ChartMaker::make(const RowIds& rows, const Survey& view, std::optional<Adja
     return;
   }
 
+  if (clusters.count == 0 && !options_.neighbors && 200 * anchors.near_copies > count_of(rows)) {
+    // Near copies weighed on the whitening and hid any noise, which copies would not have.
+    const RowIds kept = picked(rows, std::move(anchors.ids));
+    std::optional<Adjacency> graph;
+    if (keeps_graph && anchors.spanning.reach == 0) graph = std::move(anchors.graph);
+    make(kept, survey(input_.select(kept), options_.n_components, options_.whiten, context_),
+         std::move(graph));
+    return;
+  }
+
   Chart chart;
   chart.anchors = raw.select(anchors.ids);
   Vector masses = Vector::Ones(count_of(anchors.ids));

@@ -8,6 +8,7 @@
 #include "spectral/axes.hpp"
 #include "spectral/charting.hpp"
 #include "spectral/points.hpp"
+#include "spectral/strays.hpp"
 
 namespace lowdim {
 namespace {
@@ -27,11 +28,12 @@ void turn_to_principal_axes(Matrix& places, Vector& squares, const Context& cont
   squares = principal.values;
 }
 
-spectral::Layout solve_isomap(const spectral::Sheet& sheet, const IsomapOptions& options,
+spectral::Layout solve_isomap(spectral::Sheet sheet, const IsomapOptions& options,
                               const Context& context) {
   const Index size = sheet.graph.size();
   const Index count = landmark_count(options.n_landmarks, size, sheet.n_components);
   const RowIds landmarks = Random(options.seed).sample(size, count);
+  if (sheet.is_thin) sheet.graph = spectral::with_strays_as_leaves(sheet.graph);
   const Geodesics geodesics(sheet.graph);
   const MatrixF paths = geodesics.from(landmarks, context);
 
@@ -70,8 +72,8 @@ Embedding isomap(const Rows& rows, const IsomapOptions& options, const Context& 
           "n_landmarks=", options.n_landmarks, " must be above n_components=", options.n_components,
           ".");
   spectral::Recipe recipe;
-  recipe.solve = [&](const spectral::Sheet& sheet) {
-    return solve_isomap(sheet, options, context);
+  recipe.solve = [&](spectral::Sheet sheet) {
+    return solve_isomap(std::move(sheet), options, context);
   };
   recipe.drop_strays = false;
   return spectral::embed(rows, options, recipe, context);

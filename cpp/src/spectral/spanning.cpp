@@ -90,7 +90,9 @@ class Span {
     for (Index at = count; at < rest_.rows(); ++at) {
       const double along = side * dot(at, axis);
       const double limit = cone.empty() ? 36.1 * squares[axis] : 1.41 * squares[cone[0]];
-      const bool inside = along > 0 && along * along > kSteep * squares[at] * dot(axis, axis);
+      // The far side may turn away as the sheet bends. Without it the sheet would hinge here.
+      const bool inside = along > 0 && dot(at, at) > kSteep * squares[at] &&
+                          along * along > (side > 0 ? kSteep : 0.3) * dot(at, at) * dot(axis, axis);
       if (inside && squares[at] < limit) cone.push_back(at);
     }
     if (cone.size() > 3) cone.erase(cone.begin() + 1, cone.end() - 2);

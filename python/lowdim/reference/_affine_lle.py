@@ -107,7 +107,7 @@ class AffineLLE:
 
     @staticmethod
     def not_collinear(Z: Array, neighbors: Array, d: int) -> Array:
-        """Step 3. Where the neighbours span too little, add the nearest rows off their span."""
+        """Step 3. Where the neighbours span too little, add the nearest on either side."""
         _, spreads, directions = _patches(Z, neighbors)
         added = np.full((len(Z), 2 * d), -1)
         for row in np.flatnonzero(spreads[:, d - 1] < 1e-3 * spreads[:, 0]):
@@ -115,7 +115,9 @@ class AffineLLE:
             lengths = np.linalg.norm(offsets, axis=1)
             along = offsets @ directions[row, spreads[row] >= 1e-3 * spreads[row, 0]].T
             steep = np.flatnonzero(np.linalg.norm(along, axis=1) < lengths / 2)
-            nearest = steep[np.argsort(lengths[steep])[: 2 * d]]
+            steep = steep[np.argsort(lengths[steep])]
+            sides = offsets[steep] @ offsets[steep[:1]].sum(axis=0)
+            nearest = np.r_[steep[sides > 0][:d], steep[sides < 0][:d]]
             added[row, : len(nearest)] = nearest
         return np.hstack([neighbors, added]) if added.max() >= 0 else neighbors
 
@@ -178,7 +180,7 @@ class AffineLLE:
 
     @staticmethod
     def embed(M: Array, d: int) -> tuple[Array, Array]:
-        """Step 5. The bottom eigenpairs after the constant, at unit variance, skewed to the right."""
+        """Step 5. The bottom eigenpairs after the constant, at unit variance, skewed right."""
         values, vectors = np.linalg.eigh(M + np.abs(M).sum(axis=1).max() / len(M))
         Y = vectors[:, :d] * np.sqrt(len(M))
         return values[:d], Y * np.sign((Y**3).sum(axis=0))
