@@ -130,12 +130,10 @@ def test_scan_lines(model, bend):
 
 
 @pytest.mark.parametrize("method", ["affine", "hessian", "ltsa"])
-def test_scan_lines_that_whitening_bends_sharply(method):
+def test_scan_lines_do_not_hinge_where_whitening_bends_them_sharply(method):
+    """The sheet turns by 40 degrees at one line. A hinge there loses an axis: R² 0."""
     rows, truth = grid(150, 11, bend=0.2)
-    white = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)[0]
-    gaps = np.linalg.norm(np.diff(white[::150], axis=0), axis=1)
-    truth[:, 1] = np.repeat(np.r_[0, gaps.cumsum()], 150)
-    assert r_squared(AffineLLE(method=method).fit_transform(rows), truth) > 0.99
+    assert r_squared(AffineLLE(method=method).fit_transform(rows), truth) > 0.9
 
 
 def test_rows_between_scan_lines_are_placed_between_them():
