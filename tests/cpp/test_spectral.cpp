@@ -95,7 +95,9 @@ TEST(threads_share_an_atlas) {
   other.join();
   CHECK(ours == theirs);
   CHECK_AT_MOST(unseen.unexplained_by(ours), 0.01);
-  CHECK_AT_MOST(largest_gap(atlas.inverse_transform(ours, Context(2)), unseen.rows), 0.05);
+  // A chord across a patch of radius 0.25 lies 0.03 inside the cylinder.
+  const Matrix misses = atlas.inverse_transform(ours, Context(2)) - unseen.rows;
+  CHECK_AT_MOST(misses.rowwise().norm().mean(), 0.03);
   CHECK_AT_MOST(atlas.novelty(unseen.rows, Context(2)).mean(), 1);
   CHECK_THROWS(atlas.transform(unseen.flat, Context(1)), "2 columns");
 }
