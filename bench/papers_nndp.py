@@ -1,0 +1,157 @@
+"""The experiments of Garrido, Gómez and Roca (1999): the twisted band and the chained rings."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from numpy.typing import NDArray
+from sklearn.decomposition import PCA
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.manifold import MDS
+
+from lowdim import NNDP, datasets
+from lowdim.metrics import distance_error
+from pictures import Panels
+from report import table
+
+N_SEEDS = 9
+LEVELS = {0.1: "tab:blue", 0.5: "tab:orange", 0.9: "tab:green"}
+
+METHODS = {
+    "PCA": lambda seed: PCA(2),
+    "NLPCA": lambda seed: NNDP(network="paper", alpha=1, random_state=seed),
+    "NNDP": lambda seed: NNDP(network="paper", random_state=seed),
+    "NNDP, default network": lambda seed: NNDP(random_state=seed),
+    "Metric MDS": lambda seed: MDS(2, init="random", n_init=4, eps=1e-9, random_state=seed),
+}
+
+INTRODUCTION = f"""
+## NNDP: Garrido, Gómez and Roca (1999)
+
+The figure of merit is the relative distance error ε of eq. 10, after the best scaling of eq. 9. Ours
+is the median of {N_SEEDS} seeds, with the range in brackets. NNDP is `NNDP(network="paper")`, and NLPCA
+adds `alpha=1`. Metric MDS is scikit-learn's, from 4 random starts; it moves each point freely, and
+cannot place new ones.
+"""
+
+PROJECTIONS = """
+The paper gives no formulae for the rings, so ours follow its description. Their second and
+third principal variances are equal, and PCA's error depends on which direction between the two it
+happens to take. NLPCA does not try to keep distances, so its error varies with the seed.
+
+The networks drawn are those of median error. Below each set's projections are the images under
+NNDP of nine reference planes, at 0.1 (blue), 0.5 (orange) and 0.9 (green) along the third axis. The
+paper does not say where its planes lie. A linear map would keep their grids straight.
+"""
+
+DEPARTURES = """
+### Where lowdim departs from the paper
+
+| Departure | Reason |
+|---|---|
+| The default network is `"fast"`: a linear path that starts as PCA, tanh layers and a linear neck | It needs no bounded inputs and no spell of reconstruction, and trains faster on wide data |
+| L-BFGS from the best of several starts, and Adam on batches above 400 rows | One start can end with the band twisted, and all pairs cost p² a step |
+| 32 hidden units, and α falling from 0.9 to 0 in three stairs | The paper gives neither its layer sizes nor its schedule |
+| The decoder is fitted again at the end | It gets no gradient once α is 0 |
+| The scale after eq. 8 is read as √(n/m) / λ_in | The printed product does not undo the scaling of the inputs |
+| The map is centred and turned to its principal axes | Refits then look alike, and no distance changes |
+"""
+
+
+@dataclass(frozen=True)
+class Example:
+    X: NDArray[Any]
+    #: The rows along each line that is drawn.
+    lines: list[NDArray[Any]]
+    published: dict[str, float]
+
+
+def _examples() -> dict[str, Example]:
+    grid, ring = np.arange(85).reshape(17, 5), np.arange(42) % 41
+    return {
+        "Twisted band": Example(
+            datasets.twisted_band(),
+            [*grid, *grid.T],
+            {"PCA": 0.2434, "NLPCA": 0.2451, "NNDP": 0.1722},
+        ),
+        "Chained rings": Example(
+            datasets.chained_rings(),
+            [ring, ring + 41],
+            {"PCA": 0.3024, "NLPCA": 0.2915, "NNDP": 0.1950},
+        ),
+    }
+
+
+def _runs(method: str, X: NDArray[Any]) -> list[tuple[float, Any]]:
+    """Each seed's error and model, by rising error."""
+    models = [METHODS[method](seed) for seed in range(1 if method == "PCA" else N_SEEDS)]
+    with warnings.catch_warnings():
+        # An autoencoder of few points goes on improving its reconstruction for ever.
+        warnings.simplefilter("ignore" if method == "NLPCA" else "default", ConvergenceWarning)
+        runs = [(distance_error(X, model.fit_transform(X)), model) for model in models]
+    return sorted(runs, key=lambda run: run[0])
+
+
+def _draw_example(panels: Panels, title: str, example: Example, points: NDArray[Any]) -> None:
+    colours = colormaps["viridis"](np.linspace(0, 0.9, len(points)))
+    axes = panels.scatter(title, points, colours, size=14, azimuth=-35)
+    for line in example.lines:
+        axes.plot(*points[line].T, color="0.6", linewidth=0.6, zorder=0)
+    if points.shape[1] == 2:
+        axes.set_aspect("equal", "datalim")
+
+
+def _draw_planes(panels: Panels, plane: str, model: NNDP) -> None:
+    axes = panels.add(f"NNDP of the {plane} planes")
+    ticks = np.linspace(0.1, 0.9, 33)
+    for level, colour in LEVELS.items():
+        points = np.full((33, 33, 3), level)
+        points[..., ["XYZ".index(axis) for axis in plane]] = np.dstack(np.meshgrid(ticks, ticks))
+        image = model.transform(points.reshape(-1, 3)).reshape(33, 33, 2)
+        for lines in (image[::4], image.swapaxes(0, 1)[::4]):
+            axes.plot(*lines.T, color=colour, linewidth=0.7)
+    axes.set_aspect("equal", "datalim")
+
+
+def sections() -> Iterator[str]:
+    header, columns, verdicts, figures = [""], [], [], []
+    for name, example in _examples().items():
+        runs = {method: _runs(method, example.X) for method in METHODS}
+        medians = {method: run[len(run) // 2] for method, run in runs.items()}
+        header += [f"{name}: published", "Ours"]
+        columns.append(
+            [f"{example.published[m]:.4f}" if m in example.published else None for m in runs]
+        )
+        columns.append(
+            [
+                f"{medians[m][0]:.4f}"
+                + (f" ({run[0][0]:.4f} to {run[-1][0]:.4f})" if run[1:] else "")
+                for m, run in runs.items()
+            ]
+        )
+        best = min(medians, key=lambda method: medians[method][0])
+        below = sum(error < example.published["NNDP"] for error, _ in runs["NNDP"])
+        inside = runs["NLPCA"][0][0] <= example.published["NLPCA"] <= runs["NLPCA"][-1][0]
+        verdicts.append(
+            f"- {name}: NNDP is below its published error for {below} of {N_SEEDS} seeds. "
+            f"The lowest median is that of {best}. The published NLPCA error is "
+            f"{'within' if inside else 'outside'} our range."
+        )
+        panels = Panels(2, 4)
+        _draw_example(panels, name, example, example.X)
+        for method in example.published:
+            error, model = medians[method]
+            _draw_example(panels, f"{method}, ε = {error:.4f}", example, model.transform(example.X))
+        panels.add("")
+        for plane in ("XY", "YZ", "ZX"):
+            _draw_planes(panels, plane, medians["NNDP"][1])
+        figures.append(panels.save(name.lower().replace(" ", "-"), f"{name} and its projections"))
+    yield INTRODUCTION
+    yield table(header, zip(METHODS, *columns, strict=True))
+    yield "\n".join(verdicts)
+    yield PROJECTIONS
+    yield from figures
+    yield DEPARTURES
