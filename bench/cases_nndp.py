@@ -90,6 +90,29 @@ def millions(settings: Settings) -> Iterator[str]:
     yield targets(*rows)
 
 
+@case("nndp-large", "NNDP: ten times the usual size")
+def large(settings: Settings) -> Iterator[str]:
+    rows = []
+    for title, kind, n_rows, n_cols, parameters in (
+        ("Usual", "dense", 10_000, 1000, {}),
+        ("More rows", "dense", 100_000, 1000, {}),
+        ("More columns", "dense", 10_000, 10_000, {}),
+        ("20 components", "dense", 10_000, 1000, {"n_components": 20}),
+        ("Sparse", "sparse", 100_000, 100_000, {}),
+        ("All pairs", "dense", 10_000, 50, {"solver": "lbfgs"}),
+        ("Precomputed", "table", 2000, 50, {"metric": "precomputed"}),
+        ("Geodesic", "roll", 100_000, 3, {"metric": "geodesic"}),
+    ):
+        n_rows = settings.size(n_rows, n_rows // 20)
+        run = measure(contenders.embed_large, kind, n_rows, n_cols, parameters)
+        rows.append([title, n_rows, n_cols, run.failure or run.seconds, run.added_mb, run["ε"]])
+    yield (
+        "`fit` on Gaussian columns of falling variance. The sparse rows have up to 50 entries, the "
+        "precomputed distances are condensed, and the geodesic ones are on a Swiss roll."
+    )
+    yield table(["", "Rows", "Columns", "Seconds", "MB beyond the input", "ε"], rows)
+
+
 @case("nndp-one-row", "NNDP: placing one row")
 def one_row(settings: Settings) -> Iterator[str]:
     rows, verdicts = [], []

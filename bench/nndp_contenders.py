@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from scipy.spatial.distance import pdist
 from sklearn import datasets
 from sklearn.decomposition import PCA
+from sklearn.feature_extraction.image import extract_patches_2d
 from sklearn.manifold import MDS
 from sklearn.preprocessing import scale
 
@@ -30,6 +32,13 @@ OTHER_SETS = {
     "S-curve": lambda: datasets.make_s_curve(1000, random_state=0)[0],
     "Ten clusters": lambda: datasets.make_blobs(1000, 30, centers=10, random_state=0)[0],
     "Log-normal": lambda: np.random.default_rng(0).lognormal(size=(1000, 10)),
+    "Photo patches": lambda: (
+        1.0
+        * extract_patches_2d(
+            datasets.load_sample_image("china.jpg"), (8, 8), max_patches=1000, random_state=0
+        ).reshape(1000, -1)
+    ),
+    "Random walks": lambda: np.random.default_rng(0).normal(size=(1000, 500)).cumsum(axis=1),
 }
 
 
@@ -123,6 +132,24 @@ def embed_memory_map(path: Path, n_rows: int) -> Job:
         }
 
     return Job(lambda: _estimator("nndp").fit_transform(X), judge)
+
+
+def embed_large(kind: str, n_rows: int, n_cols: int, parameters: dict[str, Any]) -> Job:
+    rng = np.random.default_rng(0)
+    if kind == "sparse":  # Fifty words a row, of which a few are common.
+        words = (n_cols ** rng.random(50 * n_rows)).astype(np.int32)
+        starts = np.arange(0, len(words) + 1, 50)
+        X = sparse.csr_array((np.ones(len(words)), words, starts), shape=(n_rows, n_cols))
+        X.sum_duplicates()
+    elif kind == "roll":
+        X = lowdim.datasets.swiss_roll(n_rows, random_state=0)[0]
+    else:
+        X = rng.standard_normal((n_rows, n_cols), dtype=np.float32)
+        X /= np.arange(1, n_cols + 1) ** 0.5
+    if kind == "table":
+        X = pdist(X)
+    model = lowdim.NNDP(random_state=0, **parameters)
+    return Job(lambda: model.fit(X), lambda _: {"ε": model.distance_error_})
 
 
 def place_one_row(method: str, name: str) -> Job:

@@ -1,21 +1,18 @@
 """Repeat both papers' experiments, and write docs/papers.md and its figures."""
 
+from pathlib import Path
+from string import Template
+
 import papers_lle
 import papers_nndp
 from pictures import DOCS
 
-OPENING = """
-# The papers' experiments
-
-`python bench/papers.py` writes this page and its figures, with the `plot` extra installed. The data
-sets are in `lowdim.datasets`.
-"""
-
 
 def main() -> None:
-    parts = [OPENING, *papers_nndp.sections(), *papers_lle.sections()]
-    text = "\n\n".join(part.strip() for part in parts)
-    (DOCS / "papers.md").write_text(f"{text}\n", encoding="utf-8")
+    template = Template(Path(__file__).with_name("papers_template.md").read_text(encoding="utf-8"))
+    results = papers_nndp.results() | papers_lle.results()
+    texts = {name: "\n\n".join(part.strip() for part in parts) for name, parts in results.items()}
+    (DOCS / "papers.md").write_text(template.substitute(texts), encoding="utf-8")
 
 
 if __name__ == "__main__":

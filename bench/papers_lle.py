@@ -18,7 +18,6 @@ from sklearn.model_selection import cross_val_score
 from sklearn.preprocessing import scale
 
 import lowdim
-import papers_lle_text as text
 from lowdim import datasets
 from pictures import Panels
 from report import table
@@ -124,7 +123,6 @@ def _small_roll() -> Iterator[str]:
         figures = (f"{score:.3f}" for score in (medians[method], worst[method]))
         rows.append([method, *figures, 1000 * np.median(times)])
         panels.scatter(f"{method}, R² = {scores[0]:.2f}", maps[0], _colours(T))
-    yield text.SMALL_ROLL
     yield panels.save("roll-methods", "Every method on a roll of 800 rows")
     yield table(["", "Median R²", "Worst R²", "Milliseconds"], rows)
     yield "\n".join([_ranking("Median R²", medians, 3, 1), _ranking("Worst R²", worst, 3, 1)])
@@ -155,13 +153,6 @@ def _shear() -> Iterator[str]:
     panels = Panels(2, 4)
     for shear in (0, DRAWN_SHEAR):
         _draw_row(panels, "Swiss roll", shear, ["LLE", "LTSA", "AffineLLE"])
-    change = max(
-        np.abs(_map("AffineLLE", "Swiss roll", shear, seed)[0] - plain).max()
-        for seed in SEEDS
-        for plain in [_map("AffineLLE", "Swiss roll", 0, seed)[0]]
-        for shear in SHEARS
-    )
-    yield text.SHEAR.format(change=change)
     yield panels.save("shear", "The roll before and after shear")
     yield from _r2_table({f"Shear {shear}": _median_r2("Swiss roll", shear) for shear in SHEARS})
 
@@ -171,13 +162,11 @@ def _other_sheets() -> Iterator[str]:
     panels = Panels(2, 4)
     for sheet in sheets:
         _draw_row(panels, sheet, 0, ["LLE", "LTSA", "AffineLLE"])
-    yield text.OTHER_SHEETS
     yield panels.save("corner-and-sphere", "Corner planes and the punctured sphere")
     yield from _r2_table({sheet: _median_r2(sheet, 0) for sheet in sheets})
 
 
 def _discriminant() -> Iterator[str]:
-    yield text.DISCRIMINANT
     for title, shear in (("Clean", 0), (f"Shear {DRAWN_SHEAR}", DRAWN_SHEAR)):
         errors = {
             method: [
@@ -196,11 +185,16 @@ def _discriminant() -> Iterator[str]:
             _ranking(name, {method: float(row[at]) for method, row in errors.items()}, 1, -1)
             for at, name in enumerate(names)
         )
-    yield text.PUBLISHED_ERRORS
 
 
-def sections() -> Iterator[str]:
-    yield text.INTRODUCTION.format(n_samples=len(SEEDS))
-    for section in (_small_roll, _shear, _other_sheets, _discriminant):
-        yield from section()
-    yield text.DEPARTURES
+def results() -> dict[str, list[str]]:
+    maps = [[_map("AffineLLE", "Swiss roll", s, seed)[0] for s in SHEARS] for seed in SEEDS]
+    change = np.ptp(maps, axis=1).max()
+    return {
+        "n_samples": [str(len(SEEDS))],
+        "small_roll": list(_small_roll()),
+        "change": [f"{change:.1e}"],
+        "shear": list(_shear()),
+        "other_sheets": list(_other_sheets()),
+        "discriminant": list(_discriminant()),
+    }

@@ -1,7 +1,6 @@
 """The experiments of Garrido, Gómez and Roca (1999): the twisted band and the chained rings."""
 
 import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,38 +26,6 @@ METHODS = {
     "NNDP, default network": lambda seed: NNDP(random_state=seed),
     "Metric MDS": lambda seed: MDS(2, init="random", n_init=4, eps=1e-9, random_state=seed),
 }
-
-INTRODUCTION = f"""
-## NNDP: Garrido, Gómez and Roca (1999)
-
-The figure of merit is the relative distance error ε of eq. 10, after the best scaling of eq. 9. Ours
-is the median of {N_SEEDS} seeds, with the range in brackets. NNDP is `NNDP(network="paper")`, and NLPCA
-adds `alpha=1`. Metric MDS is scikit-learn's, from 4 random starts; it moves each point freely, and
-cannot place new ones.
-"""
-
-PROJECTIONS = """
-The paper gives no formulae for the rings, so ours follow its description. Their second and
-third principal variances are equal, and PCA's error depends on which direction between the two it
-happens to take. NLPCA does not try to keep distances, so its error varies with the seed.
-
-The networks drawn are those of median error. Below each set's projections are the images under
-NNDP of nine reference planes, at 0.1 (blue), 0.5 (orange) and 0.9 (green) along the third axis. The
-paper does not say where its planes lie. A linear map would keep their grids straight.
-"""
-
-DEPARTURES = """
-### Where lowdim departs from the paper
-
-| Departure | Reason |
-|---|---|
-| The default network is `"fast"`: a linear path that starts as PCA, tanh layers and a linear neck | It needs no bounded inputs and no spell of reconstruction, and trains faster on wide data |
-| L-BFGS from the best of several starts, and Adam on batches above 400 rows | One start can end with the band twisted, and all pairs cost p² a step |
-| 32 hidden units, and α falling from 0.9 to 0 in three stairs | The paper gives neither its layer sizes nor its schedule |
-| The decoder is fitted again at the end | It gets no gradient once α is 0 |
-| The scale after eq. 8 is read as √(n/m) / λ_in | The printed product does not undo the scaling of the inputs |
-| The map is centred and turned to its principal axes | Refits then look alike, and no distance changes |
-"""
 
 
 @dataclass(frozen=True)
@@ -116,7 +83,7 @@ def _draw_planes(panels: Panels, plane: str, model: NNDP) -> None:
     axes.set_aspect("equal", "datalim")
 
 
-def sections() -> Iterator[str]:
+def results() -> dict[str, list[str]]:
     header, columns, verdicts, figures = [""], [], [], []
     for name, example in _examples().items():
         runs = {method: _runs(method, example.X) for method in METHODS}
@@ -149,9 +116,8 @@ def sections() -> Iterator[str]:
         for plane in ("XY", "YZ", "ZX"):
             _draw_planes(panels, plane, medians["NNDP"][1])
         figures.append(panels.save(name.lower().replace(" ", "-"), f"{name} and its projections"))
-    yield INTRODUCTION
-    yield table(header, zip(METHODS, *columns, strict=True))
-    yield "\n".join(verdicts)
-    yield PROJECTIONS
-    yield from figures
-    yield DEPARTURES
+    return {
+        "n_seeds": [str(N_SEEDS)],
+        "nndp_errors": [table(header, zip(METHODS, *columns, strict=True)), "\n".join(verdicts)],
+        "nndp_figures": figures,
+    }

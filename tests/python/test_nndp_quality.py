@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 from scipy.spatial.distance import pdist
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize
 
@@ -58,6 +58,23 @@ def test_digits_are_within_half_a_percent_of_mds():
     assert distance_error(X, embed(X)) < 1.005 * 0.3276  # scikit-learn's MDS from a classical start
 
 
+OTHER_KINDS = {
+    "unscaled measurements": lambda rng: load_breast_cancer().data,
+    "binary": lambda rng: 1.0 * (rng.random((600, 40)) < rng.random(40) / 2),
+    "one-hot": lambda rng: np.hstack([np.eye(k)[rng.integers(k, size=600)] for k in (3, 5, 20)]),
+    "heavy tails": lambda rng: rng.standard_t(2, size=(600, 8)),
+    "wide curves": lambda rng: rng.normal(size=(600, 300)).cumsum(axis=1),
+    "more columns than rows": lambda rng: rng.normal(size=(80, 1000)) * rng.lognormal(size=1000),
+}
+
+
+@pytest.mark.parametrize("kind", OTHER_KINDS)
+def test_the_defaults_come_near_free_points_on_other_data(kind):
+    X = OTHER_KINDS[kind](np.random.default_rng(0))
+    free = distance_error(X, embed(pdist(X), metric="precomputed"))
+    assert NNDP(random_state=0).fit(X).distance_error_ < 1.02 * free + 5e-4
+
+
 @pytest.mark.parametrize("n_components", [2, 10])
 def test_unseen_digits_are_placed_and_rebuilt_better_than_by_pca(n_components):
     X, unseen = np.split(load_digits().data, [1400])
@@ -101,6 +118,18 @@ def test_hard_inputs_keep_the_quality_of_the_clean_one(change, n_rows):
     assert distance_error(clean, Y[:n_rows]) < 1.1 * distance_error(clean, embed(clean))
     assert distance_error(X, Y, rescale=False) < 0.1
     assert len(np.unique(Y, axis=0)) == len(np.unique(X, axis=0))
+
+
+@pytest.mark.parametrize(
+    ("parameters", "n_columns"),
+    [({"network": "paper"}, 3), ({"weighting": "sammon"}, 3), ({}, 200)],
+)
+def test_all_hard_kinds_at_once_on_the_other_paths(parameters, n_columns):
+    clean = bowl(450) @ np.linalg.qr(np.random.default_rng(1).normal(size=(n_columns, 3)))[0].T
+    X = 1e-9 * np.r_[clean, clean[[0] * 30], np.full((1, n_columns), 1e9)]
+    Y = embed(np.c_[X, np.full(len(X), 1e9)], **parameters)
+    assert distance_error(clean, Y[:450]) < 1.1 * distance_error(clean, embed(clean, **parameters))
+    assert distance_error(X, Y, rescale=False) < 1e-3
 
 
 @given(st.integers(-300, 300), st.sampled_from(["fast", "paper"]))
@@ -174,3 +203,15 @@ def test_sparse_rows_are_mapped_as_dense_ones(n_columns):
     model = NNDP(random_state=0).fit(sparse.csr_array(X))
     np.testing.assert_allclose(model.transform(X), model.embedding_, atol=1e-3)
     assert model.distance_error_ < 0.95 * distance_error(X, PCA(2).fit_transform(X))
+
+
+def test_sparse_rows_too_many_to_make_dense():
+    """As a dense array, these would take 400 GB."""
+    rng = np.random.default_rng(0)
+    topics = np.arange(1_000_000) % 3
+    columns = np.c_[topics, rng.integers(3, 50_000, len(topics))].ravel()
+    values = np.tile([5.0, 1.0], len(topics))
+    X = sparse.csr_array((values, columns, np.arange(0, len(values) + 1, 2)))
+    Y = embed(X, hidden_layer_sizes=8)
+    centres = [Y[topic::3].mean(axis=0) for topic in range(3)]
+    np.testing.assert_allclose(pdist(centres), np.sqrt(52), rtol=0.05)
