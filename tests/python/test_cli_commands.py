@@ -99,6 +99,16 @@ def test_transform_with_a_model_saved_from_python(run):
     assert "lacks columns that the model needs: c" in run("transform m.npz new.csv", 1).err
 
 
+def test_transform_matches_names_in_another_case(run):
+    run(f"{EMBED} --save-model m.npz")
+    TABLE.rename(columns=str.upper).to_csv("new.csv", index=False)
+    out = run("transform m.npz new.csv").out.partition("\n")
+    assert out[0] == "ID,KIND,component1,component2"
+    assert out[2] == run("transform m.npz in.csv").out.partition("\n")[2]
+    lowdim.Isomap().fit(TABLE[["a", "b"]].rename(columns={"b": "A"})).save("m.npz")
+    assert "lacks columns" in run("transform m.npz in.csv", 1).err
+
+
 def test_a_dropped_row_keeps_its_place(run):
     TABLE.assign(b=TABLE["b"].mask(TABLE.index == 5)).to_csv("in.csv", index=False)
     out = frame(run(f"{EMBED} --missing drop").out)
@@ -168,6 +178,7 @@ def test_samples(run, sample):
         ("embed in.csv --encoding klingon", "not a text encoding"),
         ("embed in.csv --method isomap --network paper", "--network does not apply"),
         ("compare in.csv --methods tsne", "no method 'tsne'"),
+        ("compare in.csv --n-components mle", "must be an integer"),
         ("transform in.csv in.csv", "not a lowdim model"),
     ],
 )

@@ -160,7 +160,7 @@ def test_missing_cells_are_filled(read_text, capsys, way, middle):
     expected = VALUES.copy()
     expected[1, 0] = middle(np.delete(VALUES[:, 0], 1))
     assert_allclose(read_text(with_cell(3, 1, ""), "--missing", way).X, expected)
-    assert "missing: cells in 1 row (3)" in capsys.readouterr().err
+    assert "missing: cells in row 3" in capsys.readouterr().err
 
 
 def test_scalings(read_text):
@@ -176,8 +176,23 @@ def test_column_flags(read_text):
     assert_array_equal(read_text(CLEAN, "--columns", "ph, height").X, VALUES[:, [2, 0]])
     assert_array_equal(read_text(CLEAN, "--columns", "mass:ph").X, VALUES[:, 1:])
     assert_array_equal(read_text(CLEAN, "--exclude", "mass").X, VALUES[:, [0, 2]])
-    with pytest.raises(ValueError, match="--columns: there is no column 'Mass' among site, height"):
-        read_text(CLEAN, "--columns", "Mass")
+    with pytest.raises(ValueError, match="--columns: there is no column 'size' among site, height"):
+        read_text(CLEAN, "--columns", "size")
+
+
+def test_case_counts_only_between_columns(read_text):
+    data = read_text(CLEAN, "--columns", "MASS:pH", "--label", "Site")
+    assert_array_equal(data.X, VALUES[:, 1:])
+    assert list(data.labels) == SITES
+    twins = CLEAN.replace("height", "PH")
+    assert_array_equal(read_text(twins, "--columns", "ph,PH").X, VALUES[:, [2, 0]])
+    with pytest.raises(ValueError, match="there is no column 'pH'"):
+        read_text(twins, "--columns", "pH")
+
+
+def test_distances_without_their_flag_warn(read_text):
+    with pytest.warns(UserWarning, match="looks like a table of distances.*--distances"):
+        read_text("town,A,B,C\nA,0,3,4\nB,3,0,5\nC,4,5,0\n")
 
 
 @pytest.mark.parametrize(
@@ -206,6 +221,12 @@ def test_an_array_stays_on_disk_and_is_not_scaled(tmp_path):
     X = prepare_for_fit(parse_arguments(["embed", str(path)])).X
     assert_array_equal(X, VALUES.astype(np.float32))
     assert not X.flags.writeable
+
+
+def test_a_bad_cell_of_an_array_is_named(tmp_path):
+    np.save(tmp_path / "input.npy", np.where(VALUES[4, 1] == VALUES, np.inf, VALUES))
+    with pytest.raises(ValueError, match="Row 5, column 'column2' is infinite"):
+        read(tmp_path / "input.npy")
 
 
 @pytest.mark.parametrize("name", ["input.npy", "input.parquet", "input.xlsx"])

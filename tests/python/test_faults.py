@@ -53,6 +53,9 @@ LONG_CALLS = {
     "ltsa": fit_of("ltsa", lambda: sheet(30_000), n_landmarks=None),
     "isomap": fit_of("isomap", lambda: sheet(2500), n_landmarks=None),
     "laplacian": fit_of("laplacian", lambda: sheet(80_000)),
+    "a table": fit_of("nndp-precomputed", lambda: inputs("nndp-precomputed", 2500)[0]),
+    "placing by a network": lambda: fitted("nndp").transform(blob(2_000_000, 4)),
+    "placing by neighbours": lambda: fitted("affine-lle").transform(sheet(300_000)),
     "metrics": lambda: lowdim.metrics.trustworthiness(blob(8000, 50), blob(8000, 2), n_jobs=1),
 }
 

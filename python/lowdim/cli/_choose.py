@@ -15,7 +15,8 @@ from lowdim.cli._report import counted, listed, say
 from lowdim.cli._table import Table
 
 _ID_NAME = re.compile(
-    r"(?i:(.*[\W_])?(id|idx|index|key|no|nr|row)[\W_]*|unnamed.*|__index_level_.*)|.*[a-z]I[Dd]"
+    r"(?i:(.*[\W_])?(id|idx|index|key|no|nr|row)[\W_]*|unnamed.*|__index_level_.*"
+    r"|sample|subject|patient|participant)|.*[a-z]I[Dd]"
 )
 
 

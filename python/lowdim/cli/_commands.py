@@ -15,6 +15,7 @@ import lowdim
 from lowdim import metrics
 from lowdim._columns import Columns
 from lowdim._model_file import write_sections
+from lowdim._parameters import check_integer
 from lowdim.cli._methods import given_parameters, make_estimator
 from lowdim.cli._pictures import draw_dimension, draw_maps
 from lowdim.cli._prepare import Prepared, prepare_for_fit, prepare_for_model
@@ -71,6 +72,8 @@ def dimension(arguments: Namespace) -> None:
 
 def compare(arguments: Namespace) -> None:
     parameters = given_parameters(arguments)
+    # Maps of different dimensions could not be compared.
+    check_integer("n_components", parameters.get("n_components", 2), 1)
     names = [name.strip() for name in arguments.methods.split(",")]
     models = {name: make_estimator(name, parameters, strict=False) for name in names}
     with drafts(arguments) as files:

@@ -20,7 +20,7 @@ METHODS: dict[str, tuple[str, dict[str, str]]] = {
 
 #: The parameters that have a flag, with its help.
 PARAMETERS = {
-    "n_components": "the number of coordinates (default: 2); the LLE methods also take mle",
+    "n_components": "the number of coordinates (default: 2); embed with an LLE method takes mle",
     "random_state": "the seed (default: 0)",
     "n_jobs": "the number of threads (default: every core)",
     "n_neighbors": "the size of each row's neighbourhood",

@@ -1,5 +1,6 @@
 """From an input to the rows that an estimator sees, for a new fit or for a saved model."""
 
+import warnings
 from argparse import Namespace
 from dataclasses import dataclass
 from typing import Any
@@ -39,16 +40,17 @@ class Prepared:
 def prepare_for_fit(arguments: Namespace) -> Prepared:
     """Read the input, then choose, fill and scale its columns as the flags say."""
     table = read_table(arguments)
-    label = arguments.label or table.label
-    choice = choose_columns(table, _roles(table, arguments.id, label), arguments)
+    columns = Columns()
+    roles = _assign_roles(table, columns, arguments)
+    choice = choose_columns(table, roles, arguments)
     if arguments.distances:
         if arguments.scale not in (None, "none") or arguments.missing:
             raise ValueError("--scale and --missing do not apply to --distances; leave them out.")
         choice = _as_distances(choice)
-        columns = Columns(id=arguments.id, label=label)
     else:
-        scale = arguments.scale or ("none" if table.is_array else "standard")
-        columns = Columns(scale, arguments.missing or "error", arguments.id, label)
+        _warn_of_distances(choice.values)
+        columns.scale = arguments.scale or ("none" if table.is_array else "standard")
+        columns.missing = arguments.missing or "error"
     values, kept = _handle_missing(table, choice, columns.missing, arguments.distances)
     if columns.missing != "error" and (is_empty := np.isnan(values).all(axis=0)).any():
         raise ValueError(f"Column {choice.names[is_empty.argmax()]!r} is empty; leave it out.")
@@ -61,13 +63,7 @@ def prepare_for_fit(arguments: Namespace) -> Prepared:
 def prepare_for_model(arguments: Namespace, columns: Columns, is_distances: bool) -> Prepared:
     """Read the input, and treat it as `columns` treated the training rows."""
     table = read_table(arguments)
-    for role in ("id", "label"):
-        saved = getattr(columns, role)
-        setattr(
-            columns, role, getattr(arguments, role) or (saved if saved in table.names else None)
-        )
-    columns.label = columns.label or table.label
-    roles = _roles(table, columns.id, columns.label)
+    roles = _assign_roles(table, columns, arguments)
     chosen = _matching_positions(table, columns, roles)
     others = sorted(set(range(len(table.names))) - {*chosen, *roles})
     choice = take_columns(table, [*roles, *(at for at in others if _is_text(table, at))], chosen)
@@ -81,9 +77,21 @@ def prepare_for_model(arguments: Namespace, columns: Columns, is_distances: bool
     return _finish(table, choice, columns, values, kept)
 
 
-def _roles(table: Table, id_name: str | None, label: str | None) -> list[int]:
-    named = {"--id": id_name, "--label": label}
-    return [table.position(name, flag) for flag, name in named.items() if name is not None]
+def _assign_roles(table: Table, columns: Columns, arguments: Namespace) -> list[int]:
+    """Set the id and label of `columns` as the table spells them, and return their positions.
+
+    A flag comes first, then a model's own choice if the table has that column.
+    """
+    positions = []
+    for role, default in (("id", None), ("label", table.label)):
+        if (given := getattr(arguments, role)) is not None:
+            at: int | None = table.position(given, f"--{role}")
+        else:
+            found = (table.find(name) for name in (getattr(columns, role), default) if name)
+            at = next((at for at in found if at is not None), None)
+        setattr(columns, role, None if at is None else table.names[at])
+        positions += [] if at is None else [at]
+    return positions
 
 
 def _is_text(table: Table, at: int) -> bool:
@@ -94,10 +102,12 @@ def _matching_positions(table: Table, columns: Columns, roles: list[int]) -> lis
     """By name where both sides have names, and otherwise in order."""
     names = getattr(columns, "feature_names_in_", None)
     if names is not None:
-        positions = {name: at for at, name in enumerate(table.names)}
-        absent = [name for name in names if name not in positions]
+        # One column must not stand for both "a" and "A".
+        found = {at: name for name in names if (at := table.find(name)) is not None}
+        matched = set(found.values())
+        absent = [name for name in names if name not in matched]
         if not absent:
-            return [positions[name] for name in names]
+            return list(found)
         if table.has_header:
             raise ValueError(f"The input lacks columns that the model needs: {listed(absent)}.")
     chosen = [
@@ -112,6 +122,15 @@ def _matching_positions(table: Table, columns: Columns, roles: list[int]) -> lis
         )
     say("matched", "columns in order, as there are no names to match them by")
     return chosen
+
+
+def _warn_of_distances(values: NDArray[Any]) -> None:
+    is_hollow_square = len(values) == values.shape[1] > 2 and not values.diagonal().any()
+    if is_hollow_square and values[0].any() and np.allclose(values[:20], values.T[:20]):
+        warnings.warn(
+            "The input looks like a table of distances; if it is, use embed with --distances.",
+            stacklevel=1,
+        )
 
 
 def _as_distances(choice: Choice) -> Choice:
@@ -141,12 +160,18 @@ def _handle_missing(
     values = choice.values
     blocks = np.array_split(values, 1 + values.size // BLOCK_CELLS)
     has_gap = np.concatenate([np.isnan(block).any(axis=1) for block in blocks])
+    # Only an array can still hold infinity, as the cells of a table have been checked.
+    if (is_infinite := np.concatenate([np.isinf(block).any(axis=1) for block in blocks])).any():
+        row = is_infinite.argmax()
+        name = choice.names[np.isinf(values[row]).argmax()]
+        raise ValueError(f"Row {table.row_numbers[row]}, column {name!r} is infinite; correct it.")
     everything = np.ones(len(values), bool)
     if not has_gap.any():
         say("missing", "no cells")
         return values, everything
     numbers = table.row_numbers[has_gap]
     rows = f"{counted(len(numbers), 'row')} ({listed(numbers.tolist())})"
+    rows = f"row {numbers[0]}" if len(numbers) == 1 else rows
     if is_distances:
         say("missing", f"distances in {rows}, which carry no weight")
     elif missing == "error":

@@ -1,6 +1,7 @@
 """The cells of an input, before any column is chosen."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -38,17 +39,29 @@ class Table:
     def is_array(self) -> bool:
         return isinstance(self.columns, np.ndarray)
 
+    @cached_property
+    def _by_folded_name(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for at, name in enumerate(self.names):
+            found.setdefault(name.casefold(), []).append(at)
+        return found
+
+    def find(self, name: str) -> int | None:
+        """Where a column is, or None. Case counts only where it tells two columns apart."""
+        alike = self._by_folded_name.get(name.casefold(), [])
+        return next((at for at in alike if len(alike) == 1 or self.names[at] == name), None)
+
     def position(self, name: str, flag: str) -> int:
         """Where the column is that `flag` names."""
-        if name not in self.names:
+        if (at := self.find(name)) is None:
             raise ValueError(f"{flag}: there is no column {name!r} among {listed(self.names)}.")
-        return self.names.index(name)
+        return at
 
     def positions(self, selection: str, flag: str) -> list[int]:
         """Where the columns of a list are, such as ``a,b,c:f``."""
         found: list[int] = []
-        for item in [selection] if selection in self.names else selection.split(","):
-            ends = [item] if item.strip() in self.names else item.split(":", 1)
+        for item in selection.split(",") if self.find(selection) is None else [selection]:
+            ends = item.split(":", 1) if self.find(item.strip()) is None else [item]
             span = [self.position(end.strip(), flag) for end in ends]
             found.extend(range(min(span), max(span) + 1))
         return list(dict.fromkeys(found))
