@@ -138,7 +138,8 @@ def samples(settings: Settings) -> Iterator[str]:
 @case("graph-alignment", "LTSA and modified LLE")
 def alignment(settings: Settings) -> Iterator[str]:
     n_rows = settings.size(20_000, 1500)
-    rows, verdicts = {}, []
+    rows: dict[str, Result] = {}
+    verdicts = []
     for method in ("ltsa", "modified"):
         ours = measure(unroll, OURS, {"method": method, **EVERY_ROW}, n_rows)
         theirs = measure(unroll, THEIRS, _peer(method=method, random_state=0), n_rows)

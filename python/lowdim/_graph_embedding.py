@@ -60,7 +60,7 @@ class GraphEmbedding(Estimator):
             if neighbors is not None:
                 options |= neighbor_lists(neighbors, rows.shape[0], options["n_neighbors"])
             result = type(self)._method(as_rows(rows, unit_length=is_cosine), options, context)
-            vars(self).update(atlas_attributes(result, rows, is_cosine) | self._attributes(result))
+            self.__dict__ |= atlas_attributes(result, rows, is_cosine) | self._attributes(result)
         if not result["converged"]:
             warnings.warn(
                 f"The eigensolver did not converge: its residual is {result['residual']:.2g}, "
