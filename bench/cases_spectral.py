@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import graph_contenders as contenders
 from cases import Settings, case
 from graph_contenders import map_images, unroll, unroll_beside_standard, unroll_samples
-from measure import measure
+from measure import Result, measure
 from report import at_least, at_most, ratio, results, table, targets
 
 OURS = "lowdim.AffineLLE"

@@ -41,9 +41,8 @@ void Sketch::resize(Index n_rows, Index cols) {
 void Sketch::set_row(Index at, const Eigen::Ref<const RowVector>& values) {
   // A float dot product of n terms errs by at most n eps/2 |a| |b|. The rest of the margin covers
   // the rounding of the coordinates, and underflow.
-  const double margin =
-      static_cast<double>(std::min<Index>(values.size(), 256) + values.size() / 256 + 32) *
-      std::numeric_limits<float>::epsilon();
+  const Index n_roundings = std::min<Index>(values.size(), 256) + values.size() / 256 + 32;
+  const double margin = static_cast<double>(n_roundings) * std::numeric_limits<float>::epsilon();
   const double squared_norm = values.squaredNorm();
   if (squared_norm < 1e30) {
     rows.row(at) = values.cast<float>();

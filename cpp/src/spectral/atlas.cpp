@@ -8,21 +8,18 @@
 #include "spectral/space.hpp"
 
 namespace lowdim {
-namespace {
 
 using spectral::Points;
 using spectral::Space;
 
-/// One end of the map: the input's space, or the places'.
-struct Side {
-  std::unique_ptr<Space> routing;
-  std::vector<std::unique_ptr<Space>> charts;
-};
-
-}  // namespace
-
 class Atlas::Charts {
  public:
+  /// One end of the map: the input's space, or the places'.
+  struct Side {
+    std::unique_ptr<Space> routing;
+    std::vector<std::unique_ptr<Space>> charts;
+  };
+
   Charts(const Rows& points, AtlasParts given) : parts_(std::move(given)) {
     const auto is_point = [&](RowId id) { return id >= 0 && id < points.rows(); };
     require(std::all_of(parts_.anchors.begin(), parts_.anchors.end(), is_point),
