@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "base/random.hpp"
@@ -137,6 +138,22 @@ TEST(a_null_vector_need_not_be_constant) {
   }
 }
 
+TEST(errors_in_the_entries_do_not_hide_small_eigenvalues) {
+  // A path, whose first eigenvalue is no larger than the errors.
+  const RowId size = 20000;
+  const Matrix errors = 1e-8 * (Random(12).matrix(size, 1).array() - 3);
+  Adjacency path;
+  for (RowId row = 0; row < size; ++row) {
+    if (row > 0) path.add(row - 1, errors(row - 1, 0) - 1);
+    path.add(row, row > 0 && row + 1 < size ? 2 : 1);
+    if (row + 1 < size) path.add(row + 1, errors(row, 0) - 1);
+    path.end_row();
+  }
+  const Spectrum found = bottom_of_symmetric(path, Vector::Ones(size), 1, {}, Context());
+  CHECK(found.converged);
+  CHECK_AT_MOST(std::abs(found.values[0] / std::pow(M_PI / size, 2) - 1), 1e-6);
+}
+
 TEST(tied_eigenvalues_are_all_found_in_one_basis) {
   const Adjacency walk = torus_walk(30);
   const double first = std::pow(std::sin(M_PI / 30), 4);
@@ -233,6 +250,27 @@ TEST(factors_solve_with_a_matrix_and_its_transpose) {
       CHECK_AT_MOST((image - wanted).norm(), 1e-10 * x.norm());
     }
   }
+}
+
+TEST(dissection_orders_any_pattern_with_little_fill) {
+  const Context context(3);
+  const Adjacency torus = eigs::pattern_of(torus_walk(210), true, context);
+  // A star, which has no even split, then rows without edges and a chain.
+  Adjacency scraps;
+  for (RowId row = 0; row < 45000; ++row) {
+    if (row > 0 && (row < 22000 || row > 30000)) scraps.add(row < 22000 ? 0 : row - 1, 1);
+    scraps.end_row();
+  }
+  for (const auto& [pattern, most] :
+       {std::pair(torus, 45.0), std::pair(eigs::pattern_of(scraps, false, context), 1.5)}) {
+    RowIds order = eigs::fill_reducing_order(pattern, context);
+    CHECK(order == eigs::fill_reducing_order(pattern, Context()));
+    CHECK_AT_MOST(eigs::eliminate(pattern, order, context).n_entries(), most * pattern.size());
+    std::sort(order.begin(), order.end());
+    CHECK(order.front() == 0 && order.back() == pattern.size() - 1);
+    CHECK(std::adjacent_find(order.begin(), order.end()) == order.end());
+  }
+  CHECK(eigs::fill_reducing_order(torus, context, 1e5).empty());
 }
 
 TEST(column_counts_are_those_of_a_dense_elimination) {

@@ -28,27 +28,19 @@ double memory_bytes() {
 std::optional<Elimination> plan(Problem& problem, RowIds& order, EigenSolver solver,
                                 const Context& context) {
   context.report("ordering", 0, 0);
-  const Sweep sweep = problem.squared ? breadth_first(symmetrized(problem.matrix), 0)
-                                      : breadth_first(problem.matrix, 0);
-  order = sweep.order;
-  context.poll();
-  problem.renumber(order);
+  const RowIds local = breadth_first(problem.matrix, 0).order;
+  problem.renumber(local, context);
+  order = local;
   if (solver == EigenSolver::iterative) return {};
 
   // Iterating takes about as long as this many of a factorisation's products.
-  const double budget = 5e4 * static_cast<double>(problem.matrix.offsets.back()) *
-                        std::max(1.0, 0.1 * static_cast<double>(problem.size()) /
-                                          static_cast<double>(sweep.widest_level));
-  const double sides = problem.squared ? 2 : 1;
   const bool automatic = solver == EigenSolver::automatic;
-  // The largest front is seldom under a quarter of the widest level.
-  if (automatic && sides * std::pow(sweep.widest_level / 4, 3) / 6 > budget) return {};
-
-  context.poll();
-  const Adjacency both_ways = problem.squared ? symmetrized(problem.matrix) : Adjacency();
-  const Adjacency& pattern = problem.squared ? both_ways : problem.matrix;
-  Elimination elimination =
-      eigs::eliminate(pattern, eigs::fill_reducing_order(pattern, context), context);
+  const double budget = automatic ? 1e5 * static_cast<double>(problem.matrix.offsets.back()) : 1e16;
+  const double sides = problem.squared ? 2 : 1;
+  const Adjacency pattern = eigs::pattern_of(problem.matrix, !problem.squared, context);
+  const RowIds turns = eigs::fill_reducing_order(pattern, context, budget / sides);
+  if (turns.empty()) return {};
+  Elimination elimination = eigs::eliminate(pattern, turns, context);
   const double tallest = *std::max_element(elimination.counts.begin(), elimination.counts.end());
   const double bytes = 8 * (sides * elimination.n_entries() + 2 * tallest * tallest);
   if (automatic && (sides * elimination.n_products() > budget || bytes > memory_bytes() / 2)) {
@@ -56,8 +48,8 @@ std::optional<Elimination> plan(Problem& problem, RowIds& order, EigenSolver sol
   }
   require(bytes < memory_bytes(), "eigen_solver='direct' needs ", bytes / 1e9,
           " GB for this neighbour graph, more than the machine has; use 'auto' or 'iterative'.");
-  problem.renumber(elimination.order);
-  for (Index at = 0; at < problem.size(); ++at) order[at] = sweep.order[elimination.order[at]];
+  problem.renumber(elimination.order, context);
+  for (Index at = 0; at < problem.size(); ++at) order[at] = local[elimination.order[at]];
   return elimination;
 }
 
@@ -79,7 +71,7 @@ void settle_basis(Eigen::Ref<Matrix> columns) {
 Spectrum checked(const Problem& problem, const RitzPairs& pairs, const RowIds& order, Index count,
                  double tol, const Context& context) {
   const Vector energies = problem.energies(pairs.vectors, context);
-  const double noise = problem.noise();
+  const double noise = std::max(problem.noise(), pairs.resolution);
   RowIds ranks(energies.size());
   std::iota(ranks.begin(), ranks.end(), 0);
   std::stable_sort(ranks.begin(), ranks.begin() + count,
@@ -161,7 +153,9 @@ Spectrum bottom_of_weights(const Adjacency& weights, Index count, const EigenOpt
 
 Spectrum bottom_of_symmetric(const Adjacency& matrix, const Vector& null_vector, Index count,
                              const EigenOptions& options, const Context& context) {
-  return bottom({matrix, false, null_vector.transpose().normalized()}, count, options, context);
+  Problem problem{matrix, false, null_vector.transpose().normalized()};
+  problem.fit_diagonal(context);
+  return bottom(std::move(problem), count, options, context);
 }
 
 }  // namespace lowdim

@@ -1,6 +1,7 @@
 #include "eigs/lanczos.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "eigs/quads.hpp"
 #include "linalg/product.hpp"
@@ -8,11 +9,6 @@
 
 namespace lowdim::eigs {
 namespace {
-
-// Ritz values carry the rounding error of the largest. Where the wanted ones span more than
-// kWidestRange, those within kLockedRange of the largest are set aside and the search starts again.
-constexpr double kWidestRange = 1e7;
-constexpr double kLockedRange = 1e4;
 
 /// A block finds as many copies of a tied eigenvalue as it has vectors.
 Index block_size(Index count) { return (count / kQuad + 1) * kQuad; }
@@ -27,7 +23,7 @@ class Lanczos {
         width_(block_size(count)),
         limit_(basis_size(count)),
         rows_(lanczos_room(count), known.cols()),
-        projected_(Matrix::Zero(limit_, limit_)) {
+        projected_(limit_, limit_ + width_) {
     rows_.topRows(1) = known;
     start();
   }
@@ -44,9 +40,9 @@ class Lanczos {
     Matrix next = image;
     orthonormalize(spanned, next, random_, context_);
     rows_.middleRows(n_known_ + size_, width_) = next;
+    projected_.block(size_ - width_, size_, width_, width_) = inner_products(image, next, context_);
     ritz_ = symmetric_eigen(projected_.topLeftCorner(size_, size_));
-    leak_ = product(ritz_.vectors.bottomRows(width_).transpose(),
-                    inner_products(image, next, context_));
+    leak_ = product(ritz_.vectors.transpose(), projected_.block(0, size_, size_, width_));
     return error;
   }
 
@@ -63,10 +59,9 @@ class Lanczos {
   /// The leading Ritz vectors after one more product with the inverse, which the recurrence gives
   /// for free. It removes the rough part of their error, which the matrix itself would magnify.
   Matrix vectors(Index count) {
-    Matrix coefficients(count, size_ + width_);
-    coefficients.leftCols(size_) = ritz_.vectors.leftCols(count).transpose();
+    Matrix coefficients = product(ritz_.vectors.leftCols(count).transpose(),
+                                  projected_.topLeftCorner(size_, size_ + width_));
     for (Index pair = 0; pair < count; ++pair) {
-      coefficients.row(pair).tail(width_) = leak_.row(pair) / value(pair);
       for (int pass = 0; pass < 2; ++pass) {
         for (Index other = 0; other < pair; ++other) {
           coefficients.row(pair) -=
@@ -91,6 +86,7 @@ class Lanczos {
     Matrix block = random_.matrix(width_, rows_.cols());
     orthonormalize(rows_.topRows(n_known_), block, random_, context_);
     rows_.middleRows(n_known_, width_) = block;
+    projected_.setZero();
     size_ = 0;
   }
 
@@ -100,7 +96,9 @@ class Lanczos {
     rows_.middleRows(n_known_, kept) = combinations(ritz_.vectors.leftCols(kept).transpose(),
                                                     rows_.middleRows(n_known_, size_), context_);
     rows_.middleRows(n_known_ + kept, width_) = rows_.middleRows(n_known_ + size_, width_);
+    projected_.setZero();
     projected_.topLeftCorner(kept, kept) = ritz_.values.head(kept).asDiagonal();
+    projected_.block(0, kept, kept, width_) = leak_.topRows(kept);
     size_ = kept;
   }
 
@@ -112,7 +110,7 @@ class Lanczos {
   Matrix rows_;  // The known vectors, then `size_` of the basis, then the next block.
   Index n_known_ = 1;
   Index size_ = 0;
-  Matrix projected_;  // The inverse in the basis; the lower triangle.
+  Matrix projected_;  // Row i is the image of basis vector i. Ritz pairs use the lower triangle.
   Eigenpairs ritz_;
   Matrix leak_;  // Row i is the residual of pair i, in terms of the next block.
 };
@@ -144,12 +142,14 @@ RitzPairs lanczos(Inverse& inverse, const Matrix& known, Index count, const Eige
     const Index wanted = count - pairs.values.size();
     // Steps cannot make up for solves that fail.
     if (++pairs.n_iter >= options.max_iter || pairs.solve_error > options.tol) break;
-    if (search.value(0) <= kWidestRange * search.value(wanted - 1)) {
+    if (search.value(0) <= inverse.widest_range() * search.value(wanted - 1)) {
       if (search.has_converged(wanted, options.tol)) break;
       continue;
     }
+    // The values near the largest are set aside, and the search starts again.
+    const double least = search.value(0) / std::sqrt(inverse.widest_range());
     Index leading = 1;
-    while (search.value(0) < kLockedRange * search.value(leading)) ++leading;
+    while (search.value(leading) > least) ++leading;
     if (search.has_converged(leading, std::min(options.tol, 1e-8))) {
       take(search, leading, pairs);
       search.lock(pairs.vectors.bottomRows(leading));

@@ -14,6 +14,9 @@ class Inverse {
   /// Returns the relative error of a solve that fell short of its goal, and otherwise 0.
   virtual double apply(Matrix& vectors) = 0;
 
+  /// Every value carries the error of the largest. This is the most by which that may exceed it.
+  virtual double widest_range() const { return 1e7; }
+
   /// Tells it of further known eigenvectors.
   virtual void lock(const Matrix& /*vectors*/) {}
 };
@@ -25,6 +28,7 @@ struct RitzPairs {
   Vector residuals;  ///< Each relative to its value.
   Index n_iter = 0;
   double solve_error = 0;  ///< The largest that `Inverse::apply` returned.
+  double resolution = 0;   ///< Values closer than this were not told apart.
 };
 
 /// How many vectors the search holds at once. The matrix needs more rows than that.

@@ -25,10 +25,44 @@ Vector Problem::energies(const Matrix& vectors, const Context& context) const {
   return images.cwiseProduct(squared ? images : vectors).rowwise().sum().cwiseMax(0.0);
 }
 
-void Problem::renumber(const RowIds& order) {
-  matrix = renumbered(matrix, order);
-  const Matrix old = null_vector;
-  for (Index at = 0; at < size(); ++at) null_vector(0, at) = old(0, order[at]);
+void Problem::fit_diagonal(const Context& context) {
+  context.parallel_for(size(), kRowChunk, [&](Index begin, Index end) {
+    for (Index row = begin; row < end; ++row) {
+      double* own = nullptr;
+      double others = 0;
+      for (Index at = matrix.offsets[row]; at < matrix.offsets[row + 1]; ++at) {
+        if (matrix.targets[at] == row) {
+          own = &matrix.values[at];
+        } else {
+          others += matrix.values[at] * null_vector(0, matrix.targets[at]);
+        }
+      }
+      if (own && null_vector(0, row) != 0) *own = -others / null_vector(0, row);
+    }
+  });
+}
+
+void Problem::renumber(const RowIds& order, const Context& context) {
+  const RowIds positions = positions_in(order);
+  const Adjacency old = std::move(matrix);
+  const Matrix old_null_vector = null_vector;
+  matrix = {old.offsets, RowIds(old.targets.size()), std::vector<double>(old.targets.size())};
+  for (Index row = 0; row < size(); ++row) {
+    matrix.offsets[row + 1] = matrix.offsets[row] + old.row(order[row]).size();
+  }
+  context.parallel_for(size(), kRowChunk, [&](Index begin, Index end) {
+    for (Index row = begin; row < end; ++row) {
+      const Index ahead = old.offsets[order[std::min(row + 8, end - 1)]];
+      __builtin_prefetch(old.targets.data() + ahead);
+      __builtin_prefetch(old.values.data() + ahead);
+      null_vector(0, row) = old_null_vector(0, order[row]);
+      Index to = matrix.offsets[row];
+      for (Index at = old.offsets[order[row]]; at < old.offsets[order[row] + 1]; ++at, ++to) {
+        matrix.targets[to] = positions[old.targets[at]];
+        matrix.values[to] = old.values[at];
+      }
+    }
+  });
 }
 
 }  // namespace lowdim::eigs

@@ -23,8 +23,12 @@ struct Problem {
   /// v^T M v for each row v.
   Vector energies(const Matrix& vectors, const Context& context) const;
 
+  /// Changes the diagonal of M so that the null vector is exact. Errors in the entries then act on
+  /// differences between neighbours alone, and so hardly move the smooth eigenvectors.
+  void fit_diagonal(const Context& context);
+
   /// Makes row `order[i]` row i.
-  void renumber(const RowIds& order);
+  void renumber(const RowIds& order, const Context& context);
 };
 
 /// Pairs of M itself, the smallest first. The values that the search arrived at are kept, so that

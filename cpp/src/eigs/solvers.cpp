@@ -17,13 +17,42 @@ namespace {
 /// Solves with a matrix or its transpose in place, and returns the error as `Inverse::apply` does.
 using Solve = std::function<double(Matrix& vectors, bool transposed)>;
 
-class ShiftedInverse : public Inverse {
+class FactoredInverse : public Inverse {
  public:
-  explicit ShiftedInverse(Solve solve) : solve_(std::move(solve)) {}
-  double apply(Matrix& vectors) override { return solve_(vectors, false); }
+  FactoredInverse(const Factors& factors, const Context& context)
+      : factors_(factors), context_(context) {}
+
+  double apply(Matrix& vectors) override {
+    factors_.solve(vectors, false, context_);
+    return 0;
+  }
 
  private:
-  Solve solve_;
+  const Factors& factors_;
+  const Context& context_;
+};
+
+class IteratedInverse : public Inverse {
+ public:
+  IteratedInverse(const Definite& matrix, double goal, const Context& context)
+      : matrix_(matrix), goal_(goal), context_(context) {}
+
+  double apply(Matrix& vectors) override {
+    double error = 0;
+    const auto solve_quads = [&](Quads& x) {
+      error = std::max(error, conjugate_gradients(matrix_, x, goal_, context_));
+    };
+    change_rows(vectors, solve_quads, context_);
+    return error;
+  }
+
+  /// Each solve rounds a value near the shift in its own way, in about the fifth digit.
+  double widest_range() const override { return 1e3; }
+
+ private:
+  const Definite& matrix_;
+  double goal_;
+  const Context& context_;
 };
 
 /// The pseudo-inverse of A^T A, from solves with the regular B = A + e e^T. B^-T e is A's left null
@@ -58,6 +87,7 @@ class SquaredInverse : public Inverse {
 
 RitzPairs inverted(RitzPairs pairs, double shift) {
   pairs.values = (pairs.values.array().inverse() - shift).max(0.0);
+  pairs.resolution = 1e-3 * shift;
   return pairs;
 }
 
@@ -163,17 +193,14 @@ RitzPairs solve_directly(const Problem& problem, const Elimination& elimination,
   const double shift = problem.noise();
   const Factors factors(problem.matrix, Vector::Constant(problem.size(), shift), true, shift,
                         elimination, context);
-  ShiftedInverse inverse([&](Matrix& vectors, bool) {
-    factors.solve(vectors, false, context);
-    return 0.0;
-  });
+  FactoredInverse inverse(factors, context);
   return inverted(lanczos(inverse, problem.null_vector, count, options, context), shift);
 }
 
 RitzPairs solve_iteratively(const Problem& problem, Index count, const EigenOptions& options,
                             const Context& context) {
   Definite definite{&problem.matrix, nullptr, 0, problem.diagonal()};
-  definite.shift = 1e-9 * definite.diagonal.mean();
+  definite.shift = (problem.squared ? 1e-13 : 1e-11) * definite.diagonal.mean();
   Adjacency turned;
   if (problem.squared) {
     turned = transposed(problem.matrix);
@@ -182,14 +209,7 @@ RitzPairs solve_iteratively(const Problem& problem, Index count, const EigenOpti
     definite.outer = &turned;
     definite.inner = &problem.matrix;
   }
-  ShiftedInverse inverse([&](Matrix& vectors, bool) {
-    double error = 0;
-    const auto solve_quads = [&](Quads& x) {
-      error = std::max(error, conjugate_gradients(definite, x, solve_goal(options), context));
-    };
-    change_rows(vectors, solve_quads, context);
-    return error;
-  });
+  IteratedInverse inverse(definite, solve_goal(options), context);
   return inverted(lanczos(inverse, problem.null_vector, count, options, context), definite.shift);
 }
 
