@@ -14,6 +14,7 @@ namespace {
 
 /// A priority queue for keys that never fall below the last one taken. An entry sits in the bucket
 /// of the highest bit in which it differs from that key, so few are ever compared.
+/// Keys count to 10 bits, which saves most moves between buckets; equal ones leave in turn.
 class RadixQueue {
  public:
   bool empty() const { return size_ == 0; }
@@ -21,12 +22,14 @@ class RadixQueue {
   void push(float key, RowId node) {
     std::uint32_t bits = 0;  // Non-negative floats sort as their bits do.
     std::memcpy(&bits, &key, sizeof bits);
-    file({bits, node});
+    file({bits >> 14, node});
     ++size_;
   }
 
   RowId pop() {
-    if (buckets_[0].empty()) {
+    if (taken_ == buckets_[0].size()) {
+      buckets_[0].clear();
+      taken_ = 0;
       auto& first = *std::find_if(buckets_.begin(), buckets_.end(),
                                   [](const auto& bucket) { return !bucket.empty(); });
       last_ = std::numeric_limits<std::uint32_t>::max();
@@ -34,10 +37,8 @@ class RadixQueue {
       for (const Entry& entry : first) file(entry);
       first.clear();
     }
-    const RowId node = buckets_[0].back().node;
-    buckets_[0].pop_back();
     --size_;
-    return node;
+    return buckets_[0][taken_++].node;
   }
 
  private:
@@ -52,13 +53,16 @@ class RadixQueue {
 
   std::array<std::vector<Entry>, 33> buckets_;
   std::uint32_t last_ = 0;
+  std::size_t taken_ = 0;  // From the first bucket.
   Index size_ = 0;
 };
 
-/// Dijkstra's algorithm. Paths are summed in double precision, and only queued in single.
+/// Dijkstra's algorithm. The queue's order is rough, so a node is taken again if a shorter path to
+/// it turns up, and the lengths are exact.
 std::vector<double> shortest_paths(const Adjacency& graph, RowId source, const Context& context) {
   std::vector<double> distances(graph.size(), std::numeric_limits<double>::infinity());
   std::vector<char> waiting(graph.size());
+  RowIds improved(graph.size() + 1);
   RadixQueue queue;
   distances[source] = 0;
   waiting[source] = 1;
@@ -68,13 +72,20 @@ std::vector<double> shortest_paths(const Adjacency& graph, RowId source, const C
     const RowId node = queue.pop();
     if (!waiting[node]) continue;
     waiting[node] = 0;
+    // Which edges improve on a path cannot be predicted, so they are listed without a branch.
+    const double here = distances[node];
+    Index n_improved = 0;
     for (Index edge = graph.offsets[node]; edge < graph.offsets[node + 1]; ++edge) {
       const RowId target = graph.targets[edge];
-      const double distance = distances[node] + graph.values[edge];
-      if (distance >= distances[target]) continue;
-      distances[target] = distance;
-      waiting[target] = 1;
-      queue.push(static_cast<float>(distance), target);
+      const double before = distances[target];
+      const double distance = here + graph.values[edge];
+      distances[target] = std::min(before, distance);
+      improved[n_improved] = target;
+      n_improved += Index{distance < before};
+    }
+    for (Index at = 0; at < n_improved; ++at) {
+      waiting[improved[at]] = 1;
+      queue.push(static_cast<float>(distances[improved[at]]), improved[at]);
     }
   }
   return distances;
