@@ -122,7 +122,7 @@ def test_hard_inputs_keep_the_quality_of_the_clean_one(change, n_rows):
 
 @pytest.mark.parametrize(
     ("parameters", "n_columns"),
-    [({"network": "paper"}, 3), ({"weighting": "sammon"}, 3), ({}, 200)],
+    [({"network": "paper"}, 3), ({"weighting": "sammon"}, 3), ({}, 200), ({}, 2500)],
 )
 def test_all_hard_kinds_at_once_on_the_other_paths(parameters, n_columns):
     clean = bowl(450) @ np.linalg.qr(np.random.default_rng(1).normal(size=(n_columns, 3)))[0].T
@@ -202,6 +202,7 @@ def test_sparse_rows_are_mapped_as_dense_ones(n_columns):
     X = topics[np.arange(450) % 4] * (rng.random((450, n_columns)) < 0.7) * 1.0
     model = NNDP(random_state=0).fit(sparse.csr_array(X))
     np.testing.assert_allclose(model.transform(X), model.embedding_, atol=1e-3)
+    assert NNDP(random_state=0).fit(X).distance_error_ == pytest.approx(model.distance_error_, 2e-3)
     assert model.distance_error_ < 0.95 * distance_error(X, PCA(2).fit_transform(X))
 
 

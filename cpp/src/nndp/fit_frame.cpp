@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "linalg/principal_axes.hpp"
-#include "linalg/product.hpp"
 #include "metrics/distances.hpp"
 #include "nndp/frame.hpp"
+#include "nndp/sketched_axes.hpp"
 
 namespace lowdim::nndp {
 namespace {
@@ -91,54 +91,6 @@ void fit_cube(const Rows& rows, const Selection& selection, NndpModel& model,
   model.reach /= factor;
 }
 
-/// Leading axes of very wide rows, which are never made dense together: the principal scores U of
-/// the columns hashed into fewer, and then the orthonormalised columns of X^T U.
-Matrix sketched_axes(const Rows& rows, const Selection& selection, const NndpModel& model,
-                     Index count, const Context& context) {
-  const RowIds ids = selection.sample(kFrameRows, Random(0)).ids;
-  const auto n_rows = static_cast<Index>(ids.size());
-  // Only columns that every row fills can lie far from zero, and so only they are shifted.
-  std::vector<Index> filled(rows.cols());
-  std::vector<Rows::Entry> entries;
-  for (const RowId id : ids) {
-    context.poll();
-    rows.read_nonzeros(id, entries);
-    for (const Rows::Entry& entry : entries) ++filled[entry.column];
-  }
-  const auto visit = [&](Index at, const auto& use) {
-    context.poll();
-    rows.read_nonzeros(ids[at], entries);
-    double square = 0;
-    for (Rows::Entry& entry : entries) {
-      if (filled[entry.column] == n_rows) entry.value -= model.offset[entry.column];
-      entry.value /= model.unit;
-      square += entry.value * entry.value;
-    }
-    if (square > 100 * model.reach * model.reach) return;  // A far row would be the only axis.
-    for (const Rows::Entry& entry : entries) use(entry.column, entry.value);
-  };
-
-  Matrix sketch = Matrix::Zero(n_rows, kVeryWide);
-  for (Index at = 0; at < n_rows; ++at) {
-    visit(at, [&](Index column, double value) {
-      const std::uint64_t bits = mix_bits(column + 1);
-      sketch(at, static_cast<Index>(bits % kVeryWide)) += bits >> 63 ? value : -value;
-    });
-  }
-  sketch.rowwise() -= sketch.colwise().mean().eval();
-  const Eigenpairs sketched = principal_axes(sketch, count, context);
-  const Matrix scores =
-      product(sketch, sketched.vectors, context) * sketched.values.cwiseInverse().asDiagonal();
-  // The scores sum to zero, so X need not be centred.
-  Matrix loadings = Matrix::Zero(rows.cols(), scores.cols());
-  for (Index at = 0; at < n_rows; ++at) {
-    visit(at, [&](Index column, double value) { loadings.row(column) += value * scores.row(at); });
-  }
-  const Eigenpairs gram = principal_axes(loadings, count, context);
-  const Vector lengths = (gram.values * static_cast<double>(rows.cols())).cwiseSqrt();
-  return product(loadings, Matrix(gram.vectors * lengths.cwiseInverse().asDiagonal()), context);
-}
-
 }  // namespace
 
 void fit_frame(const Rows& rows, const Selection& selection, NndpModel& model,
@@ -152,7 +104,8 @@ void fit_frame(const Rows& rows, const Selection& selection, NndpModel& model,
   if (paper) {
     fit_cube(rows, selection, model, context);
   } else if (rows.cols() > kVeryWide) {
-    model.basis = sketched_axes(rows, selection, model, width, context).cast<float>();
+    const RowIds ids = selection.sample(kFrameRows, Random(0)).ids;
+    model.basis = sketched_axes(rows, ids, model, width, context).cast<float>();
     if (model.basis.size() > 0) return;
   }
   if (!paper && rows.cols() > width) {
