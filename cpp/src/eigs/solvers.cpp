@@ -131,9 +131,9 @@ RitzPairs factor_root(const Problem& problem, const Elimination& elimination, In
     left = RowVector::Unit(problem.size(), pin);
     factors.emplace(problem.matrix, left.transpose(), false, 1e-16, elimination, context);
     solve(left, true);
-    // The entry at the pin is 1. If that is next to nothing, B is next to singular.
+    // The entry at the pin is 1. Solves lose as many digits as the largest has more.
     Index peak = 0;
-    if (left.row(0).cwiseAbs().maxCoeff(&peak) < 1e5 || attempt == 1) break;
+    if (left.row(0).cwiseAbs().maxCoeff(&peak) * 1e-16 < options.tol || attempt == 1) break;
     pin = peak;
   }
   SquaredInverse inverse(solve, left, context);
