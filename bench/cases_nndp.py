@@ -7,7 +7,7 @@ from pathlib import Path
 import lowdim
 import nndp_contenders as contenders
 from cases import Settings, case
-from measure import measure
+from measure import measure, quality
 from report import at_least, at_most, cell, ratio, results, table, targets
 
 
@@ -154,7 +154,7 @@ def decoder(settings: Settings) -> Iterator[str]:
     ):
         for m in (2, 10):
             errors = [
-                measure(contenders.rebuild, how, name, n_rows, m)["error"]
+                quality(contenders.rebuild(how, name, n_rows, m))["error"]
                 for how in ("nndp", "pca")
             ]
             rows.append([title, m, *errors])
@@ -168,7 +168,7 @@ def decoder(settings: Settings) -> Iterator[str]:
 def defaults(settings: Settings) -> Iterator[str]:
     rows = []
     for name in list(contenders.OTHER_SETS)[: settings.size(len(contenders.OTHER_SETS), 2)]:
-        ours, mds = (measure(contenders.embed, method, name) for method in ("nndp", "mds"))
-        errors = [ours["ε"], mds["ε"], ratio(ours["ε"], mds["ε"])]
-        rows.append([name, *(cell(error, 4) for error in errors), ours.seconds, mds.seconds])
-    yield table(["", "lowdim's ε", "scikit-learn MDS's ε", "Ratio", "lowdim, s", "MDS, s"], rows)
+        ours, mds, pca = (quality(contenders.embed(m, name))["ε"] for m in ("nndp", "mds", "pca"))
+        rows.append([name, *(cell(error, 4) for error in (ours, mds, pca, ours / mds))])
+    yield "The distance error ε on sets of 150 to 1,000 rows."
+    yield table(["", "lowdim", "scikit-learn MDS", "PCA", "lowdim over MDS"], rows)

@@ -57,6 +57,11 @@ def measure(contender: Callable[..., Job], *arguments: Any, timeout: float = 600
     return result
 
 
+def quality(job: Job) -> Mapping[str, Any]:
+    """The figures of a job whose time and memory do not matter, from this process."""
+    return job.judge(job.run())
+
+
 def _serve(writer: Connection, contender: Callable[..., Job], arguments: tuple[Any, ...]) -> None:
     try:
         writer.send(_run(contender(*arguments)))

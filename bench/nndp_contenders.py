@@ -23,7 +23,7 @@ from measure import Job
 
 ONE_ROW_CALLS = 1000
 
-#: Sets that the defaults were not tuned on.
+#: Sets of other kinds than those of the targets.
 OTHER_SETS = {
     "Iris": lambda: datasets.load_iris().data,
     "Wine, standardised": lambda: scale(datasets.load_wine().data),

@@ -1,9 +1,13 @@
-"""Time lowdim, its NumPy reference and its peers, and write the tables of docs/benchmarks.md."""
+"""Time lowdim, its NumPy reference and its peers, and write the tables of docs/benchmarks.md.
+
+Each case rewrites its own section, and leaves the rest of the page as it is.
+"""
 
 import argparse
 import fnmatch
 import importlib
 import os
+import time
 from pathlib import Path
 
 from cases import CASES, Settings
@@ -35,8 +39,9 @@ def main() -> None:
     for name in dict.fromkeys(chosen):
         title, function = CASES[name]
         print(f"{name}: {title}", flush=True)
+        start = time.perf_counter()
         body = "\n\n".join(part.strip() for part in function(settings))
-        print(f"\n{body}\n", flush=True)
+        print(f"\n{body}\n\n{name} took {time.perf_counter() - start:.0f} s\n", flush=True)
         if not options.quick:
             write_section(options.page, name, title, body)
 
