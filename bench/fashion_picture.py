@@ -16,9 +16,14 @@ def main() -> None:
     X, labels = fashion_mnist(10_000)
     colours = colormaps["tab10"](np.arange(len(CLASSES)))
     panels = Panels(1, 2, inches=4.6)
-    for model in (lowdim.NNDP(random_state=0), lowdim.AffineLLE()):
+    # With the default of 12 neighbours, AffineLLE warns that its map of these images has collapsed.
+    models = {
+        "NNDP": lowdim.NNDP(random_state=0),
+        "AffineLLE, 30 neighbours": lowdim.AffineLLE(n_neighbors=30),
+    }
+    for title, model in models.items():
         axes = panels.scatter("", model.fit_transform(X), colours[labels], size=3)
-        axes.set_title(type(model).__name__, fontsize=12)
+        axes.set_title(title, fontsize=12)
         axes.set_aspect("equal", "datalim")
     dots = [Line2D([], [], color=colour, marker="o", linestyle="") for colour in colours]
     panels.figure.legend(dots, CLASSES, loc="outside lower center", ncols=5, frameon=False)

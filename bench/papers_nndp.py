@@ -34,6 +34,8 @@ class Example:
     #: The rows along each line that is drawn.
     lines: list[NDArray[Any]]
     published: dict[str, float]
+    #: The side from which the set is drawn.
+    azimuth: float
 
 
 def _examples() -> dict[str, Example]:
@@ -43,11 +45,13 @@ def _examples() -> dict[str, Example]:
             datasets.twisted_band(),
             [*grid, *grid.T],
             {"PCA": 0.2434, "NLPCA": 0.2451, "NNDP": 0.1722},
+            azimuth=20,
         ),
         "Chained rings": Example(
             datasets.chained_rings(),
             [ring, ring + 41],
             {"PCA": 0.3024, "NLPCA": 0.2915, "NNDP": 0.1950},
+            azimuth=-65,
         ),
     }
 
@@ -64,7 +68,7 @@ def _runs(method: str, X: NDArray[Any]) -> list[tuple[float, Any]]:
 
 def _draw_example(panels: Panels, title: str, example: Example, points: NDArray[Any]) -> None:
     colours = colormaps["viridis"](np.linspace(0, 0.9, len(points)))
-    axes = panels.scatter(title, points, colours, size=14, azimuth=-35)
+    axes = panels.scatter(title, points, colours, size=14, azimuth=example.azimuth)
     for line in example.lines:
         axes.plot(*points[line].T, color="0.6", linewidth=0.6, zorder=0)
     if points.shape[1] == 2:
