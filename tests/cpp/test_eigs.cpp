@@ -3,6 +3,7 @@
 
 #include "base/random.hpp"
 #include "check.hpp"
+#include "eigs/basis.hpp"
 #include "eigs/bottom.hpp"
 #include "eigs/factors.hpp"
 #include "eigs/ordering.hpp"
@@ -271,6 +272,18 @@ TEST(dissection_orders_any_pattern_with_little_fill) {
     CHECK(std::adjacent_find(order.begin(), order.end()) == order.end());
   }
   CHECK(eigs::fill_reducing_order(torus, context, 1e5).empty());
+}
+
+TEST(products_of_long_rows_equal_general_ones) {
+  const Context context(2);
+  for (const Index count : {1, 5, 11}) {
+    const Matrix a = Random(13).matrix(count, 4103);
+    const Matrix b = Random(14).matrix(6, 4103);
+    const Matrix dots = product(a, b.transpose());
+    CHECK_AT_MOST((eigs::inner_products(a, b, context) - dots).norm(), 1e-13 * dots.norm());
+    const Matrix sums = product(dots, b);
+    CHECK_AT_MOST((eigs::combinations(dots, b, context) - sums).norm(), 1e-14 * sums.norm());
+  }
 }
 
 TEST(column_counts_are_those_of_a_dense_elimination) {

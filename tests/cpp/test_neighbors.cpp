@@ -57,7 +57,7 @@ TEST(both_searches_equal_brute_force_with_ties_and_copies) {
     const Matrix queries = points.topRows(100).array() + 0.5;
     for (const NeighborSearch search : kBothSearches) {
       const NeighborIndex index(points, context, search);
-      for (const Index k : {1, 12, 40}) {
+      for (const Index k : {1, 12, 129, 200}) {
         check_by_brute_force(index.search_self(k, context), points, nullptr, 7);
         check_by_brute_force(index.search(queries, k, context), points, &queries, 3);
       }

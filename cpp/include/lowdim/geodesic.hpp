@@ -16,7 +16,7 @@ class Geodesics {
   Geodesics(const Rows& points, Index n_neighbors, const Context& context);
 
   /// From a graph of distances; for the library's own use.
-  explicit Geodesics(const Adjacency& graph);
+  explicit Geodesics(const Adjacency& graph, const Context& context = Context());
 
   /// The number of parts of the graph. Distances between different parts are infinite.
   Index n_parts() const { return n_parts_; }

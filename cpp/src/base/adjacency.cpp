@@ -29,13 +29,18 @@ Adjacency with_edges(const Adjacency& graph, std::vector<Edge> edges) {
   return out;
 }
 
-Adjacency transposed(const Adjacency& graph) {
+Adjacency transposed(const Adjacency& graph, const Context& context) {
   Adjacency out{std::vector<Index>(graph.size() + 2), RowIds(graph.targets.size()),
                 std::vector<double>(graph.targets.size())};
   for (const RowId target : graph.targets) ++out.offsets[target + 2];
   std::partial_sum(out.offsets.begin(), out.offsets.end(), out.offsets.begin());
+  const Index last_edge = graph.offsets.back() - 1;
   for (RowId row = 0; row < graph.size(); ++row) {
+    poll_now_and_then(row, context);
     for (Index edge = graph.offsets[row]; edge < graph.offsets[row + 1]; ++edge) {
+      const Index ahead = out.offsets[graph.targets[std::min(edge + 24, last_edge)] + 1];
+      __builtin_prefetch(out.targets.data() + ahead, 1);
+      __builtin_prefetch(out.values.data() + ahead, 1);
       const Index at = out.offsets[graph.targets[edge] + 1]++;
       out.targets[at] = row;
       out.values[at] = graph.values[edge];
@@ -45,26 +50,35 @@ Adjacency transposed(const Adjacency& graph) {
   return out;
 }
 
-Adjacency symmetrized(const Adjacency& graph) {
-  const Adjacency reversed = transposed(graph);
-  Adjacency out;
+Adjacency symmetrized(const Adjacency& graph, const Context& context) {
+  const Adjacency reversed = transposed(graph, context);
+  Adjacency out{std::vector<Index>(graph.size() + 1), {}, {}};
   out.targets.reserve(2 * graph.targets.size());
   out.values.reserve(2 * graph.targets.size());
   RowIds last_seen_from(graph.size(), -1);
+  Index end = 0;
   for (RowId row = 0; row < graph.size(); ++row) {
+    poll_now_and_then(row, context);
+    const Index room = end + graph.row(row).size() + reversed.row(row).size();
+    out.targets.resize(room);
+    out.values.resize(room);
     for (const Adjacency* part : {&graph, &reversed}) {
       for (Index edge = part->offsets[row]; edge < part->offsets[row + 1]; ++edge) {
-        const RowId target = part->targets[edge];
-        if (last_seen_from[target] != row) out.add(target, part->values[edge]);
+        // Without a branch, which could not be predicted.
+        const RowId target = out.targets[end] = part->targets[edge];
+        out.values[end] = part->values[edge];
+        end += Index{last_seen_from[target] != row};
         last_seen_from[target] = row;
       }
     }
-    out.end_row();
+    out.offsets[row + 1] = end;
   }
+  out.targets.resize(end);
+  out.values.resize(end);
   return out;
 }
 
-Sweep breadth_first(const Adjacency& symmetric, RowId start) {
+Sweep breadth_first(const Adjacency& symmetric, RowId start, const Context& context) {
   Sweep sweep;
   sweep.order.reserve(symmetric.size());
   std::vector<bool> seen(symmetric.size());
@@ -80,6 +94,7 @@ Sweep breadth_first(const Adjacency& symmetric, RowId start) {
     const Index level_end = n_reached();
     sweep.widest_level = std::max(sweep.widest_level, level_end - at);
     for (; at < level_end; ++at) {
+      poll_now_and_then(at, context);
       if (at + 8 < n_reached()) __builtin_prefetch(symmetric.row(sweep.order[at + 8]).first);
       for (const RowId target : symmetric.row(sweep.order[at])) reach(target);
     }
@@ -93,7 +108,7 @@ RowIds positions_in(const RowIds& order) {
   return positions;
 }
 
-Adjacency renumbered(const Adjacency& graph, const RowIds& order) {
+Adjacency renumbered(const Adjacency& graph, const RowIds& order, const Context& context) {
   const RowIds positions = positions_in(order);
   Adjacency out{std::vector<Index>(graph.size() + 1), RowIds(graph.targets.size()),
                 std::vector<double>(graph.targets.size())};
@@ -101,6 +116,7 @@ Adjacency renumbered(const Adjacency& graph, const RowIds& order) {
     out.offsets[at + 1] = out.offsets[at] + graph.row(order[at]).size();
   }
   for (Index row = 0; row < graph.size(); ++row) {
+    poll_now_and_then(row, context);
     Index at = out.offsets[positions[row]];
     for (Index edge = graph.offsets[row]; edge < graph.offsets[row + 1]; ++edge, ++at) {
       out.targets[at] = positions[graph.targets[edge]];

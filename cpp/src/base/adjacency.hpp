@@ -1,8 +1,13 @@
 #pragma once
 
-#include "lowdim/types.hpp"
+#include "lowdim/context.hpp"
 
 namespace lowdim {
+
+/// For loops that one thread runs over all the rows of a graph.
+inline void poll_now_and_then(Index row, const Context& context) {
+  if (row % 4096 == 0) context.poll();
+}
 
 /// A run of row numbers that something else owns.
 struct IdRange {
@@ -56,20 +61,21 @@ struct Edge {
 Adjacency with_edges(const Adjacency& graph, std::vector<Edge> edges);
 
 /// Every edge of a square graph reversed. Targets rise within a row.
-Adjacency transposed(const Adjacency& graph);
+Adjacency transposed(const Adjacency& graph, const Context& context = Context());
 
 /// Every edge in both directions, once. An edge that is there both ways keeps its own value.
-Adjacency symmetrized(const Adjacency& graph);
+Adjacency symmetrized(const Adjacency& graph, const Context& context = Context());
 
 /// The rows in breadth-first order. Edges then join rows that are close in memory.
 struct Sweep {
   RowIds order;
   Index widest_level = 0;
 };
-Sweep breadth_first(const Adjacency& symmetric, RowId start);
+Sweep breadth_first(const Adjacency& symmetric, RowId start, const Context& context = Context());
 
 /// The square graph in which row `order[i]` has become row i.
-Adjacency renumbered(const Adjacency& graph, const RowIds& order);
+Adjacency renumbered(const Adjacency& graph, const RowIds& order,
+                     const Context& context = Context());
 
 /// For each row, its position in `order`.
 RowIds positions_in(const RowIds& order);

@@ -1,19 +1,34 @@
 #include "eigs/basis.hpp"
 
 #include "base/ordered_sum.hpp"
-#include "linalg/product.hpp"
+#include "kernels/dispatch.hpp"
+#include "kernels/long_rows.hpp"
 #include "linalg/symmetric_eigen.hpp"
 
 namespace lowdim::eigs {
 namespace {
 
-constexpr Index kColumnChunk = 4096;
+constexpr Index kColumnChunk = 2048;
+
+kernels::RowSet<const double> inputs(const Vectors& rows, Index first_column = 0) {
+  return {rows.data() + first_column, rows.rows(), rows.rowStride()};
+}
+
+void add_combinations(const Matrix& coefficients, const Vectors& vectors, Index begin, Index end,
+                      Matrix& out) {
+  kernels::active<kernels::LongRows>().add_combinations(
+      inputs(coefficients), inputs(vectors, begin), end - begin,
+      {out.data() + begin, out.rows(), out.cols()});
+}
 
 }  // namespace
 
 Matrix inner_products(const Vectors& a, const Vectors& b, const Context& context) {
   const auto term = [&](Index begin, Index end) {
-    return product(a.middleCols(begin, end - begin), b.middleCols(begin, end - begin).transpose());
+    Matrix dots(a.rows(), b.rows());
+    kernels::active<kernels::LongRows>().dots(inputs(a, begin), inputs(b, begin), end - begin,
+                                              {dots.data(), dots.rows(), dots.cols()});
+    return dots;
   };
   return ordered_sum<Matrix>(a.cols(), kColumnChunk, Matrix::Zero(a.rows(), b.rows()), term,
                              context);
@@ -22,8 +37,8 @@ Matrix inner_products(const Vectors& a, const Vectors& b, const Context& context
 Matrix combinations(const Matrix& coefficients, const Vectors& vectors, const Context& context) {
   Matrix out(coefficients.rows(), vectors.cols());
   context.parallel_for(out.cols(), kColumnChunk, [&](Index begin, Index end) {
-    multiply(coefficients, vectors.middleCols(begin, end - begin),
-             out.middleCols(begin, end - begin));
+    out.middleCols(begin, end - begin).setZero();
+    add_combinations(coefficients, vectors, begin, end, out);
   });
   return out;
 }
@@ -31,10 +46,15 @@ Matrix combinations(const Matrix& coefficients, const Vectors& vectors, const Co
 Matrix project_out(const Vectors& basis, Matrix& vectors, const Context& context) {
   const Matrix negated = -inner_products(basis, vectors, context).transpose();
   context.parallel_for(vectors.cols(), kColumnChunk, [&](Index begin, Index end) {
-    multiply(negated, basis.middleCols(begin, end - begin), vectors.middleCols(begin, end - begin),
-             Into::add);
+    add_combinations(negated, basis, begin, end, vectors);
   });
   return -negated;
+}
+
+void copy_rows(const Vectors& from, Eigen::Ref<Matrix> to, const Context& context) {
+  context.parallel_for(from.cols(), kColumnChunk, [&](Index begin, Index end) {
+    to.middleCols(begin, end - begin) = from.middleCols(begin, end - begin);
+  });
 }
 
 // Stathopoulos and Wu (2002): each round whitens the vectors by their Gram matrix.

@@ -18,6 +18,8 @@ Matrix combinations(const Matrix& coefficients, const Vectors& vectors, const Co
 /// Takes from `vectors` their parts along the orthonormal `basis`, and returns vectors * basis^T.
 Matrix project_out(const Vectors& basis, Matrix& vectors, const Context& context);
 
+void copy_rows(const Vectors& from, Eigen::Ref<Matrix> to, const Context& context);
+
 /// Makes `vectors` orthonormal and orthogonal to `basis`, so that both together span what they
 /// did. Random directions make up for a lack of rank.
 void orthonormalize(const Vectors& basis, Matrix& vectors, Random& random, const Context& context);

@@ -28,7 +28,7 @@ double memory_bytes() {
 std::optional<Elimination> plan(Problem& problem, RowIds& order, EigenSolver solver,
                                 const Context& context) {
   context.report("ordering", 0, 0);
-  const RowIds local = breadth_first(problem.matrix, 0).order;
+  const RowIds local = breadth_first(problem.matrix, 0, context).order;
   problem.renumber(local, context);
   order = local;
   if (solver == EigenSolver::iterative) return {};
@@ -151,9 +151,9 @@ Spectrum bottom_of_weights(const Adjacency& weights, Index count, const EigenOpt
   return bottom(std::move(problem), count, options, context);
 }
 
-Spectrum bottom_of_symmetric(const Adjacency& matrix, const Vector& null_vector, Index count,
+Spectrum bottom_of_symmetric(Adjacency matrix, const Vector& null_vector, Index count,
                              const EigenOptions& options, const Context& context) {
-  Problem problem{matrix, false, null_vector.transpose().normalized()};
+  Problem problem{std::move(matrix), false, null_vector.transpose().normalized()};
   problem.fit_diagonal(context);
   return bottom(std::move(problem), count, options, context);
 }

@@ -23,7 +23,7 @@ Spectrum bottom_of_weights(const Adjacency& weights, Index count, const EigenOpt
 
 /// The `count` smallest eigenpairs of a positive semi-definite `matrix` after `null_vector`.
 /// Both triangles and the diagonal are stored, each entry once, and the graph is connected.
-Spectrum bottom_of_symmetric(const Adjacency& matrix, const Vector& null_vector, Index count,
+Spectrum bottom_of_symmetric(Adjacency matrix, const Vector& null_vector, Index count,
                              const EigenOptions& options, const Context& context);
 
 }  // namespace lowdim

@@ -7,17 +7,37 @@
 namespace lowdim::eigs {
 namespace {
 
-constexpr RowId kPollMask = 4095;
+Index longest_row(const Adjacency& pattern) {
+  Index longest = 0;
+  for (Index row = 0; row < pattern.size(); ++row) {
+    longest = std::max(longest, pattern.row(row).size());
+  }
+  return longest;
+}
+
+/// The turns of the `rows` that `wanted` accepts, listed in `buffer`.
+template <class Wanted>
+IdRange turns_among(IdRange rows, const RowIds& turns, RowIds& buffer, const Wanted& wanted) {
+  RowId* end = buffer.data();
+  for (const RowId row : rows) {
+    *end = turns[row];
+    end += int{wanted(*end)};  // Without a branch, which could not be predicted.
+  }
+  return {buffer.data(), end};
+}
 
 /// Liu (1986). Nodes are turns.
 RowIds elimination_tree(const Adjacency& pattern, const RowIds& order, const Context& context) {
   const RowIds turns = positions_in(order);
   RowIds parents(order.size(), -1);
   RowIds shortcuts(order.size(), -1);
+  RowIds buffer(longest_row(pattern));
   for (RowId turn = 0; turn < pattern.size(); ++turn) {
-    if ((turn & kPollMask) == 0) context.poll();
-    for (const RowId target : pattern.row(order[turn])) {
-      for (RowId node = turns[target]; node < turn;) {
+    poll_now_and_then(turn, context);
+    __builtin_prefetch(pattern.row(order[std::min<Index>(turn + 8, pattern.size() - 1)]).first);
+    const auto is_earlier = [&](RowId other) { return other < turn; };
+    for (RowId node : turns_among(pattern.row(order[turn]), turns, buffer, is_earlier)) {
+      while (node < turn) {
         const RowId next = std::exchange(shortcuts[node], turn);
         if (next < 0) parents[node] = turn;
         node = next < 0 ? turn : next;
@@ -57,17 +77,19 @@ void postorder(Elimination& elimination) {
 RowIds column_counts(const Adjacency& pattern, const Elimination& elimination,
                      const Context& context) {
   const RowIds& parents = elimination.parents;
-  const RowIds turns = positions_in(elimination.order);
+  const RowIds& order = elimination.order;
+  const RowIds turns = positions_in(order);
   const RowIds sizes = subtree_sizes(parents);
   RowIds counts(parents.size(), 0);
   RowIds last_entry(parents.size(), -1);
+  RowIds buffer(longest_row(pattern));
   RowIds sets(parents.size());
   std::iota(sets.begin(), sets.end(), 0);
   for (RowId column = 0; column < pattern.size(); ++column) {
-    if ((column & kPollMask) == 0) context.poll();
-    for (const RowId target : pattern.row(elimination.order[column])) {
-      const RowId row = turns[target];
-      if (row <= column) continue;
+    poll_now_and_then(column, context);
+    __builtin_prefetch(pattern.row(order[std::min<Index>(column + 8, pattern.size() - 1)]).first);
+    const auto is_later = [&](RowId other) { return other > column; };
+    for (const RowId row : turns_among(pattern.row(order[column]), turns, buffer, is_later)) {
       RowId meeting = std::exchange(last_entry[row], column);
       if (meeting > column - sizes[column]) continue;
       ++counts[column];

@@ -60,7 +60,7 @@ void add_remainder(const Front& child, const Matrix& remainder, const Front& par
 Factors::Factors(const Adjacency& matrix, const Vector& added, bool symmetric, double least_pivot,
                  const Elimination& elimination, const Context& context)
     : symmetric_(symmetric), n_slots_(matrix.size()), swaps_(new RowId[matrix.size()]) {
-  const Adjacency columns = symmetric ? Adjacency() : transposed(matrix);
+  const Adjacency columns = symmetric ? Adjacency() : transposed(matrix, context);
   std::vector<const Adjacency*> parts{&matrix};
   if (!symmetric) parts.push_back(&columns);
   fronts_ = fronts_of(elimination, parts, context);
@@ -179,10 +179,19 @@ void Factors::redirect_to_copies(Task& task) {
   }
 }
 
+// Most fronts are too small for the processor to foresee their reads.
+void Factors::prefetch(Index id) const {
+  __builtin_prefetch(fronts_[id].rows.data());
+  __builtin_prefetch(&fronts_[id].rows.back());
+  const Index end = std::min(starts_[id + 1], starts_[id] + 4096);
+  for (Index at = starts_[id]; at < end; at += 8) __builtin_prefetch(values_.get() + at);
+}
+
 void Factors::forward(const Task& task, bool transposed, Quads& x) const {
   x.middleRows(task.first_copy, static_cast<Index>(task.later_rows.size())).setZero();
   for (Index id = task.begin; id < task.end; ++id) {
     const Front& front = fronts_[id];
+    if (id + 1 < task.end) prefetch(id + 1);
     for (Index pivot = 0; pivot < front.size; pivot += kPanelSize) {
       const Panel part = panel(id, pivot);
       part.forward(transposed, front.first + pivot, front.rows.data() + pivot + part.size, x);
@@ -195,6 +204,7 @@ void Factors::backward(const Task& task, bool transposed, Quads& x) const {
   for (const RowId row : task.later_rows) x.row(copy++) = x.row(row);
   for (Index id = task.end - 1; id >= task.begin; --id) {
     const Front& front = fronts_[id];
+    if (id > task.begin) prefetch(id - 1);
     for (Index pivot = (front.size - 1) / kPanelSize * kPanelSize; pivot >= 0;
          pivot -= kPanelSize) {
       const Panel part = panel(id, pivot);

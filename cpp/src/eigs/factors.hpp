@@ -36,6 +36,7 @@ class Factors {
   void allocate();
   void schedule();
   void redirect_to_copies(Task& task);
+  void prefetch(Index front) const;
   void forward(const Task& task, bool transposed, Quads& x) const;
   void backward(const Task& task, bool transposed, Quads& x) const;
 

@@ -31,15 +31,17 @@ class Lanczos {
   /// Extends the basis by a block and updates the Ritz pairs. Returns the error of the solve.
   double step() {
     if (size_ + width_ > limit_) shrink();
-    Matrix image = rows_.middleRows(n_known_ + size_, width_);
+    Matrix image(width_, rows_.cols());
+    copy_rows(rows_.middleRows(n_known_ + size_, width_), image, context_);
     const double error = inverse_.apply(image);
     size_ += width_;
     const auto spanned = rows_.topRows(n_known_ + size_);
     projected_.block(size_ - width_, 0, width_, size_) =
         project_out(spanned, image, context_).rightCols(size_);
-    Matrix next = image;
+    Matrix next(width_, rows_.cols());
+    copy_rows(image, next, context_);
     orthonormalize(spanned, next, random_, context_);
-    rows_.middleRows(n_known_ + size_, width_) = next;
+    copy_rows(next, rows_.middleRows(n_known_ + size_, width_), context_);
     projected_.block(size_ - width_, size_, width_, width_) = inner_products(image, next, context_);
     ritz_ = symmetric_eigen(projected_.topLeftCorner(size_, size_));
     leak_ = product(ritz_.vectors.transpose(), projected_.block(0, size_, size_, width_));

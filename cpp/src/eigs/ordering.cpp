@@ -12,7 +12,7 @@ namespace lowdim::eigs {
 namespace {
 
 /// Pieces up to this size are ordered by minimum degree, which is as good there and quicker.
-constexpr Index kLargestLeaf = 20000;
+constexpr Index kLargestLeaf = 36000;
 
 /// Rows that take the turns from `first_turn` on. Targets beyond them are the `n_later` rows of
 /// separators that they touch.
@@ -118,9 +118,9 @@ Adjacency pattern_of(const Adjacency& matrix, bool symmetric, const Context& con
     }
   }
   std::partial_sum(next.begin(), next.end(), next.begin());
-  context.poll();
   pattern.targets.resize(next.back());
   for (RowId row = 0; row < size; ++row) {
+    poll_now_and_then(row, context);
     for (Index at = matrix.offsets[row]; at < matrix.offsets[row + 1]; ++at) {
       const RowId target = matrix.targets[at];
       if (target != row) pattern.targets[next[row + 1]++] = target;

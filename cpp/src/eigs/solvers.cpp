@@ -118,7 +118,7 @@ RitzPairs factor_root(const Problem& problem, const Elimination& elimination, In
     const Matrix wanted = factors->is_exact() ? Matrix() : vectors;
     factors->solve(vectors, transpose, context);
     for (int round = 0; round < 2 && !factors->is_exact(); ++round) {
-      if (!turned) turned = transposed(problem.matrix);
+      if (!turned) turned = transposed(problem.matrix, context);
       Matrix missing = wanted - times(transpose ? *turned : problem.matrix, vectors, context);
       missing.col(pin) -= vectors.col(pin);
       factors->solve(missing, transpose, context);
@@ -203,7 +203,7 @@ RitzPairs solve_iteratively(const Problem& problem, Index count, const EigenOpti
   definite.shift = (problem.squared ? 1e-13 : 1e-11) * definite.diagonal.mean();
   Adjacency turned;
   if (problem.squared) {
-    turned = transposed(problem.matrix);
+    turned = transposed(problem.matrix, context);
     if (auto pairs = iterate_on_root(problem, turned, count, options, context)) return *pairs;
     // BiCGSTAB fails where A has further null vectors. A^T A is slower, and does not mind them.
     definite.outer = &turned;

@@ -48,7 +48,7 @@ void merge_before_jumps(const Adjacency& graph, RowIds& firsts) {
 /// Larger groups have no neighbours but each other, and so are closed classes of the graph.
 void merge_closed_groups(const Rows& points, const Adjacency& graph, RowIds& firsts,
                          const Context& context) {
-  std::vector<RowIds> groups = closed_classes(graph).members();
+  std::vector<RowIds> groups = closed_classes(graph, context).members();
   const auto is_bulk = [&](const RowIds& group) {
     return 10 * static_cast<Index>(group.size()) > 9 * graph.size();
   };

@@ -93,10 +93,11 @@ std::vector<double> shortest_paths(const Adjacency& graph, RowId source, const C
 
 }  // namespace
 
-Geodesics::Geodesics(const Adjacency& graph) : n_parts_(connected_components(graph).count) {
-  const Adjacency both_ways = symmetrized(graph);
-  const RowIds order = breadth_first(both_ways, 0).order;
-  Adjacency local = renumbered(both_ways, order);
+Geodesics::Geodesics(const Adjacency& graph, const Context& context)
+    : n_parts_(connected_components(graph).count) {
+  const Adjacency both_ways = symmetrized(graph, context);
+  const RowIds order = breadth_first(both_ways, 0, context).order;
+  Adjacency local = renumbered(both_ways, order, context);
   const double factor = unit_factor(*std::max_element(local.values.begin(), local.values.end()));
   for (double& length : local.values) length *= factor;
   unit_ = 1 / factor;
@@ -111,7 +112,7 @@ Geodesics::Geodesics(const Rows& points, Index n_neighbors, const Context& conte
           " needs at least ", n_neighbors + 1, " distinct rows, got ", distinct.size(),
           "; lower n_neighbors.");
   const NeighborIndex index(points.subset(distinct), context);
-  *this = Geodesics(neighbor_graph(index.search_self(n_neighbors, context), n_neighbors));
+  *this = Geodesics(neighbor_graph(index.search_self(n_neighbors, context), n_neighbors), context);
   RowIds nodes(points.rows());
   for (RowId row = 0, next = 0; row < points.rows(); ++row) {
     nodes[row] = firsts[row] == row ? nodes_[next++] : nodes[firsts[row]];

@@ -7,7 +7,7 @@ namespace lowdim {
 namespace {
 
 /// Strongly connected components by Tarjan's algorithm, with a stack of its own.
-Labels strong_components(const Adjacency& graph) {
+Labels strong_components(const Adjacency& graph, const Context& context) {
   const Index size = graph.size();
   Labels labels{RowIds(size, -1)};
   // 0 until a row is seen, then its time of discovery, and the largest value once it has a label.
@@ -22,23 +22,30 @@ Labels strong_components(const Adjacency& graph) {
   RowId clock = 0;
   const auto enter = [&](RowId row) {
     times[row] = ++clock;
-    path.push_back({row, clock, graph.offsets[row]});
+    poll_now_and_then(clock, context);
+    // A glance at all the targets at once lets their reads from memory overlap.
+    RowId lowest = clock;
+    for (const RowId target : graph.row(row)) {
+      __builtin_prefetch(graph.row(target).first);
+      __builtin_prefetch(graph.row(target).last);
+      lowest = std::min(lowest, times[target] == 0 ? clock : times[target]);
+    }
+    path.push_back({row, lowest, graph.offsets[row]});
     open.push_back(row);
   };
   for (RowId root = 0; root < size; ++root) {
     if (times[root] == 0) enter(root);
     while (!path.empty()) {
       Visit& top = path.back();
-      if (top.edge < graph.offsets[top.row + 1]) {
-        const RowId next = graph.targets[top.edge++];
-        if (times[next] == 0) {
-          enter(next);
-        } else {
-          top.lowest = std::min(top.lowest, times[next]);
-        }
+      // Targets seen since the glance are later than the row, so they cannot lower it.
+      const Index end = graph.offsets[top.row + 1];
+      while (top.edge < end && times[graph.targets[top.edge]] != 0) ++top.edge;
+      if (top.edge < end) {
+        enter(graph.targets[top.edge++]);
         continue;
       }
       const Visit done = top;
+      poll_now_and_then(done.row, context);
       path.pop_back();
       if (!path.empty()) path.back().lowest = std::min(path.back().lowest, done.lowest);
       if (done.lowest != times[done.row]) continue;
@@ -100,8 +107,8 @@ Labels connected_components(const Adjacency& graph) {
   return labels;
 }
 
-Labels closed_classes(const Adjacency& graph) {
-  Labels labels = strong_components(graph);
+Labels closed_classes(const Adjacency& graph, const Context& context) {
+  Labels labels = strong_components(graph, context);
   RowIds numbers(labels.count, 0);
   for (Index row = 0; labels.count > 1 && row < graph.size(); ++row) {
     for (const RowId target : graph.row(row)) {
@@ -116,9 +123,11 @@ Labels closed_classes(const Adjacency& graph) {
   return labels;
 }
 
-void open_closed_classes(Adjacency& graph) {
+void open_closed_classes(Adjacency& graph, const Context& context) {
   // Each round joins every closed class with the rows that point into it.
-  for (Labels closed = closed_classes(graph); closed.count > 1; closed = closed_classes(graph)) {
+  while (true) {
+    const Labels closed = closed_classes(graph, context);
+    if (closed.count <= 1) return;
     std::vector<Edge> added;
     for (RowId row = 0; row < graph.size(); ++row) {
       if (closed.of_row[row] >= 0) continue;

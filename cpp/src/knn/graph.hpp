@@ -20,9 +20,9 @@ struct Labels {
 Labels connected_components(const Adjacency& graph);
 
 /// The sets of rows that all reach each other and that no edge leaves. Other rows have no label.
-Labels closed_classes(const Adjacency& graph);
+Labels closed_classes(const Adjacency& graph, const Context& context = Context());
 
 /// Adds reversed edges until each connected component has one closed class.
-void open_closed_classes(Adjacency& graph);
+void open_closed_classes(Adjacency& graph, const Context& context = Context());
 
 }  // namespace lowdim

@@ -13,6 +13,7 @@ Neighbors run_search(const NeighborIndex::Method& method, const Rows* queries, I
   method.search(queries, found, context);
   const double undo = 1 / method.factor();
   context.parallel_for(n_queries, rows_per_chunk(n_neighbors), [&](Index begin, Index end) {
+    for (Index row = begin; row < end; ++row) Shortlist(found, row).finish();
     auto part = found.distances.middleRows(begin, end - begin);
     part = part.cwiseSqrt() * undo;
     require(part.maxCoeff() <= std::numeric_limits<double>::max(),

@@ -253,7 +253,9 @@ class TileSearch final : public NeighborIndex::Method {
     if (found.indices.rows() == 0) return;
     const SketchedRows outside = queries ? sketcher_.sketch(*queries, context) : SketchedRows();
     SearchState state(sketcher_, queries ? outside : points_, points_, factor(), found);
-    for (Index row = 0; row < found.indices.rows(); ++row) Shortlist(found, row).clear();
+    context.parallel_for(found.indices.rows(), 1024, [&](Index begin, Index end) {
+      for (Index row = begin; row < end; ++row) Shortlist(found, row).clear();
+    });
     // Shuffled, so that the threads seldom want the same block's lock.
     RowIds blocks = Random(0).sample(state.queries.n_blocks(), state.queries.n_blocks());
     Random(0).shuffle(blocks);

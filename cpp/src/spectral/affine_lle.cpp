@@ -61,7 +61,7 @@ Layout solve_lle(Sheet sheet, const LleOptions& options, const Context& context)
   Spectrum spectrum;
   const bool single = method == LleMethod::standard || (method == LleMethod::affine && !is_sparse);
   if (single) {
-    open_closed_classes(graph);
+    open_closed_classes(graph, context);
     graph = single_weights(points, std::move(graph), dimension, options, context);
     spectrum = bottom_of_weights(graph, dimension, options, context);
   } else {

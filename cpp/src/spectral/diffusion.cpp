@@ -42,7 +42,7 @@ spectral::Layout solve_diffusion(const spectral::Sheet& sheet, const DiffusionOp
   // The heat kernel K, divided on both sides by the density to the power alpha.
   const double bandwidth =
       options.bandwidth > 0 ? options.bandwidth : automatic_bandwidth(sheet.graph);
-  Adjacency kernel = symmetrized(sheet.graph);
+  Adjacency kernel = symmetrized(sheet.graph, context);
   context.parallel_for(kernel.offsets.back(), 1 << 16, [&](Index begin, Index end) {
     for (Index at = begin; at < end; ++at) {
       const double length = kernel.values[at] / bandwidth;
@@ -60,7 +60,8 @@ spectral::Layout solve_diffusion(const spectral::Sheet& sheet, const DiffusionOp
   std::vector<Edge> diagonal(kernel.size());
   for (RowId row = 0; row < kernel.size(); ++row) diagonal[row] = {row, row, 1};
   kernel = with_edges(kernel, std::move(diagonal));
-  Spectrum spectrum = bottom_of_symmetric(kernel, roots, sheet.n_components, options, context);
+  Spectrum spectrum =
+      bottom_of_symmetric(std::move(kernel), roots, sheet.n_components, options, context);
 
   // Unit variance under the walk's stationary distribution, then the decay of each mode.
   spectrum.vectors.array().colwise() *= roots.norm() / roots.array();

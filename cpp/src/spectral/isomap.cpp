@@ -34,7 +34,7 @@ spectral::Layout solve_isomap(spectral::Sheet sheet, const IsomapOptions& option
   const Index count = landmark_count(options.n_landmarks, size, sheet.n_components);
   const RowIds landmarks = Random(options.seed).sample(size, count);
   if (sheet.is_thin) sheet.graph = spectral::with_strays_as_leaves(sheet.graph);
-  const Geodesics geodesics(sheet.graph);
+  const Geodesics geodesics(sheet.graph, context);
   const MatrixF paths = geodesics.from(landmarks, context);
 
   Matrix squares(count, count);
