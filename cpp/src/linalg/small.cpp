@@ -7,15 +7,18 @@
 namespace lowdim {
 namespace {
 
-constexpr Index kLargestJacobi = 4;
+template <int Size>
+using Square = Eigen::Matrix<double, Size, Size, Eigen::RowMajor>;
 
 /// The rotation in the plane (p, q) that clears a(p, q). Returns whether one was needed.
-bool jacobi_rotation(Matrix& a, Matrix& vectors, Index p, Index q, double negligible) {
+template <int Size>
+bool jacobi_rotation(Square<Size>& a, Square<Size>& vectors, Index p, Index q, double negligible) {
   const double off = a(p, q);
   if (!(std::abs(off) > negligible)) return false;
   const double half = (a(q, q) - a(p, p)) / 2;
-  const double tangent = off / (half + std::copysign(std::sqrt(half * half + off * off), half));
-  const double cosine = 1 / std::sqrt(1 + tangent * tangent);
+  const double radius = std::copysign(std::sqrt(half * half + off * off), half);
+  const double tangent = off / (half + radius);
+  const double cosine = std::sqrt((half + radius) / (2 * radius));
   const double sine = tangent * cosine;
   const auto turn = [&](double& first, double& second) {
     const double before = first;
@@ -25,7 +28,7 @@ bool jacobi_rotation(Matrix& a, Matrix& vectors, Index p, Index q, double neglig
   a(p, p) -= tangent * off;
   a(q, q) += tangent * off;
   a(p, q) = a(q, p) = 0;
-  for (Index r = 0; r < a.rows(); ++r) {
+  for (Index r = 0; r < Size; ++r) {
     turn(vectors(r, p), vectors(r, q));
     if (r == p || r == q) continue;
     turn(a(r, p), a(r, q));
@@ -35,33 +38,47 @@ bool jacobi_rotation(Matrix& a, Matrix& vectors, Index p, Index q, double neglig
   return true;
 }
 
-}  // namespace
-
-void small_eigen(Matrix& matrix, Vector& values, Matrix& vectors) {
-  const Index size = matrix.rows();
-  if (size > kLargestJacobi) {
-    Eigenpairs pairs = symmetric_eigen(matrix);
-    values.swap(pairs.values);
-    vectors.swap(pairs.vectors);
-    return;
-  }
-  vectors.setIdentity(size, size);
+template <int Size>
+void jacobi_eigen(const Matrix& given, Vector& values, Matrix& result) {
+  Square<Size> matrix = Eigen::Map<const Square<Size>>(given.data());
+  Square<Size> vectors = Square<Size>::Identity();
   const double negligible = 1e-16 * matrix.cwiseAbs().maxCoeff() + 1e-150;
   for (bool turned = true; turned;) {
     turned = false;
-    for (Index p = 0; p < size; ++p) {
-      for (Index q = p + 1; q < size; ++q) {
+    for (Index p = 0; p < Size; ++p) {
+      for (Index q = p + 1; q < Size; ++q) {
         turned |= jacobi_rotation(matrix, vectors, p, q, negligible);
       }
     }
   }
-  values = matrix.diagonal();
-  for (Index p = 0; p < size; ++p) {
-    for (Index q = p + 1; q < size; ++q) {
-      if (values[q] <= values[p]) continue;
-      std::swap(values[p], values[q]);
-      for (Index r = 0; r < size; ++r) std::swap(vectors(r, p), vectors(r, q));
+  values.resize(Size);
+  result.resize(Size, Size);
+  for (Index p = 0; p < Size; ++p) {
+    Index rank = 0;
+    for (Index q = 0; q < Size; ++q) {
+      rank += q < p ? matrix(q, q) >= matrix(p, p) : matrix(q, q) > matrix(p, p);
     }
+    values[rank] = matrix(p, p);
+    for (Index r = 0; r < Size; ++r) result(r, rank) = vectors(r, p);
+  }
+}
+
+}  // namespace
+
+void small_eigen(const Matrix& matrix, Vector& values, Matrix& vectors) {
+  switch (matrix.rows()) {
+    case 1:
+      return jacobi_eigen<1>(matrix, values, vectors);
+    case 2:
+      return jacobi_eigen<2>(matrix, values, vectors);
+    case 3:
+      return jacobi_eigen<3>(matrix, values, vectors);
+    case 4:
+      return jacobi_eigen<4>(matrix, values, vectors);
+    default:
+      Eigenpairs pairs = symmetric_eigen(matrix);
+      values.swap(pairs.values);
+      vectors.swap(pairs.vectors);
   }
 }
 

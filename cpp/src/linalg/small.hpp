@@ -6,9 +6,8 @@
 
 namespace lowdim {
 
-/// As `symmetric_eigen`, into arrays that are used again. Both triangles of `matrix` are read,
-/// and it is overwritten.
-void small_eigen(Matrix& matrix, Vector& values, Matrix& vectors);
+/// As `symmetric_eigen`, into arrays that are used again. Both triangles of `matrix` are read.
+void small_eigen(const Matrix& matrix, Vector& values, Matrix& vectors);
 
 /// Replaces `right` by the solution for a positive definite `matrix`, which is overwritten.
 void small_solve(Matrix& matrix, double* right);

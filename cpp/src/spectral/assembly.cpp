@@ -43,16 +43,17 @@ struct Blocks {
 Adjacency sum_lines(const Blocks& blocks, const Adjacency& graph, Index begin, Index end,
                     const Context& context) {
   Adjacency sum;
-  std::vector<Index> slots(graph.size(), -1);
+  std::vector<double> totals(graph.size());
+  RowIds last_met(graph.size(), -1);
+  RowIds met(graph.size() + 1);
   for (Index row = begin; row < end; ++row) {
     if (row % 256 == 0) context.poll();
+    // Without a branch, since no predictor can tell which columns are new.
+    Index count = 0;
     const auto add = [&](RowId column, double value) {
-      if (slots[column] >= sum.offsets.back()) {
-        sum.values[slots[column]] += value;
-      } else if (value != 0 || column == row) {
-        slots[column] = static_cast<Index>(sum.values.size());
-        sum.add(column, value);
-      }
+      totals[column] += value;
+      met[count] = column;
+      count += std::exchange(last_met[column], static_cast<RowId>(row)) != row;
     };
     for (Index at = blocks.first_lines[row]; at < blocks.first_lines[row + 1]; ++at) {
       const Line line = blocks.lines[at];
@@ -61,6 +62,10 @@ Adjacency sum_lines(const Blocks& blocks, const Adjacency& graph, Index begin, I
           &blocks.values[blocks.starts[line.block] + line.position * (columns.size() + 1)];
       for (const RowId column : columns) add(column, *values++);
       add(line.block, *values);
+    }
+    for (Index at = 0; at < count; ++at) {
+      const double total = std::exchange(totals[met[at]], 0);
+      if (total != 0 || met[at] == row) sum.add(met[at], total);
     }
     sum.end_row();
   }
