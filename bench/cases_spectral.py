@@ -52,7 +52,10 @@ def large(settings: Settings) -> Iterator[str]:
     base = settings.size(100_000, 3000)
     small, big = (measure(unroll, OURS, EVERY_ROW, n_rows) for n_rows in (base, 10 * base))
     sampled, huge = (measure(unroll, OURS, {}, n_rows) for n_rows in (10 * base, 100 * base))
-    yield "Rolls, with the default method. The peak memory includes the input and the output."
+    yield (
+        "Rolls, with the default method. The peak memory includes the input and the output. Up to "
+        "150,000 rows the patches are also aligned, which about doubles the time of the first line."
+    )
     yield results(
         {
             f"{base:,}, every row solved for": small,

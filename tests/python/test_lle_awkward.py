@@ -183,6 +183,12 @@ def test_a_spike_warns():
         lowdim.Isomap().fit(np.vstack([X, [[3e5, 0, 0]]]))
 
 
+def test_a_closed_surface_warns():
+    rows = np.random.default_rng(0).normal(size=(1500, 3))
+    with pytest.warns(UserWarning, match=r"folds over itself.*n_components"):
+        AffineLLE().fit(rows / np.linalg.norm(rows, axis=1, keepdims=True))
+
+
 def test_a_line_warns():
     with pytest.warns(UserWarning, match=r"collapsed to a line.*n_components"):
         lowdim.LaplacianEigenmaps().fit(roll(5000)[0] * [1, 0.3, 1])

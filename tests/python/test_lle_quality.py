@@ -35,15 +35,37 @@ def test_a_dense_roll(method):
 
 
 def test_single_weights_on_many_rows():
-    X, T = roll(30_000)
-    assert r_squared(AffineLLE(n_landmarks=None).fit_transform(X), T) > 0.98
+    X, T = roll(160_000)
+    assert r_squared(AffineLLE(n_landmarks=None).fit_transform(X), T) > 0.99
 
 
-def test_corner_planes():
-    X, T = corner_planes(1000, random_state=0)
-    assert r_squared(AffineLLE(whiten=False).fit_transform(X), T) > 0.99
-    # Whitening turns the shallow fold into a sharp one, whose corner the patches cut.
-    assert r_squared(AffineLLE().fit_transform(X), T) > 0.95
+@pytest.mark.parametrize("n_rows", [400, 3000])
+@pytest.mark.parametrize("height", [lambda r: r, lambda r: np.exp(-8 * r)], ids=["bowl", "bump"])
+def test_a_dome_is_seen_from_above(height, n_rows):
+    """Whitening makes it tall, and its height then costs as little as its two coordinates."""
+    for seed in range(4):
+        T = np.random.default_rng(seed).uniform(-1, 1, (n_rows, 2))
+        X = np.c_[T, 0.1 * height((T**2).sum(axis=1))]
+        Y = AffineLLE().fit_transform(X)
+        assert r_squared(Y, T) > 0.9
+        assert_allclose(np.cov(Y.T, bias=True), np.eye(2), atol=1e-6)
+        assert_allclose(AffineLLE().fit_transform(sheared(X, 5)), Y, atol=1e-5)
+
+
+def test_a_tight_roll_gets_more_centroids():
+    rng = np.random.default_rng(0)
+    T = np.c_[np.sqrt(rng.uniform(20**2, 50**2, 200_000)), rng.uniform(0, 1, 200_000)]
+    model = AffineLLE().fit(np.c_[T[:, 0] * np.cos(T[:, 0]), T[:, 1], T[:, 0] * np.sin(T[:, 0])])
+    T[:, 0] **= 2
+    assert model.n_landmarks_ > 10_000
+    assert r_squared(model.embedding_, T) > 0.99
+
+
+@pytest.mark.parametrize("n_rows", [1000, 25_000])
+def test_corner_planes(n_rows):
+    """Whitening turns the shallow fold into a sharp crease."""
+    X, T = corner_planes(n_rows, random_state=0)
+    assert r_squared(AffineLLE().fit_transform(X), T) > 0.98
 
 
 def test_punctured_sphere():

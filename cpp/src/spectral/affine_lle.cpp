@@ -6,6 +6,7 @@
 #include "spectral/alignment.hpp"
 #include "spectral/axes.hpp"
 #include "spectral/charting.hpp"
+#include "spectral/folds.hpp"
 #include "spectral/given_graph.hpp"
 #include "spectral/pruning.hpp"
 #include "spectral/weights.hpp"
@@ -16,8 +17,8 @@ namespace {
 using spectral::Layout;
 using spectral::Sheet;
 
-/// Up to this many rows, patches are large against the bends of a sheet.
-constexpr Index kSparseSheet = 20'000;
+/// Above this many rows, a sheet gets single weights alone, which need far less memory.
+constexpr Index kMostAligned = 150'000;
 constexpr Index kMostPlaneValues = Index{1} << 24;
 
 Index fewest_lle_neighbors(LleMethod method, Index dimension) {
@@ -48,31 +49,39 @@ Layout solve_lle(Sheet sheet, const LleOptions& options, const Context& context)
   const LleMethod method = options.method;
   Adjacency& graph = sheet.graph;
 
-  // 3. Neighbours: on a thin sheet with few rows, some of the nearest lie on another layer.
-  const bool is_sparse = sheet.is_thin && points.rows() <= kSparseSheet;
-  if (is_sparse && method != LleMethod::standard && !options.classical && !options.neighbors &&
-      points.cols() > dimension && points.rows() * points.cols() * dimension <= kMostPlaneValues) {
+  // 3. Neighbours: on a thin sheet, some of the nearest may lie on another layer.
+  const bool is_aligned = sheet.is_thin && points.rows() <= kMostAligned;
+  const bool is_curved_sheet = sheet.is_thin && points.cols() > dimension &&
+                               method != LleMethod::standard && !options.classical;
+  if (is_aligned && is_curved_sheet && !options.neighbors &&
+      points.rows() * points.cols() * dimension <= kMostPlaneValues) {
     const Index fewest = std::max(dimension + 2, fewest_lle_neighbors(method, dimension));
     graph = spectral::without_jumps(points, graph, dimension, fewest, context);
   }
 
-  // 4 and 5. Weights, and the bottom eigenvectors. One weight vector a row leaves a sparse sheet
+  // 4 and 5. Weights, and the bottom eigenvectors. One weight vector a row leaves a thin sheet
   // free to bend, so there the alignment of whole patches is added.
-  Spectrum spectrum;
-  const bool single = method == LleMethod::standard || (method == LleMethod::affine && !is_sparse);
+  const bool single = method == LleMethod::standard || (method == LleMethod::affine && !is_aligned);
+  Adjacency matrix;
   if (single) {
     open_closed_classes(graph, context);
     graph = single_weights(points, std::move(graph), dimension, options, context);
-    spectrum = bottom_of_weights(graph, dimension, options, context);
   } else {
     const double reg = options.classical ? 1e-3 : options.reg;
-    const Adjacency matrix =
-        spectral::alignment_matrix(points, graph, method, dimension, reg, context);
-    spectrum =
-        bottom_of_symmetric(matrix, Vector::Ones(matrix.size()), dimension, options, context);
+    matrix = spectral::alignment_matrix(points, graph, method, dimension, reg, context);
   }
+  const auto bottom = [&](Index count) {
+    return single
+               ? bottom_of_weights(graph, count, options, context)
+               : bottom_of_symmetric(matrix, Vector::Ones(graph.size()), count, options, context);
+  };
+  auto [spectrum, is_folded] =
+      is_curved_sheet ? spectral::unfolded_bottom(points, graph, dimension, bottom, context)
+                      : spectral::Unfolded{bottom(dimension)};
   spectral::settle_ties(spectrum.vectors, spectrum.values, single ? 1e-22 : 1e-11, graph);
-  return spectral::layout_of(std::move(spectrum));
+  Layout layout = spectral::layout_of(std::move(spectrum));
+  layout.is_folded = is_folded;
+  return layout;
 }
 
 }  // namespace

@@ -134,10 +134,14 @@ Adjacency alignment_matrix(const Rows& points, const Adjacency& graph, LleMethod
   if (method == LleMethod::ltsa || (method == LleMethod::hessian && dimension > 1)) {
     for (const RowId target : graph.targets) tied[target] = 0;
   }
+  // A patch across a crease misjudges the true coordinates too, so rough patches count for less.
+  // Those of a smooth sheet flatten in proportion to the number of rows.
+  const double usual = 10 / static_cast<double>(graph.size());
   const auto fill = [&](Patch& patch, Index row, Block& block) {
     patch.decompose(dimension);
     (method == LleMethod::hessian ? add_hessian : add_ltsa)(patch, block);
     if (tied[row]) add_affine(patch, block);
+    if (method == LleMethod::affine) block /= 1 + patch.share_outside(dimension) / usual;
   };
   Adjacency matrix = assemble(points, graph, fill, context);
   if (method == LleMethod::affine || connected_components(matrix).count == 1) return matrix;

@@ -104,7 +104,13 @@ std::vector<std::string> doubts(const std::vector<Chart>& charts, const GraphOpt
                                " dimensions; lower n_components."));
   }
   std::string collapse = collapse_warning(largest.layout.places, largest.dimension, context);
-  if (!collapse.empty()) warnings.push_back(std::move(collapse));
+  if (!collapse.empty()) {
+    warnings.push_back(std::move(collapse));
+  } else if (largest.layout.is_folded) {
+    warnings.emplace_back(
+        "The map folds over itself, so distant rows overlap: the sheet may be closed, or too "
+        "sparsely sampled. Raise n_components, change n_neighbors, or try whiten=False.");
+  }
   return warnings;
 }
 

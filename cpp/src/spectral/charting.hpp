@@ -23,6 +23,7 @@ struct Sheet {
 struct Layout {
   Matrix places;
   ChartReport report;
+  bool is_folded = false;
 };
 
 inline Layout layout_of(Spectrum spectrum) {

@@ -39,7 +39,7 @@ double centroid_roughness(const Points& points, const Labels& clusters, Index di
 
 }  // namespace
 
-double roughness(const Points& points, Index dimension, const Context& context) {
+double roughness(const Points& points, Index dimension, const Context& context, double quantile) {
   if (points.cols() <= dimension || points.size() <= 2) return 0;
   const RowIds probes = Random(0).sample(points.size(), kProbes);
   const Queries queries{points.select(probes), {}};
@@ -50,9 +50,8 @@ double roughness(const Points& points, Index dimension, const Context& context) 
     patch.decompose(0);
     shares[at] = patch.share_outside(dimension);
   });
-  const auto middle = shares.begin() + count_of(probes) / 2;
-  std::nth_element(shares.begin(), middle, shares.end());
-  return *middle;
+  std::sort(shares.begin(), shares.end());
+  return shares[static_cast<std::size_t>(quantile * static_cast<double>(shares.size()))];
 }
 
 bool has_flat_centroids(const Points& points, Index dimension, const Context& context) {
@@ -72,7 +71,15 @@ Labels flattest_clusters(const Points& points, Index dimension, Index most, bool
   const double own = roughness(narrow, dimension, context);
   // The more rows, the further the bias of slight noise is carried across the sheet.
   const double smooth = std::min(kSmooth, 20 / static_cast<double>(points.size()));
-  if (own <= smooth) return required ? kmeans(narrow, most, seed, context) : Labels();
+  if (own <= smooth && !required) return {};
+  if (required && own < kSmooth) {
+    // Centroids that are rough where the points are not lie too far apart for the sheet's bends.
+    Labels clusters = kmeans(narrow, most, seed, context);
+    const Index more = points.size() / kRowsPerCentroid;
+    const Points centroids(centroids_of(narrow, clusters, context));
+    const bool are_coarse = more > most && roughness(centroids, dimension, context, 0.9) > kFlat;
+    return are_coarse ? kmeans(narrow, more, seed, context) : clusters;
+  }
 
   // Roughness first falls as curvature matters less, and then rises as noise matters more.
   Labels best;

@@ -14,6 +14,7 @@ namespace {
 
 constexpr Index kSurveyRows = 4000;
 constexpr Index kDimensionRows = 2000;
+constexpr Index kFineRows = 50'000;
 constexpr Index kSurveyValues = Index{1} << 23;
 constexpr Index kWidestAutomatic = 64;
 constexpr Index kWidestForced = 4096;
@@ -21,7 +22,7 @@ constexpr Index kWidestForced = 4096;
 class Surveyor {
  public:
   Surveyor(const Points& points, Index n_components, const Context& context)
-      : n_components_(n_components), context_(context) {
+      : points_(points), n_components_(n_components), context_(context) {
     const Index size = std::max(kSurveyValues / points.cols(), 8 + 2 * n_components);
     sample_ = points.rows().gather(Random(0).sample(points.size(), std::min(size, kSurveyRows)));
     precision_ = points.rows().is_single_precision() ? 0x1p-23 : 0x1p-50;
@@ -38,9 +39,11 @@ class Surveyor {
     const Points seen = whitened(Points(Rows(sample_)), whitening, context_);
     Survey result{whitening, rank, sampled_dimension(seen, kDimensionRows, context_)};
     if (n_components_ != kAutomatic) {
-      result.is_sheet = result.dimension <= static_cast<double>(n_components_) + 0.5 ||
-                        (result.dimension < 2.0 * static_cast<double>(n_components_) + 16 &&
-                         has_flat_centroids(seen, n_components_, context_));
+      const auto wanted = static_cast<double>(n_components_);
+      result.is_sheet =
+          result.dimension <= wanted + 0.5 ||
+          (result.dimension < 2 * wanted + 16 && has_flat_centroids(seen, n_components_, context_));
+      if (!result.is_sheet && result.dimension < wanted + 1.5) look_closer(result);
     } else if (result.dimension < static_cast<double>(seen.cols()) - 0.5) {
       const Index estimate = std::max(1L, std::lround(result.dimension));
       result.is_sheet = roughness(seen, estimate, context_) < kFlat;
@@ -49,6 +52,18 @@ class Surveyor {
   }
 
  private:
+  /// A tightly wound sheet fills its space, until the sample is dense enough to part the layers.
+  void look_closer(Survey& result) const {
+    const Index count = std::min({kFineRows, points_.size(), kSurveyValues / points_.cols()});
+    if (count <= kDimensionRows) return;
+    const Points many = points_.select(Random(0).sample(points_.size(), count));
+    const double dimension =
+        sampled_dimension(whitened(many, result.whitening, context_), count, context_);
+    result.is_sheet = dimension <= static_cast<double>(n_components_) + 0.5;
+    if (result.is_sheet) result.dimension = dimension;
+  }
+
+  const Points& points_;
   Index n_components_;
   const Context& context_;
   Matrix sample_;

@@ -14,7 +14,7 @@ Array = NDArray[Any]
 class AffineLLE:
     """AffineLLE in NumPy alone, for a few thousand rows in one piece. For reading and testing.
 
-    It has no landmarks, and does not decide for itself whether to whiten.
+    It has no landmarks, does not decide for itself whether to whiten, and leaves folds as they are.
 
     Parameters
     ----------
@@ -63,7 +63,11 @@ class AffineLLE:
             weights = self.standard_weights(Z, neighbors, self.reg)
         A = np.eye(len(Z))
         np.subtract.at(A, (np.arange(len(Z))[:, None], neighbors), weights)
-        M = A.T @ A + (self.alignment(Z, neighbors, d) if is_thin else 0)
+        if is_thin:
+            trust = 1 / (1 + _roughness(_patches(Z, neighbors)[1], d) * len(Z) / 10)
+            M = A.T @ (trust[:, None] * A) + self.alignment(Z, neighbors, d, trust)
+        else:
+            M = A.T @ A
 
         self.eigenvalues_, self.places_ = self.embed(M, d)
         self.embedding_ = self.places_[copies.ravel()]
@@ -132,7 +136,7 @@ class AffineLLE:
             # Each row borrows the plane of the flattest patch among its own and its 3 nearest.
             patches = np.hstack([rows, kept])
             _, spreads, directions = _patches(Z, patches)
-            roughness = (spreads[:, d:] ** 2).sum(axis=1) / (spreads**2).sum(axis=1)
+            roughness = _roughness(spreads, d)
             near = np.take_along_axis(patches, np.argsort(patches < 0, 1, kind="stable")[:, :4], 1)
             planes = directions[near[rows[:, 0], roughness[near].argmin(axis=1)], :d]
             here = np.einsum("pkn,pdn->pkd", offsets, planes)
@@ -168,14 +172,14 @@ class AffineLLE:
         return weights / weights.sum(axis=1, keepdims=True)
 
     @staticmethod
-    def alignment(Z: Array, neighbors: Array, d: int) -> Array:
+    def alignment(Z: Array, neighbors: Array, d: int, trust: Array) -> Array:
         """The cost of a map that is not affine on each patch, which keeps a sparse sheet rigid."""
         listed = (neighbors >= 0)[..., None]
         constant = listed / np.sqrt(listed.sum(axis=1, keepdims=True))
         basis = np.concatenate([constant, _patches(Z, neighbors)[0][..., :d]], axis=2)
         blocks = listed * np.eye(neighbors.shape[1]) - basis @ basis.mT
         M = np.zeros((len(Z), len(Z)))
-        np.add.at(M, (neighbors[:, :, None], neighbors[:, None, :]), blocks)
+        np.add.at(M, (neighbors[:, :, None], neighbors[:, None, :]), trust[:, None, None] * blocks)
         return M
 
     @staticmethod
@@ -184,6 +188,11 @@ class AffineLLE:
         values, vectors = np.linalg.eigh(M + np.abs(M).sum(axis=1).max() / len(M))
         Y = vectors[:, :d] * np.sqrt(len(M))
         return values[:d], Y * np.sign((Y**3).sum(axis=0))
+
+
+def _roughness(spreads: Array, d: int) -> Array:
+    """The share of each patch's variance that lies outside its plane."""
+    return (spreads[:, d:] ** 2).sum(axis=1) / (spreads**2).sum(axis=1)
 
 
 def _patches(Z: Array, members: Array, shares: Array | None = None) -> tuple[Array, Array, Array]:

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+
+#include "eigs/bottom.hpp"
+#include "lowdim/rows.hpp"
+
+// On a dome, or a sheet with a crease, the height costs about as little as the sheet's own
+// coordinates. If it becomes an axis, the map is a view from the side, folded over itself.
+
+namespace lowdim::spectral {
+
+struct Unfolded {
+  Spectrum spectrum;
+  bool is_folded = false;  ///< No view helped, as on a closed surface.
+};
+
+/// The `dimension` bottom eigenpairs of a sheet, from `bottom(count)`. If their map folds, one more
+/// is solved for, and the result is the view of those in which the sheet has the largest area.
+Unfolded unfolded_bottom(const Rows& points, const Adjacency& graph, Index dimension,
+                         const std::function<Spectrum(Index)>& bottom, const Context& context);
+
+}  // namespace lowdim::spectral
