@@ -46,12 +46,14 @@ def test_a_bad_cell_past_two_billion_elements_is_named(huge):
     ("call", "message"),
     [
         (lambda X: lowdim.NNDP().fit(sparse.csr_array((3, 2**31))), "the limit for each"),
+        (lambda X: lowdim.NNDP().fit(sparse.eye_array(3, 2**21 + 1)), "at most 2,?097,?152 col"),
         (lambda X: lowdim.NNDP(1025).fit(X), "n_components .* 1,024"),
         (lambda X: lowdim.NNDP(hidden_layer_sizes=(2**14,) * 2).fit(X), "hidden_layer_sizes"),
         (lambda X: lowdim.NNDP(hidden_layer_sizes=(2,) * 65).fit(X), "at most 64"),
         (lambda X: lowdim.NNDP(n_jobs=4097).fit(X), "n_jobs .* 4,096"),
         (lambda X: lowdim.nearest_neighbors(X, 10_001), "n_neighbors .* 10,000"),
         (lambda X: lowdim.AffineLLE(n_neighbors=1001).fit(X), "n_neighbors .* 1,000"),
+        (lambda X: lowdim.AffineLLE(whiten=True).fit(np.tile(X, 1025)), "at most 4,?096 columns"),
         (lambda X: lowdim.Isomap(1001).fit(X), "n_components .* 1,000"),
     ],
 )
