@@ -166,7 +166,7 @@ def test_digits_against_scikit_learn():
 
 def test_standard_weights_span_scikit_learns_subspace():
     X = roll(2000)[0]
-    theirs = manifold.LocallyLinearEmbedding(n_neighbors=12, random_state=0).fit_transform(X)
+    theirs = manifold.LocallyLinearEmbedding(n_neighbors=12, eigen_solver="dense").fit_transform(X)
     assert angle(AffineLLE(method="standard", whiten=False).fit_transform(X), theirs) < 1e-5
 
 
