@@ -114,6 +114,17 @@ TEST(both_solvers_match_a_dense_one) {
   }
 }
 
+TEST(most_rows_may_lie_outside_the_closed_class) {
+  for (std::uint64_t seed = 0; seed < 6; ++seed) {
+    // A tight cluster within a cloud: edges lead into it, and none out.
+    Matrix points = Random(seed).matrix(300, 6);
+    points.topRows(14) = 0.01 * points.topRows(14).array() + 0.9;
+    const Adjacency weights = rebuilding_weights(points, 12, 0.05);
+    const Matrix cost = cost_of(weights);
+    check_against_dense(bottom_of_weights(weights, 2, {}, Context()), cost, symmetric_eigen(cost));
+  }
+}
+
 TEST(tiny_matrices_give_every_eigenpair) {
   for (const Index size : {2, 3, 7, 130}) {
     const Adjacency weights =

@@ -131,9 +131,12 @@ RitzPairs factor_root(const Problem& problem, const Elimination& elimination, In
     left = RowVector::Unit(problem.size(), pin);
     factors.emplace(problem.matrix, left.transpose(), false, 1e-16, elimination, context);
     solve(left, true);
-    // The entry at the pin is 1. Solves lose as many digits as the largest has more.
+    // The entry at the pin is 1, and the largest magnifies the factors' error. A pin outside the
+    // graph's closed class makes B singular, which raised pivots hide in part.
     Index peak = 0;
-    if (left.row(0).cwiseAbs().maxCoeff(&peak) * 1e-16 < options.tol || attempt == 1) break;
+    const double size = left.row(0).cwiseAbs().maxCoeff(&peak);
+    const bool is_sound = factors->is_exact() ? size * 1e-16 < options.tol : size <= 2;
+    if (is_sound || attempt == 1) break;
     pin = peak;
   }
   SquaredInverse inverse(solve, left, context);
