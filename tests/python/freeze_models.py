@@ -1,0 +1,39 @@
+"""Writes the model files that every later release must open, each with rows and their places.
+
+Run it after adding an estimator or raising the format version. It never replaces a file.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import lowdim
+from every_estimator import NAMES, inputs, unfitted
+from lowdim._state import FORMAT_VERSION
+from lowdim.cli import main
+
+MODELS = Path(__file__).parent / "models"
+
+
+def freeze(name, path):
+    X, new = inputs(name, n_rows=80, n_new=5)
+    if name == "command-line":
+        with tempfile.TemporaryDirectory() as folder:
+            table = f"{folder}/table.csv"
+            np.savetxt(table, X, delimiter=",", header="a,b,c,d", comments="")
+            flags = ["--missing", "mean", "--hidden-layer-sizes", "8", "--save-model", str(path)]
+            assert main(["embed", table, *flags]) == 0
+        new[0, 0] = np.nan
+    else:
+        unfitted(name).fit(X).save(path)
+    np.savez(path.with_suffix(".expected.npz"), X=new, Y=lowdim.load(path).transform(new))
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or [*NAMES, "command-line"]:
+        path = MODELS / f"version-{FORMAT_VERSION}" / f"{name}.npz"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists():
+            freeze(name, path)
