@@ -1,0 +1,88 @@
+"""Imports and includes point one way, as docs/architecture.md has it."""
+
+import ast
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PACKAGE = ROOT / "python/lowdim"
+HEIGHTS = {
+    "base": 0,
+    "kernels": 1,
+    "linalg": 2,
+    "knn": 3,
+    "eigs": 3,
+    "metrics": 4,
+    "nndp": 5,
+    "spectral": 5,
+}
+#: The folder that implements each public header.
+HOMES = {
+    "base": ["context", "rows", "types"],
+    "kernels": ["simd"],
+    "knn": ["neighbors", "geodesic"],
+    "eigs": ["eigen_options"],
+    "metrics": ["metrics"],
+    "nndp": ["nndp"],
+    "spectral": ["spectral", "atlas"],
+}
+
+
+def includes(folder):
+    found = [
+        (path.name, name)
+        for path in (ROOT / "cpp" / folder).rglob("*.?pp")
+        for name in re.findall(r'^#include ["<](.*)[">]', path.read_text(encoding="utf-8"), re.M)
+    ]
+    assert found
+    return found
+
+
+def imports(paths):
+    found = set()
+    for path in paths:
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                found |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                assert node.level == 0, path
+                found |= {f"{node.module}.{alias.name}" for alias in node.names}
+    assert found
+    return found
+
+
+@pytest.mark.parametrize("folder", sorted(path.name for path in (ROOT / "cpp/src").iterdir()))
+def test_a_folder_of_the_core_includes_only_those_below_it(folder):
+    home_of = {f"lowdim/{name}.hpp": home for home, names in HOMES.items() for name in names}
+    for file, name in includes(f"src/{folder}"):
+        assert "pybind11" not in name, file
+        used = home_of[name] if name.startswith("lowdim/") else name.split("/")[0]
+        assert used == folder or HEIGHTS.get(used, -1) < HEIGHTS[folder], (file, name)
+
+
+def test_public_headers_need_only_eigen_and_the_standard_library():
+    for file, name in includes("include"):
+        assert re.fullmatch(r"lowdim/.*|Eigen/.*|[a-z_]+", name), (file, name)
+
+
+def test_the_bindings_see_only_public_headers():
+    for file, name in includes("bindings"):
+        assert name.split("/")[0] not in HEIGHTS, (file, name)
+
+
+def test_the_reference_needs_only_numpy():
+    for name in imports(PACKAGE.glob("reference/*.py")):
+        known = name.split(".")[0] in {"numpy", *sys.stdlib_module_names}
+        assert known or name.startswith("lowdim.reference."), name
+
+
+@pytest.mark.parametrize(
+    ("files", "above"),
+    [("*.py", "reference|plot|cli"), ("plot/*.py", "reference|cli"), ("cli/*.py", "reference")],
+)
+def test_python_imports_point_down(files, above):
+    for name in imports(PACKAGE.glob(files)):
+        assert not re.match(rf"lowdim\.({above})\b", name), name
