@@ -78,28 +78,23 @@ Adjacency symmetrized(const Adjacency& graph, const Context& context) {
   return out;
 }
 
-Sweep breadth_first(const Adjacency& symmetric, RowId start, const Context& context) {
-  Sweep sweep;
-  sweep.order.reserve(symmetric.size());
-  std::vector<bool> seen(symmetric.size());
+RowIds breadth_first(const Adjacency& graph, const Context& context) {
+  RowIds order(graph.size());
+  std::vector<bool> seen(graph.size());
+  Index end = 0;
   const auto reach = [&](RowId row) {
-    if (!seen[row]) sweep.order.push_back(row);
+    if (seen[row]) return;
     seen[row] = true;
+    order[end++] = row;
   };
-  const auto n_reached = [&] { return static_cast<Index>(sweep.order.size()); };
   RowId next_root = 0;
-  reach(start);
-  for (Index at = 0; at < symmetric.size();) {
-    while (at == n_reached()) reach(next_root++);
-    const Index level_end = n_reached();
-    sweep.widest_level = std::max(sweep.widest_level, level_end - at);
-    for (; at < level_end; ++at) {
-      poll_now_and_then(at, context);
-      if (at + 8 < n_reached()) __builtin_prefetch(symmetric.row(sweep.order[at + 8]).first);
-      for (const RowId target : symmetric.row(sweep.order[at])) reach(target);
-    }
+  for (Index at = 0; at < graph.size(); ++at) {
+    poll_now_and_then(at, context);
+    while (at == end) reach(next_root++);
+    if (at + 8 < end) __builtin_prefetch(graph.row(order[at + 8]).first);
+    for (const RowId target : graph.row(order[at])) reach(target);
   }
-  return sweep;
+  return order;
 }
 
 RowIds positions_in(const RowIds& order) {

@@ -67,11 +67,7 @@ Adjacency transposed(const Adjacency& graph, const Context& context = Context())
 Adjacency symmetrized(const Adjacency& graph, const Context& context = Context());
 
 /// The rows in breadth-first order. Edges then join rows that are close in memory.
-struct Sweep {
-  RowIds order;
-  Index widest_level = 0;
-};
-Sweep breadth_first(const Adjacency& symmetric, RowId start, const Context& context = Context());
+RowIds breadth_first(const Adjacency& graph, const Context& context);
 
 /// The square graph in which row `order[i]` has become row i.
 Adjacency renumbered(const Adjacency& graph, const RowIds& order,

@@ -28,7 +28,7 @@ double memory_bytes() {
 std::optional<Elimination> plan(Problem& problem, RowIds& order, EigenSolver solver,
                                 const Context& context) {
   context.report("ordering", 0, 0);
-  const RowIds local = breadth_first(problem.matrix, 0, context).order;
+  const RowIds local = breadth_first(problem.matrix, context);
   problem.renumber(local, context);
   order = local;
   if (solver == EigenSolver::iterative) return {};

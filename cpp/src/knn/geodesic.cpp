@@ -96,7 +96,7 @@ std::vector<double> shortest_paths(const Adjacency& graph, RowId source, const C
 Geodesics::Geodesics(const Adjacency& graph, const Context& context)
     : n_parts_(connected_components(graph).count) {
   const Adjacency both_ways = symmetrized(graph, context);
-  const RowIds order = breadth_first(both_ways, 0, context).order;
+  const RowIds order = breadth_first(both_ways, context);
   Adjacency local = renumbered(both_ways, order, context);
   const double factor = unit_factor(*std::max_element(local.values.begin(), local.values.end()));
   for (double& length : local.values) length *= factor;
