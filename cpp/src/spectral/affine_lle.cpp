@@ -17,8 +17,10 @@ namespace {
 using spectral::Layout;
 using spectral::Sheet;
 
-/// Above this many rows, a sheet gets single weights alone, which need far less memory.
+/// Above so many rows, or pairs of neighbours in all patches, a sheet gets single weights alone.
+/// Those need far less memory.
 constexpr Index kMostAligned = 150'000;
+constexpr Index kMostAlignedPairs = Index{1} << 26;
 constexpr Index kMostPlaneValues = Index{1} << 24;
 
 Index fewest_lle_neighbors(LleMethod method, Index dimension) {
@@ -50,7 +52,9 @@ Layout solve_lle(Sheet sheet, const LleOptions& options, const Context& context)
   Adjacency& graph = sheet.graph;
 
   // 3. Neighbours: on a thin sheet, some of the nearest may lie on another layer.
-  const bool is_aligned = sheet.is_thin && points.rows() <= kMostAligned;
+  const bool is_aligned =
+      sheet.is_thin && points.rows() <= kMostAligned &&
+      points.rows() * options.n_neighbors * options.n_neighbors <= kMostAlignedPairs;
   const bool is_curved_sheet = sheet.is_thin && points.cols() > dimension &&
                                method != LleMethod::standard && !options.classical;
   if (is_aligned && is_curved_sheet && !options.neighbors &&

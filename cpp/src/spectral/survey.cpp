@@ -88,7 +88,7 @@ Survey survey(const Points& points, Index n_components, Whiten whiten, const Con
   }
   // Noise that is level in the input's own units, or level once the columns are standardised.
   for (const bool standardize : {false, true}) {
-    if (forced || full.rank <= needed) break;
+    if (forced || full.rank <= needed || (standardize && !full.has_floor)) break;
     const Whitening signal = surveyor.fit(kWidestAutomatic, standardize, true).whitening;
     if (signal.is_identity()) continue;
     Survey result = surveyor.view(signal, full.rank);

@@ -62,6 +62,7 @@ FittedWhitening whiten_all(const Matrix& sample, const WhiteningOptions& options
     if (principal.values[axis] > least) kept.push_back(axis);
   }
   FittedWhitening fitted{{}, static_cast<Index>(kept.size())};
+  fitted.has_floor = above_noise_floor(principal.values(kept), 1) > 0;
   if (options.fewest_above_floor > 0) {
     kept.resize(above_noise_floor(principal.values(kept), options.fewest_above_floor));
   }

@@ -21,8 +21,9 @@ struct WhiteningOptions {
 };
 
 struct FittedWhitening {
-  Whitening whitening;  ///< The identity if none fits the options.
-  Index rank = 0;       ///< The numerical rank, or `max_rank` + 1 if that is less.
+  Whitening whitening;     ///< The identity if none fits the options.
+  Index rank = 0;          ///< The numerical rank, or `max_rank` + 1 if that is less.
+  bool has_floor = false;  ///< Whether some directions stand above a floor of noise.
 };
 
 /// Centres `sample` and gives it unit covariance. A few far outliers do not count.
