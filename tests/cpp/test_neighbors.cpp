@@ -122,10 +122,10 @@ TEST(copies_and_near_copies_map_to_their_first_row) {
 
 TEST(each_component_is_left_with_one_closed_class) {
   Adjacency graph = graph_of({{1}, {0}, {1, 3}, {4}, {3}, {6}, {5}});
-  CHECK(connected_components(graph).of_row == (RowIds{0, 0, 0, 0, 0, 1, 1}));
+  CHECK(connected_components(graph, Context()).of_row == (RowIds{0, 0, 0, 0, 0, 1, 1}));
   CHECK(closed_classes(graph).count == 3 && closed_classes(graph).of_row[2] == -1);
   open_closed_classes(graph);
-  CHECK(closed_classes(graph).count == 2 && connected_components(graph).count == 2);
+  CHECK(closed_classes(graph).count == 2 && connected_components(graph, Context()).count == 2);
 }
 
 TEST(geodesics_equal_those_of_floyd_and_warshall) {

@@ -94,7 +94,7 @@ std::vector<double> shortest_paths(const Adjacency& graph, RowId source, const C
 }  // namespace
 
 Geodesics::Geodesics(const Adjacency& graph, const Context& context)
-    : n_parts_(connected_components(graph).count) {
+    : n_parts_(connected_components(graph, context).count) {
   const Adjacency both_ways = symmetrized(graph, context);
   const RowIds order = breadth_first(both_ways, context);
   Adjacency local = renumbered(both_ways, order, context);

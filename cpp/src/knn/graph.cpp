@@ -84,7 +84,7 @@ std::vector<RowIds> Labels::members() const {
   return lists;
 }
 
-Labels connected_components(const Adjacency& graph) {
+Labels connected_components(const Adjacency& graph, const Context& context) {
   RowIds parents(graph.size());
   std::iota(parents.begin(), parents.end(), 0);
   const auto root = [&](RowId row) {
@@ -92,6 +92,7 @@ Labels connected_components(const Adjacency& graph) {
     return row;
   };
   for (RowId row = 0; row < graph.size(); ++row) {
+    if (row % 4096 == 0) context.poll();
     RowId own = root(row);
     for (const RowId target : graph.row(row)) {
       const RowId other = root(target);

@@ -17,7 +17,7 @@ struct Labels {
 };
 
 /// The parts between which no edge runs either way, numbered by their first rows.
-Labels connected_components(const Adjacency& graph);
+Labels connected_components(const Adjacency& graph, const Context& context);
 
 /// The sets of rows that all reach each other and that no edge leaves. Other rows have no label.
 Labels closed_classes(const Adjacency& graph, const Context& context = Context());

@@ -144,7 +144,8 @@ Adjacency alignment_matrix(const Rows& points, const Adjacency& graph, LleMethod
     if (method == LleMethod::affine) block /= 1 + patch.share_outside(dimension) / usual;
   };
   Adjacency matrix = assemble(points, graph, fill, context);
-  if (method == LleMethod::affine || connected_components(matrix).count == 1) return matrix;
+  if (method == LleMethod::affine || connected_components(matrix, context).count == 1)
+    return matrix;
   std::fill(tied.begin(), tied.end(), 1);
   return assemble(points, graph, fill, context);
 }

@@ -91,7 +91,7 @@ Anchors choose_anchors(const Points& points, std::optional<Adjacency> known,
   }
 
   if (options.dimension > 1 && options.dimension < options.n_neighbors &&
-      (!options.span_only_if_split || connected_components(anchors.graph).count > 1)) {
+      (!options.span_only_if_split || connected_components(anchors.graph, context).count > 1)) {
     anchors.spanning =
         span_graph(search.over(anchors.points, context), anchors.graph, options.dimension, context);
   }

@@ -33,7 +33,7 @@ spectral::Layout solve_isomap(spectral::Sheet sheet, const IsomapOptions& option
   const Index size = sheet.graph.size();
   const Index count = landmark_count(options.n_landmarks, size, sheet.n_components);
   const RowIds landmarks = Random(options.seed).sample(size, count);
-  if (sheet.is_thin) sheet.graph = spectral::with_strays_as_leaves(sheet.graph);
+  if (sheet.is_thin) sheet.graph = spectral::with_strays_as_leaves(sheet.graph, context);
   const Geodesics geodesics(sheet.graph, context);
   const MatrixF paths = geodesics.from(landmarks, context);
 

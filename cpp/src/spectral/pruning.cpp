@@ -101,7 +101,7 @@ Adjacency without_jumps(const Rows& points, const Adjacency& graph, Index dimens
     if (next.targets == kept.targets) break;
     kept = std::move(next);
   }
-  return connected_components(kept).count == 1 ? kept : graph;
+  return connected_components(kept, context).count == 1 ? kept : graph;
 }
 
 }  // namespace lowdim::spectral

@@ -24,7 +24,7 @@ std::vector<char> find_strays(const Adjacency& graph, double ratio) {
   return strays;
 }
 
-Adjacency with_strays_as_leaves(const Adjacency& graph) {
+Adjacency with_strays_as_leaves(const Adjacency& graph, const Context& context) {
   const std::vector<char> strays = find_strays(graph, 1.5);
   if (std::count(strays.begin(), strays.end(), 1) == 0) return graph;
   Adjacency kept;
@@ -36,7 +36,7 @@ Adjacency with_strays_as_leaves(const Adjacency& graph) {
     }
     kept.end_row();
   }
-  return connected_components(kept).count == 1 ? kept : graph;
+  return connected_components(kept, context).count == 1 ? kept : graph;
 }
 
 }  // namespace lowdim::spectral
