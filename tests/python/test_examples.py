@@ -66,3 +66,9 @@ def test_the_api_page_names_everything_public():
     for module in ("", ".metrics", ".datasets", ".plot"):
         for name in importlib.import_module("lowdim" + module).__all__:
             assert re.search(rf"`(lowdim\.)?{name}\b", page), name
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
