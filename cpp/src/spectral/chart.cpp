@@ -76,7 +76,7 @@ void ChartMaker::make(const RowIds& rows, const Survey& view, std::optional<Adja
   Anchors anchors = choose_anchors(working, std::move(known), choice, context_);
   working = {};
 
-  if (const Labels parts = connected_components(anchors.graph, context); parts.count > 1) {
+  if (const Labels parts = connected_components(anchors.graph, context_); parts.count > 1) {
     // The gaps between parts distort a common whitening, so each is surveyed afresh.
     const std::vector<RowIds> members = parts.members();
     const std::vector<RowIds> lists = rows_of_parts(rows, clusters, anchors.ids, parts);
