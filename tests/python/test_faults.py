@@ -70,7 +70,16 @@ def test_signals_are_handled_throughout(call):
     assert np.diff(ticks).max() < 0.5
 
 
+@pytest.fixture
+def in_the_foreground():
+    """A shell starts its background jobs with Ctrl-C ignored."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
 @every_estimator
+@pytest.mark.usefixtures("in_the_foreground")
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_ctrl_c_keeps_the_old_fit_and_allows_a_new_one(name, n_jobs, monkeypatch):
     def press_ctrl_c(bar, stage, done, total):
