@@ -130,12 +130,14 @@ def pairs(settings: Settings) -> Iterator[str]:
     n_rows = settings.size(10_000, 1000)
     rates: dict[tuple[str, str], list[float]] = {}
     for level in lowdim.build_info()["simd_available"]:
-        for threads in (1, 2):
-            options = "--rows", n_rows, "--threads", threads, "--repeats", 10
+        # A pass takes milliseconds, so one spell of other work on the host would decide the ratio.
+        for threads in (1, 2) * 5:
+            options = "--rows", n_rows, "--threads", threads, "--repeats", 5
             for line in settings.run_program("pairs", *options, simd=level):
-                rates.setdefault((line["work"], level), []).append(float(line["rate"]))
+                best = rates.setdefault((line["work"], level), [0, 0])
+                best[threads - 1] = max(best[threads - 1], float(line["rate"]))
     rows = [[*key, one, two, two / one] for key, (one, two) in rates.items()]
-    yield "Loss and gradient of the map's pairs, in billions of pairs a second."
+    yield "Loss and gradient, in billions of pairs a second; the best of five alternating rounds."
     yield table(["", "SIMD", "1 thread", "2 threads", "Ratio"], rows)
     ratios = [
         two / one

@@ -52,12 +52,15 @@ def large(settings: Settings) -> Iterator[str]:
     base = settings.size(100_000, 3000)
     small, big = (measure(unroll, OURS, EVERY_ROW, n_rows) for n_rows in (base, 10 * base))
     sampled, huge = (measure(unroll, OURS, {}, n_rows) for n_rows in (10 * base, 100 * base))
+    single = measure(unroll, OURS, {"method": "standard", **EVERY_ROW}, base)
     yield (
         "Rolls, with the default method. The peak memory includes the input and the output. Up to "
-        "150,000 rows the patches are also aligned, which about doubles the time of the first line."
+        "150,000 rows the patches are also aligned, which about triples the time. The standard "
+        "method is therefore the stricter base for how the time grows."
     )
     yield results(
         {
+            f"{base:,}, every row, standard method": single,
             f"{base:,}, every row solved for": small,
             f"{10 * base:,}, every row solved for": big,
             f"{10 * base:,}, defaults": sampled,
@@ -67,6 +70,7 @@ def large(settings: Settings) -> Iterator[str]:
     yield targets(
         at_least("Every row: R²", big["R²"], 0.99),
         at_most("Every row: time for 10 times the rows", ratio(big.seconds, small.seconds), 25),
+        at_most("The same, over the standard method", ratio(big.seconds, single.seconds), 25),
         at_most("Every row: peak MB", big.peak_mb, 3500),
         at_least("Defaults: R²", huge["R²"], 0.98),
         at_most("Defaults: time for 10 times the rows", ratio(huge.seconds, sampled.seconds), 10),
