@@ -34,7 +34,7 @@ def standard(settings: Settings) -> Iterator[str]:
     plain = {"method": "standard", "whiten": False, **EVERY_ROW}
     ours = measure(unroll, OURS, plain, n_rows)
     theirs = measure(unroll_beside_standard, THEIRS, _peer(random_state=0), n_rows)
-    tapkee = measure(unroll_beside_standard, "tapkee", {}, n_rows, timeout=120)
+    tapkee = measure(unroll_beside_standard, "tapkee", {}, n_rows, timeout=360)
     yield (
         f'A roll of {n_rows:,} rows, with `method="standard", whiten=False, n_landmarks=None`. '
         "The angle is the largest between a map's subspace and lowdim's, in radians."
