@@ -28,8 +28,9 @@ class AffineLLE(GraphEmbedding):
     n_neighbors : int, default=12
         At least 3, and above `n_components`. Copies of a row count once.
     method : {"affine", "standard", "modified", "hessian", "ltsa"}, default="affine"
-        "affine" rebuilds each row exactly within its tangent plane, and "standard" by regularised
-        weights. The others put several constraints on each patch, and cost more.
+        "affine" rebuilds each row exactly within its tangent plane, and on a thin sheet also aligns
+        whole patches. "standard" uses regularised weights alone. The others put several
+        constraints on each patch.
     whiten : "auto" or bool, default="auto"
         Whitening gives the affine invariance, but makes noise directions as large as the signal.
         "auto" whitens if that shows the data to be a thin sheet.
@@ -59,7 +60,8 @@ class AffineLLE(GraphEmbedding):
         Each axis has mean 0 and variance 1 over the distinct rows, or over the centroids.
     n_components_ : int
     intrinsic_dimension_ : float
-        The maximum-likelihood estimate on up to 2,000 rows, after any whitening.
+        The maximum-likelihood estimate after any whitening, on up to 2,000 rows. A tightly wound
+        sheet that shows only in a larger sample is judged on up to 50,000.
     whitened_ : bool
     n_landmarks_ : int or None
         The number of centroids, or None if the rows themselves were used.
