@@ -5,8 +5,9 @@
 #include "base/random.hpp"
 #include "base/require.hpp"
 #include "eigs/bottom.hpp"
+#include "graph/components.hpp"
 #include "harness.hpp"
-#include "knn/graph.hpp"
+#include "neighbors/neighbor_graph.hpp"
 
 namespace bench {
 namespace {

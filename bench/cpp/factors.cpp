@@ -8,7 +8,7 @@
 #include "base/require.hpp"
 #include "eigs/ordering.hpp"
 #include "harness.hpp"
-#include "knn/graph.hpp"
+#include "neighbors/neighbor_graph.hpp"
 
 namespace bench {
 namespace {

@@ -4,10 +4,11 @@
 
 #include "base/random.hpp"
 #include "check.hpp"
-#include "knn/copies.hpp"
-#include "knn/graph.hpp"
+#include "graph/components.hpp"
 #include "linalg/product.hpp"
 #include "lowdim/geodesic.hpp"
+#include "neighbors/copies.hpp"
+#include "neighbors/neighbor_graph.hpp"
 
 using namespace lowdim;
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/row_ids.hpp"
 #include "kernels/dispatch.hpp"
-#include "metrics/distances.hpp"
 
 namespace lowdim::nndp {
 namespace {

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <limits>
 
+#include "base/row_ids.hpp"
 #include "linalg/classical_scaling.hpp"
 #include "linalg/product.hpp"
-#include "metrics/distances.hpp"
 
 namespace lowdim::nndp {
 namespace {

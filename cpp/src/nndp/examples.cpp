@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "metrics/distances.hpp"
+#include "base/row_ids.hpp"
 
 namespace lowdim::nndp {
 namespace {

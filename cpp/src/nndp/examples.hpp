@@ -1,6 +1,6 @@
 #pragma once
 
-#include "metrics/table.hpp"
+#include "distance/table.hpp"
 #include "nndp/network.hpp"
 
 namespace lowdim::nndp {

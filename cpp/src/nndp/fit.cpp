@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "metrics/distances.hpp"
+#include "base/row_ids.hpp"
 #include "nndp/decoder.hpp"
 #include "nndp/mapping.hpp"
 #include "nndp/orientation.hpp"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "distance/distances.hpp"
 #include "linalg/principal_axes.hpp"
-#include "metrics/distances.hpp"
 #include "nndp/frame.hpp"
 #include "nndp/sketched_axes.hpp"
 

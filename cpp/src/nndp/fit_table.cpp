@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "metrics/agreement.hpp"
 #include "nndp/classical.hpp"
 #include "nndp/lbfgs.hpp"
 #include "nndp/orientation.hpp"
 #include "nndp/training.hpp"
+#include "quality/agreement.hpp"
 
 namespace lowdim {
 namespace nndp {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "metrics/distances.hpp"
+#include "base/row_ids.hpp"
 #include "nndp/classical.hpp"
 
 namespace lowdim {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "lowdim/geodesic.hpp"
-#include "metrics/agreement.hpp"
 #include "nndp/examples.hpp"
+#include "quality/agreement.hpp"
 
 namespace lowdim::nndp {
 

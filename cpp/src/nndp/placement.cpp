@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/row_ids.hpp"
+#include "distance/table.hpp"
 #include "lowdim/nndp.hpp"
-#include "metrics/distances.hpp"
-#include "metrics/table.hpp"
 
 namespace lowdim {
 namespace {

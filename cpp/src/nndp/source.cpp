@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "metrics/distances.hpp"
+#include "base/row_ids.hpp"
 #include "nndp/start.hpp"
 
 namespace lowdim::nndp {

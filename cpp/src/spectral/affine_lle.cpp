@@ -2,7 +2,8 @@
 
 #include "base/require.hpp"
 #include "eigs/bottom.hpp"
-#include "knn/graph.hpp"
+#include "graph/components.hpp"
+#include "neighbors/neighbor_graph.hpp"
 #include "spectral/alignment.hpp"
 #include "spectral/axes.hpp"
 #include "spectral/charting.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "knn/graph.hpp"
+#include "graph/components.hpp"
 #include "spectral/assembly.hpp"
 
 namespace lowdim::spectral {

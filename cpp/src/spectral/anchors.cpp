@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "knn/copies.hpp"
-#include "knn/graph.hpp"
+#include "graph/components.hpp"
+#include "neighbors/copies.hpp"
 #include "spectral/strays.hpp"
 
 namespace lowdim::spectral {

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "base/require.hpp"
-#include "knn/graph.hpp"
+#include "graph/components.hpp"
 #include "spectral/space.hpp"
 
 namespace lowdim {

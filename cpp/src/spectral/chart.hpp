@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "knn/graph.hpp"
+#include "graph/components.hpp"
 #include "spectral/anchors.hpp"
 #include "spectral/charting.hpp"
 #include "spectral/survey.hpp"

@@ -5,7 +5,7 @@
 
 #include "base/random.hpp"
 #include "base/require.hpp"
-#include "knn/copies.hpp"
+#include "neighbors/copies.hpp"
 #include "spectral/chart.hpp"
 #include "spectral/collapse.hpp"
 #include "spectral/given_graph.hpp"

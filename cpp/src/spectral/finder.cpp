@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "knn/graph.hpp"
+#include "neighbors/neighbor_graph.hpp"
 
 namespace lowdim::spectral {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "knn/graph.hpp"
+#include "graph/components.hpp"
 #include "spectral/points.hpp"
 
 namespace lowdim::spectral {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "knn/graph.hpp"
+#include "graph/components.hpp"
 #include "spectral/points.hpp"
 
 // Where neighbours are closer than the noise, each patch is a ball and shows no tangent plane.

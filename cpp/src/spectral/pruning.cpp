@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "knn/graph.hpp"
+#include "graph/components.hpp"
 #include "spectral/patch.hpp"
 
 namespace lowdim::spectral {

@@ -5,7 +5,7 @@
 
 #include "base/random.hpp"
 #include "base/require.hpp"
-#include "knn/dimension.hpp"
+#include "neighbors/dimension.hpp"
 #include "spectral/landmarks.hpp"
 #include "spectral/whitening.hpp"
 

@@ -6,8 +6,9 @@
 
 #include "base/magnitude.hpp"
 #include "base/require.hpp"
-#include "knn/copies.hpp"
-#include "knn/graph.hpp"
+#include "graph/components.hpp"
+#include "neighbors/copies.hpp"
+#include "neighbors/neighbor_graph.hpp"
 
 namespace lowdim {
 namespace {

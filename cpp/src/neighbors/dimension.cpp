@@ -1,11 +1,11 @@
-#include "knn/dimension.hpp"
+#include "neighbors/dimension.hpp"
 
 #include <cmath>
 
 #include "base/random.hpp"
 #include "base/require.hpp"
-#include "knn/copies.hpp"
-#include "knn/graph.hpp"
+#include "neighbors/copies.hpp"
+#include "neighbors/neighbor_graph.hpp"
 
 namespace lowdim {
 namespace {

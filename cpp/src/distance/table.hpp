@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/require.hpp"
+#include "lowdim/context.hpp"
 #include "lowdim/rows.hpp"
 
 namespace lowdim {

@@ -5,8 +5,9 @@
 #include <utility>
 
 #include "base/require.hpp"
-#include "metrics/agreement.hpp"
-#include "metrics/distances.hpp"
+#include "base/row_ids.hpp"
+#include "distance/distances.hpp"
+#include "quality/agreement.hpp"
 
 namespace lowdim {
 namespace {

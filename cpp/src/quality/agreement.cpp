@@ -1,11 +1,12 @@
-#include "metrics/agreement.hpp"
+#include "quality/agreement.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "base/random.hpp"
 #include "base/require.hpp"
-#include "metrics/distances.hpp"
+#include "base/row_ids.hpp"
+#include "distance/distances.hpp"
 
 namespace lowdim {
 namespace {

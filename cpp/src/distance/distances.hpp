@@ -10,9 +10,6 @@ namespace lowdim {
 /// A point among the listed rows that a stray row cannot pull away: the median of five of them.
 RowVector central_point(const Rows& rows, const RowIds& ids);
 
-/// 0, 1, ..., count - 1.
-RowIds all_rows(Index count);
-
 /// Exact distances between blocks of rows, or read from a table, in a unit that keeps their
 /// squares in range.
 class Distances {

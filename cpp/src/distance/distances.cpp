@@ -1,13 +1,12 @@
-#include "metrics/distances.hpp"
+#include "distance/distances.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
 
+#include "distance/table.hpp"
 #include "kernels/pairs.hpp"
 #include "linalg/product.hpp"
-#include "metrics/table.hpp"
 
 namespace lowdim {
 namespace {
@@ -42,12 +41,6 @@ RowVector central_point(const Rows& rows, const RowIds& ids) {
     centre[c] = column[2];
   }
   return centre;
-}
-
-RowIds all_rows(Index count) {
-  RowIds ids(count);
-  std::iota(ids.begin(), ids.end(), 0);
-  return ids;
 }
 
 Distances::Distances(const Rows& rows, bool precomputed, const RowIds& ids, const Context& context)

@@ -1,4 +1,4 @@
-#include "knn/sketch.hpp"
+#include "neighbors/sketch.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,9 +6,9 @@
 
 #include "base/magnitude.hpp"
 #include "base/random.hpp"
-#include "knn/partition.hpp"
 #include "linalg/principal_axes.hpp"
 #include "linalg/product.hpp"
+#include "neighbors/partition.hpp"
 
 namespace lowdim {
 namespace {

@@ -1,4 +1,4 @@
-#include "knn/copies.hpp"
+#include "neighbors/copies.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -6,7 +6,7 @@
 
 #include "base/magnitude.hpp"
 #include "base/random.hpp"
-#include "knn/graph.hpp"
+#include "graph/components.hpp"
 
 namespace lowdim {
 namespace {

@@ -1,6 +1,6 @@
 #include "base/magnitude.hpp"
 #include "base/require.hpp"
-#include "knn/method.hpp"
+#include "neighbors/method.hpp"
 
 namespace lowdim {
 namespace {

@@ -1,4 +1,4 @@
-#include "knn/partition.hpp"
+#include "neighbors/partition.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,9 +1,7 @@
-#include "metrics/table.hpp"
+#include "distance/table.hpp"
 
 #include <algorithm>
 #include <cmath>
-
-#include "lowdim/metrics.hpp"
 
 namespace lowdim {
 namespace {

@@ -9,9 +9,9 @@
 
 #include "base/random.hpp"
 #include "kernels/search.hpp"
-#include "knn/method.hpp"
-#include "knn/sketch.hpp"
 #include "linalg/product.hpp"
+#include "neighbors/method.hpp"
+#include "neighbors/sketch.hpp"
 
 namespace lowdim {
 namespace {

@@ -1,12 +1,8 @@
 #pragma once
 
 #include "base/adjacency.hpp"
-#include "lowdim/neighbors.hpp"
 
 namespace lowdim {
-
-/// The first `count` neighbours of each row as edges, with their distances as values.
-Adjacency neighbor_graph(const Neighbors& neighbors, Index count);
 
 struct Labels {
   RowIds of_row;  ///< From 0 to count - 1, or -1 for none.

@@ -2,8 +2,8 @@
 #include <numeric>
 
 #include "base/magnitude.hpp"
-#include "knn/method.hpp"
-#include "knn/partition.hpp"
+#include "neighbors/method.hpp"
+#include "neighbors/partition.hpp"
 
 namespace lowdim {
 namespace {
