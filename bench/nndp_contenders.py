@@ -16,8 +16,8 @@ from sklearn.preprocessing import scale
 import lowdim
 from fashion import fashion_mnist
 from lowdim import _core, reference
-from lowdim._context import running
-from lowdim._nndp_options import core_options
+from lowdim._estimators.nndp.options import core_options
+from lowdim._runtime.context import running
 from lowdim.metrics import distance_error
 from measure import Job
 

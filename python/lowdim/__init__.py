@@ -1,14 +1,14 @@
 """Nonlinear dimensionality reduction for large data."""
 
-from lowdim import datasets, metrics
-from lowdim._affine_lle import AffineLLE
-from lowdim._build_info import __version__, build_info
-from lowdim._diffusion import DiffusionMap, LaplacianEigenmaps
-from lowdim._isomap import Isomap
-from lowdim._load import load
-from lowdim._locally_linear import LocallyLinearEmbedding
+from lowdim import _moved, datasets, metrics  # noqa: F401
+from lowdim._estimators.graph.affine_lle import AffineLLE
+from lowdim._estimators.graph.diffusion import DiffusionMap, LaplacianEigenmaps
+from lowdim._estimators.graph.isomap import Isomap
+from lowdim._estimators.graph.locally_linear import LocallyLinearEmbedding
+from lowdim._estimators.load import load
+from lowdim._estimators.nndp.estimator import NNDP
 from lowdim._neighbors import intrinsic_dimension, nearest_neighbors
-from lowdim._nndp import NNDP
+from lowdim._runtime.build_info import __version__, build_info
 
 __all__ = [
     "NNDP",

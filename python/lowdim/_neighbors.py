@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lowdim import _core
-from lowdim._context import running
-from lowdim._input import Data, as_rows, check_rows
-from lowdim._parameters import check_integer
+from lowdim._runtime.context import running
+from lowdim._validation.parameters import check_integer
+from lowdim._validation.rows import Data, as_rows, check_rows
 
 MAX_NEIGHBORS = 10_000
 

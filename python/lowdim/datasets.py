@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
-from lowdim._parameters import check_integer, check_real
+from lowdim._validation.parameters import check_integer, check_real
 
 __all__ = ["chained_rings", "corner_planes", "punctured_sphere", "swiss_roll", "twisted_band"]
 

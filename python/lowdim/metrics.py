@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lowdim import _core
-from lowdim._context import running
-from lowdim._distance_table import as_square, mirrored
-from lowdim._input import Data, as_rows, check_rows
-from lowdim._parameters import check_choice, check_integer, draw_seed
+from lowdim._runtime.context import running
+from lowdim._validation.distance_table import as_square, mirrored
+from lowdim._validation.parameters import check_choice, check_integer, draw_seed
+from lowdim._validation.rows import Data, as_rows, check_rows
 
 __all__ = ["continuity", "distance_error", "row_errors", "trustworthiness"]
 

@@ -1,8 +1,9 @@
-"""Writes the model files that every later release must open, each with rows and their places.
+"""Writes the model files and pickles that every later release must open, with rows and places.
 
 Run it after adding an estimator or raising the format version. It never replaces a file.
 """
 
+import pickle
 import sys
 import tempfile
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 
 import lowdim
 from every_estimator import NAMES, inputs, unfitted
-from lowdim._state import FORMAT_VERSION
+from lowdim._io.state import FORMAT_VERSION
 from lowdim.cli import main
 
 MODELS = Path(__file__).parent / "models"
@@ -28,7 +29,9 @@ def freeze(name, path):
         new[0, 0] = np.nan
     else:
         unfitted(name).fit(X).save(path)
-    np.savez(path.with_suffix(".expected.npz"), X=new, Y=lowdim.load(path).transform(new))
+    model = lowdim.load(path)
+    path.with_suffix(".pickle").write_bytes(pickle.dumps(model))
+    np.savez(path.with_suffix(".expected.npz"), X=new, Y=model.transform(new))
 
 
 if __name__ == "__main__":

@@ -8,15 +8,15 @@ from scipy import sparse
 
 import lowdim
 from every_estimator import NAMES, fitted, inputs, sheet, stopping_early, unfitted
-from lowdim import _dask
+from lowdim._validation import dask_arrays
 
 pytestmark = stopping_early
 
 
 @pytest.fixture(autouse=True)
 def small_sample(monkeypatch):
-    monkeypatch.setattr(_dask, "MIN_SAMPLE_ROWS", 1000)
-    monkeypatch.setattr(_dask, "MAX_SAMPLE_ROWS", 1000)
+    monkeypatch.setattr(dask_arrays, "MIN_SAMPLE_ROWS", 1000)
+    monkeypatch.setattr(dask_arrays, "MAX_SAMPLE_ROWS", 1000)
 
 
 def sorted_sheet():
@@ -66,13 +66,13 @@ def test_a_later_fit_leaves_a_lazy_result_alone():
 def test_the_sample_is_uniform_whatever_the_blocks():
     X = np.arange(20_000.0)[:, None]
     uneven = da.from_array(X, chunks=((100, 0, 15_000, 4_900), 1))
-    sample = _dask.sample_rows(uneven, seed=0, allow_nan=False)
+    sample = dask_arrays.sample_rows(uneven, seed=0, allow_nan=False)
     assert len(np.unique(sample)) == 1000
     assert_allclose(np.histogram(sample, bins=4, range=(0, len(X)))[0], 250, atol=55)  # 4 sigma
     even = da.from_array(X, chunks=1000)
-    assert_array_equal(_dask.sample_rows(even, seed=0, allow_nan=False), sample)
+    assert_array_equal(dask_arrays.sample_rows(even, seed=0, allow_nan=False), sample)
     of_unknown_length = even[even[:, 0] >= 0]
-    assert_array_equal(_dask.sample_rows(of_unknown_length, seed=0, allow_nan=False), sample)
+    assert_array_equal(dask_arrays.sample_rows(of_unknown_length, seed=0, allow_nan=False), sample)
 
 
 def test_sparse_blocks():

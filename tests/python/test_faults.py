@@ -16,7 +16,7 @@ from sklearn.exceptions import NotFittedError
 
 import lowdim
 from every_estimator import every_estimator, fitted, inputs, sheet, stopping_early, unfitted
-from lowdim import _context
+from lowdim._runtime.context import _ProgressBar
 
 pytestmark = stopping_early
 
@@ -90,7 +90,7 @@ def test_ctrl_c_keeps_the_old_fit_and_allows_a_new_one(name, n_jobs, monkeypatch
     model = unfitted(name, n_jobs=n_jobs).fit(X)
     n_threads = psutil.Process().num_threads()
     many = inputs(name, 2500)[0] if name.endswith("precomputed") else sheet(300_000)
-    monkeypatch.setattr(_context._ProgressBar, "show", press_ctrl_c)
+    monkeypatch.setattr(_ProgressBar, "show", press_ctrl_c)
     model.verbose = True
     with pytest.raises(KeyboardInterrupt):
         model.fit(many)

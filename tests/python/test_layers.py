@@ -89,7 +89,15 @@ def test_the_reference_needs_only_numpy():
 
 @pytest.mark.parametrize(
     ("files", "above"),
-    [("*.py", "reference|plot|cli"), ("plot/*.py", "reference|cli"), ("cli/*.py", "reference")],
+    [
+        ("_validation/*.py", "_runtime|_io|_estimators"),
+        ("_runtime/*.py", "_io|_estimators"),
+        ("_io/*.py", "_estimators"),
+        ("_*/**/*.py", "reference|plot|cli"),
+        ("*.py", "reference|plot|cli"),
+        ("plot/*.py", "reference|cli"),
+        ("cli/*.py", "reference"),
+    ],
 )
 def test_python_imports_point_down(files, above):
     for name in imports(PACKAGE.glob(files)):

@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import lowdim
 from lowdim import _core, reference
-from lowdim._context import running
-from lowdim._graph_options import LLE_METHODS
+from lowdim._estimators.graph.options import LLE_METHODS
+from lowdim._runtime.context import running
 from sheets import grid, lifted, r_squared, roll, sheared
 
 Steps = reference.AffineLLE

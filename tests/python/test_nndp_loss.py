@@ -5,8 +5,8 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from lowdim import NNDP, _core, reference
-from lowdim._context import running
-from lowdim._nndp_options import core_options
+from lowdim._estimators.nndp.options import core_options
+from lowdim._runtime.context import running
 
 
 def barely_trained(X, **parameters):

@@ -8,7 +8,7 @@ import pytest
 
 from lowdim import _core
 
-STUB = ast.parse((files("lowdim") / "_core.pyi").read_text())
+STUB = ast.parse("".join(part.read_text() for part in (files("lowdim") / "_core").iterdir()))
 CLASSES = {node.name: node for node in STUB.body if isinstance(node, ast.ClassDef)}
 
 

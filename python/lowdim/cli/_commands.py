@@ -13,9 +13,9 @@ from sklearn.pipeline import Pipeline
 
 import lowdim
 from lowdim import metrics
-from lowdim._columns import Columns
-from lowdim._model_file import write_sections
-from lowdim._parameters import check_integer
+from lowdim._estimators.columns import Columns
+from lowdim._io.model_file import write_sections
+from lowdim._validation.parameters import check_integer
 from lowdim.cli._methods import given_parameters, make_estimator
 from lowdim.cli._pictures import draw_dimension, draw_maps
 from lowdim.cli._prepare import Prepared, prepare_for_fit, prepare_for_model

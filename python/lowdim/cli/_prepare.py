@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from lowdim._columns import Columns
+from lowdim._estimators.columns import Columns
 from lowdim.cli._choose import Choice, choose_columns, take_columns
 from lowdim.cli._numbers import read_numbers
 from lowdim.cli._read import read_table

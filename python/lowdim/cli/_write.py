@@ -13,7 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import parquet
 
-from lowdim._atomic import replacing
+from lowdim._io.atomic import replacing
 from lowdim.cli._numbers import is_plain_number
 from lowdim.cli._prepare import Prepared
 from lowdim.cli._read import PARQUET_SUFFIXES

@@ -12,7 +12,7 @@ from matplotlib.colors import Normalize, to_rgba, to_rgba_array
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
-from lowdim._input import Data
+from lowdim._validation.rows import Data
 from lowdim.plot._axes import write_literally
 
 MAX_CLASSES = 20

@@ -14,8 +14,8 @@ from sklearn.utils.extmath import row_norms
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim import intrinsic_dimension
-from lowdim._input import Checked, Data, check_rows
-from lowdim._parameters import check_choice, check_integer
+from lowdim._validation.parameters import check_choice, check_integer
+from lowdim._validation.rows import Checked, Data, check_rows
 from lowdim.plot._axes import axes_or_new
 
 MAX_MARKERS = 5_000

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from lowdim._input import Data, check_rows
+from lowdim._validation.rows import Data, check_rows
 from lowdim.plot._axes import axes_or_new, write_literally
 from lowdim.plot._colors import Classes, Values, row_colors
 

@@ -1,0 +1,20 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from lowdim._core.base import Context, Rows
+
+class MetricOptions:
+    def __init__(self, precomputed: bool, rescale: bool, sample_size: int, seed: int) -> None: ...
+
+def distance_error(
+    input: Rows, map: Rows, options: MetricOptions, context: Context, /
+) -> float: ...
+def row_errors(
+    input: Rows, map: Rows, options: MetricOptions, context: Context, /
+) -> NDArray[np.float64]: ...
+def trustworthiness(
+    input: Rows, map: Rows, n_neighbors: int, options: MetricOptions, context: Context, /
+) -> float: ...
+def continuity(
+    input: Rows, map: Rows, n_neighbors: int, options: MetricOptions, context: Context, /
+) -> float: ...

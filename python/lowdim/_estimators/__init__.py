@@ -1,0 +1,1 @@
+"""The estimators, a folder for each family, and what they share."""

@@ -1,0 +1,124 @@
+"""What all estimators share: input checks, all-or-nothing fits, Dask arrays and saving."""
+
+import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from numpy.typing import NDArray
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from lowdim._io.model_file import FilePath, write_sections
+from lowdim._io.stored import Stored
+from lowdim._validation.dask_arrays import is_dask_array, map_rows, sample_rows
+from lowdim._validation.parameters import draw_seed
+from lowdim._validation.rows import Checked, Data, check_rows
+
+
+class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
+    """Base of lowdim's estimators. `Stored` says how they declare their fitted state."""
+
+    embedding_: NDArray[Any]
+    n_jobs: int | None
+    verbose: bool | str
+
+    def _transform(self, X: Data) -> NDArray[Any]:
+        """Place rows that are in memory."""
+        raise NotImplementedError
+
+    def transform(self, X: Data) -> NDArray[Any]:
+        """Place rows on the fitted map.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix, Dask array} of shape (n_rows, n_features)
+            The rows. The place of each does not depend on the others.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_components)
+            For a Dask array, a lazy Dask array.
+        """
+        self._require_fitted()
+        return self._transform_lazily(X) if is_dask_array(X) else self._transform(X)
+
+    def fit_transform(self, X: Data, y: None = None, **fit_params: Any) -> NDArray[Any]:
+        """Fit, and return the map of `X`.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix, Dask array} of shape (n_rows, n_features)
+        y : ignored
+        **fit_params
+            Passed to `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_components)
+            For a Dask array, a lazy Dask array.
+        """
+        self.fit(X, y, **fit_params)
+        return self._transform_lazily(X) if is_dask_array(X) else self.embedding_.copy()
+
+    def save(self, path: FilePath) -> None:
+        """Write the fitted model to one .npz file, which `lowdim.load` opens.
+
+        The file is replaced in one step, so a failure leaves the old one. A callback or a
+        RandomState among the parameters is saved as None.
+
+        Parameters
+        ----------
+        path : str or path-like
+            Used as given: no suffix is added.
+        """
+        self._require_fitted()
+        write_sections(path, {"model": self._to_section()})
+
+    def _transform_lazily(self, X: Data) -> Data:
+        # A copy, which a later fit leaves alone. Dask already runs a task on each core.
+        model = copy.copy(self)
+        model.n_jobs, model.verbose = self.n_jobs or 1, False
+        return map_rows(model._transform, X)
+
+    @contextmanager
+    def _fitting(self) -> Iterator[None]:
+        """Open the new state after the block, or put the old one back if the block fails.
+
+        The block must replace attributes, and not change them in place.
+        """
+        before = self.__dict__.copy()
+        try:
+            yield
+            self._handle = self._open()
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    def _check_rows(
+        self, X: Data, *, reset: bool, min_rows: int = 1, allow_nan: bool = False
+    ) -> Checked:
+        """Check `X`, and record its columns (`reset`) or compare them with the recorded ones.
+
+        A fit gets a sample of a Dask array's rows.
+        """
+        if reset and is_dask_array(X):
+            X = sample_rows(X, draw_seed(getattr(self, "random_state", 0)), allow_nan)
+        checked = check_rows(X, min_rows=min_rows, allow_nan=allow_nan)
+        named = X if hasattr(X, "columns") else checked
+        validate_data(self, named, reset=reset, skip_check_array=True)
+        return checked
+
+    def _require_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
+
+    @property
+    def _n_features_out(self) -> int:
+        return int(self.embedding_.shape[1])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

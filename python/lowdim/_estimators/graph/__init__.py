@@ -1,0 +1,1 @@
+"""The estimators that embed a graph of neighbours."""

@@ -1,0 +1,1 @@
+"""The distance-preserving network."""

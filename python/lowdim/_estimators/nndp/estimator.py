@@ -1,0 +1,294 @@
+"""The NNDP estimator."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
+
+from lowdim import _core, metrics
+from lowdim._estimators.nndp.options import check_weights, core_options
+from lowdim._estimators.nndp.state import NndpState
+from lowdim._runtime.context import running
+from lowdim._validation.distance_table import as_square, in_column_order, mirrored
+from lowdim._validation.parameters import check_integer
+from lowdim._validation.rows import Checked, Data, as_rows, check_rows
+
+_SCORED_ROWS = 5000
+
+
+def _needs_metric(method: str, *allowed: str) -> Callable[[Any], bool]:
+    def check(model: "NNDP") -> bool:
+        if model.metric in ("precomputed", "geodesic") and model.metric not in allowed:
+            raise AttributeError(f"{method} is not available with metric={model.metric!r}.")
+        return True
+
+    return check
+
+
+class NNDP(NndpState):
+    """A network trained to keep the distances between rows (Garrido, Gómez and Roca 1999).
+
+    It is metric multidimensional scaling that can also place new rows and map back. The map is in
+    the units of the input, centred, and turned to its principal axes.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        Coordinates of the map, at most 1,024.
+    network : {"fast", "paper"}, default="fast"
+        "fast" has a linear path that starts as PCA, beside tanh layers. "paper" is as published,
+        with sigmoids in every layer.
+    hidden_layer_sizes : "auto" or sequence of int, default="auto"
+        The encoder's hidden layers, which the decoder mirrors: (64, 64) for "fast" and (32,) for
+        "paper", or twice `n_components` if that is wider.
+    alpha : "decay" or float in [0, 1], default="decay"
+        The share of the reconstruction error in the loss; 1 is nonlinear PCA. With "decay" it falls
+        to 0 early in training; the fast network's PCA start stands in for that phase.
+    metric : {"euclidean", "cosine", "precomputed", "geodesic"}, default="euclidean"
+        The distances to keep. "cosine" is the distance between rows scaled to length 1.
+        "precomputed" takes a square, condensed or labelled table with NaN for unknown pairs.
+        "geodesic" runs along the graph of nearest neighbours.
+    weighting : {None, "sammon"}, default=None
+        "sammon" divides each pair's squared error by its distance, which favours small distances.
+    solver : {"auto", "lbfgs", "adam"}, default="auto"
+        "lbfgs" uses all pairs in each iteration, and "adam" those within a batch of rows. "auto"
+        changes to "adam" above 400 distinct rows.
+    batch_size : "auto" or int, default="auto"
+        Rows in a step of "adam".
+    max_iter : "auto" or int, default="auto"
+        The most updates of the weights. Running out warns.
+    tol : "auto" or float, default="auto"
+        Training ends when the loss falls by less than this share of itself in an iteration. With 0
+        it runs to `max_iter`.
+    n_init : "auto" or int, default="auto"
+        Starts to choose from. "auto" tries several where they are cheap.
+    warm_start : bool, default=False
+        Let `fit` go on from the last fit.
+    n_neighbors : int, default=12
+        The neighbours of each row in the graph of ``metric="geodesic"``.
+    cache_size : float, default=256
+        Megabytes of distances that "lbfgs" keeps. The rest are computed again in each iteration.
+    callback : callable or None, default=None
+        Called as ``callback(iteration, loss)`` after each iteration. If it returns True, training
+        ends and the fit is finished from there.
+    random_state : int, RandomState or None, default=None
+        With an int, the result is the same for any `n_jobs`.
+    n_jobs : int or None, default=None
+        Threads. None is all that the process may use.
+    verbose : "auto" or bool, default="auto"
+        A progress bar. "auto" shows it on a terminal or in a notebook once a fit has run a while.
+
+    Attributes
+    ----------
+    embedding_ : ndarray of shape (n_rows, n_components)
+        The map of the rows last fitted.
+    distance_error_ : float
+        Its `lowdim.metrics.distance_error`, estimated from a sample above 2,048 rows.
+    scale_ : float
+        The factor from the network's neck to the units of the input (eq. 9).
+    loss_curve_ : ndarray of shape (n_iter_,)
+        The loss at each iteration, over that of a map that puts all rows on one point.
+    n_iter_ : int
+    solver_ : str
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Only if the columns have names.
+
+    Examples
+    --------
+    >>> import lowdim
+    >>> from sklearn.datasets import load_iris
+    >>> X = load_iris().data
+    >>> model = lowdim.NNDP(random_state=0).fit(X[::2])
+    >>> model.distance_error_ < 0.04
+    True
+    >>> model.transform(X[1::2]).shape
+    (75, 2)
+    """
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        network: str = "fast",
+        hidden_layer_sizes: str | Sequence[int] = "auto",
+        alpha: str | float = "decay",
+        metric: str = "euclidean",
+        weighting: str | None = None,
+        solver: str = "auto",
+        batch_size: str | int = "auto",
+        max_iter: str | int = "auto",
+        tol: str | float = "auto",
+        n_init: str | int = "auto",
+        warm_start: bool = False,
+        n_neighbors: int = 12,
+        cache_size: float = 256,
+        callback: Callable[[int, float], bool | None] | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool | str = "auto",
+    ) -> None:
+        self.n_components = n_components
+        self.network = network
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.alpha = alpha
+        self.metric = metric
+        self.weighting = weighting
+        self.solver = solver
+        self.batch_size = batch_size
+        self.max_iter = max_iter
+        self.tol = tol
+        self.n_init = n_init
+        self.warm_start = warm_start
+        self.n_neighbors = n_neighbors
+        self.cache_size = cache_size
+        self.callback = callback
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Data, y: None = None, sample_weight: Data = None) -> Self:
+        """Train on the rows of `X`.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix, Dask array} of shape (n_rows, n_features)
+            The rows, or with ``metric="precomputed"`` their distances.
+        y : ignored
+        sample_weight : array-like of shape (n_rows,) or None
+            A weight counts as that many copies of the row.
+
+        Returns
+        -------
+        self
+        """
+        return self._train(X, sample_weight, resume=self.warm_start, one_pass=False)
+
+    @available_if(_needs_metric("partial_fit"))
+    def partial_fit(self, X: Data, y: None = None, sample_weight: Data = None) -> Self:
+        """Train on one chunk of a stream of rows. The parameters are those of `fit`.
+
+        The first call is a whole fit, and fixes the scaling of the inputs and the centre, axes and
+        scale of the map. Each later call makes one pass over its rows. Chunks should be random
+        parts of the data, as distances are learnt within a chunk.
+
+        Returns
+        -------
+        self
+        """
+        return self._train(X, sample_weight, resume=True, one_pass=self.__sklearn_is_fitted__())
+
+    @available_if(_needs_metric("inverse_transform", "geodesic"))
+    def inverse_transform(self, X: Data) -> NDArray[np.float64]:
+        """Rebuild rows from their places on the map.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_components)
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_features)
+            With ``metric="cosine"``, rows as they are when scaled to length 1.
+        """
+        self._require_fitted()
+        if self._metric == "precomputed":
+            raise ValueError("The model was fitted on distances, so it has no rows to rebuild.")
+        with running(self.n_jobs, self.verbose) as context:
+            return np.asarray(self._handle.inverse_transform(as_rows(check_rows(X)), context))
+
+    def score(self, X: Data, y: None = None) -> float:
+        """Minus the distance error of the map of `X`, so that higher is better.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+            Of more than 5,000 rows, a fixed sample is judged. With ``metric="precomputed"``, the
+            distances from new items to the fitted ones, which are the distances judged. With
+            ``metric="geodesic"``, the paths run through the rows of `X`.
+        y : ignored
+
+        Returns
+        -------
+        float
+        """
+        self._require_fitted()
+        if self._metric == "precomputed":
+            return -self._place_items(X)[1]
+        if self._metric == "geodesic":
+            check_integer("n_neighbors", self.n_neighbors, 1)
+            places, rows = self._transform(X), as_rows(check_rows(X))
+            with running(self.n_jobs, self.verbose) as context:
+                return -_core.geodesic_error(rows, places, self.n_neighbors, context)
+        return -metrics.distance_error(
+            X,
+            self._transform(X),
+            metric=self._metric,
+            sample_size=_SCORED_ROWS,
+            random_state=0,
+            n_jobs=self.n_jobs,
+        )
+
+    def _train(self, X: Data, sample_weight: Data, *, resume: bool, one_pass: bool) -> Self:
+        options = core_options(self)
+        start: Any = self._handle if resume and self.__sklearn_is_fitted__() else None
+        if start is not None and self.metric != self._metric:
+            raise ValueError(
+                f"The model was fitted with metric={self._metric!r}, so it cannot be trained "
+                f"further with metric={self.metric!r}; fit it anew without warm_start."
+            )
+        with self._fitting(), running(self.n_jobs, self.verbose) as context:
+            precomputed = self.metric == "precomputed"
+            X = as_square(X) if precomputed else X
+            X = self._check_rows(X, reset=start is None, min_rows=2, allow_nan=precomputed)
+            weights = check_weights(sample_weight, X.shape[0])
+            rows = as_rows(mirrored(X) if precomputed else X, unit_length=self.metric == "cosine")
+            if precomputed:
+                parts = _core.fit_nndp_table(rows, weights, options, context, start)
+            elif one_pass:
+                parts = _core.update_nndp(start, rows, weights, options, context)
+            else:
+                parts = _core.fit_nndp(rows, weights, options, context, start)
+            self._keep(parts, self.metric, self.network)
+        if parts["n_parts"] > 1:
+            warnings.warn(
+                f"The graph of n_neighbors={self.n_neighbors} falls into {parts['n_parts']} parts. "
+                "They are laid side by side, so distances between them mean nothing; raise "
+                "n_neighbors to join them.",
+                stacklevel=3,
+            )
+        if not parts["converged"]:
+            warnings.warn(
+                f"NNDP ran out of iterations at max_iter={self.n_iter_}, before the loss had "
+                "settled; raise max_iter or tol.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+        return self
+
+    def _transform(self, X: Data) -> NDArray[Any]:
+        if self._metric == "precomputed":
+            return self._place_items(X)[0]
+        rows = as_rows(self._check_rows(X, reset=False), unit_length=self._metric == "cosine")
+        with running(self.n_jobs, self.verbose) as context:
+            return np.asarray(self._handle.transform(rows, context))
+
+    def _place_items(self, X: Data) -> tuple[NDArray[np.float64], float]:
+        X = in_column_order(X, getattr(self, "feature_names_in_", ()))
+        distances: Checked = self._check_rows(X, reset=False, allow_nan=True)
+        with running(self.n_jobs, self.verbose) as context:
+            places, error = self._handle.place(as_rows(distances), context)
+        return places, error
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if self.metric == "precomputed":
+            tags.input_tags.pairwise = tags.input_tags.positive_only = True
+            tags.input_tags.allow_nan = True
+            tags.input_tags.sparse = False
+        return tags

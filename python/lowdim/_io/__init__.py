@@ -1,0 +1,1 @@
+"""Fitted state as model files and pickles keep it."""

@@ -1,0 +1,76 @@
+"""An object whose fitted attributes pickles and model files keep, and check when they are read."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+from sklearn.base import BaseEstimator
+
+from lowdim._io.fields import Field
+from lowdim._io.model_file import Section
+from lowdim._io.state import FORMAT_VERSION, check_version, checked_state, fitted_state
+
+
+class Stored(BaseEstimator):
+    """The fitted state is `_fields`, with ``n_features_in_`` and ``feature_names_in_``.
+
+    `_handle` is the core's view of that state. It is never stored, and `_open` makes it again.
+    """
+
+    _fields: ClassVar[Mapping[str, Field]]
+    _handle: Any
+
+    def _open(self) -> Any:
+        """The core's object for the fitted attributes, if there is one."""
+
+    def _check_fields(self) -> None:
+        """Raise ValueError if loaded attributes disagree in a way that `_fields` cannot state."""
+
+    def _restore(self, fitted: Mapping[str, Any]) -> None:
+        self.__dict__.update(checked_state(fitted, self._fields))
+        self._check_fields()
+        self._handle = self._open()
+
+    @classmethod
+    def _is_public(cls) -> bool:
+        """Whether a model file may name this class."""
+        return cls.__module__.startswith("lowdim.") and hasattr(cls, "_fields")
+
+    def _to_section(self) -> Section:
+        if not self._is_public():
+            raise TypeError(
+                f"A model file holds lowdim's own estimators, and not {type(self).__name__}; "
+                "pickle it instead."
+            )
+        fitted = fitted_state(self, self._fields)
+        return {
+            "class": type(self).__name__,
+            "parameters": self.get_params(deep=False),
+            "output": getattr(self, "_sklearn_output_config", {}).get("transform"),
+            # Checked now, so that a file that would not open is never written.
+            "fitted": checked_state(fitted, self._fields),
+        }
+
+    @classmethod
+    def _from_section(cls, section: Section) -> Self:
+        model = cls(**section["parameters"])
+        if section["output"] is not None:
+            model.set_output(transform=section["output"])
+        model._restore(section["fitted"])
+        return model
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_handle" in self.__dict__
+
+    def __getstate__(self) -> dict[str, Any]:
+        fitted = fitted_state(self, self._fields) if self.__sklearn_is_fitted__() else {}
+        others = {k: v for k, v in self.__dict__.items() if k not in fitted and k != "_handle"}
+        return {"format_version": FORMAT_VERSION, "attributes": others, "fitted": fitted}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        check_version(state["format_version"])
+        self.__dict__.update(state["attributes"])
+        if state["fitted"]:
+            try:
+                self._restore(state["fitted"])
+            except ValueError as error:
+                raise ValueError(f"The pickled {type(self).__name__} is damaged: {error}") from None

@@ -1,0 +1,1 @@
+"""The threads, progress and build of the compiled core."""
