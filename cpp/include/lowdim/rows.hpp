@@ -30,6 +30,16 @@ class Rows {
   /// sqrt(2 * cosine distance). Rows of zeros stay zero.
   Rows unit_length() const;
 
+  /// A view that takes each row's mean off it and then scales it to length 1, so that Euclidean
+  /// distances are sqrt(2 * correlation distance). Constant rows become zero.
+  Rows standardized() const;
+
+  /// A view that reads every value other than 0 as 1.
+  Rows presence() const;
+
+  /// The view of the values as they are stored, without any of the three changes above.
+  Rows as_stored() const;
+
   /// A view of the listed rows, in that order. `ids` must outlive it.
   Rows subset(const RowIds& ids) const;
 
@@ -63,7 +73,10 @@ class Rows {
   Matrix gather(const RowIds& ids) const;
 
  private:
-  bool is_plain() const { return !offsets_ && !unit_length_; }
+  enum class Reading { stored, unit_length, standardized, presence };
+
+  Rows read_as(Reading reading) const;
+  bool is_plain() const { return !offsets_ && reading_ == Reading::stored; }
   Index source_row(Index row) const { return ids_ ? ids_[first_ + row] : first_ + row; }
 
   const float* floats_ = nullptr;
@@ -75,7 +88,7 @@ class Rows {
   Index first_ = 0;
   Index rows_ = 0;
   Index cols_ = 0;
-  bool unit_length_ = false;
+  Reading reading_ = Reading::stored;
 };
 
 }  // namespace lowdim

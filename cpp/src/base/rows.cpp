@@ -28,6 +28,17 @@ void to_unit_length(Index count, const Values& value) {
   for (Index at = 0; at < count; ++at) value(at) *= factor;
 }
 
+/// Measured from the first value, so that a constant row becomes exactly zero.
+void subtract_mean(double* values, Index count) {
+  const double first = values[0] / 4;  // Quarters, so that no difference overflows.
+  double mean = 0;
+  for (Index at = 0; at < count; ++at) {
+    values[at] = values[at] / 4 - first;
+    mean += values[at] / static_cast<double>(count);
+  }
+  for (Index at = 0; at < count; ++at) values[at] -= mean;
+}
+
 /// Sorts the entries, and adds up those of one column.
 void merge_columns(std::vector<Rows::Entry>& entries) {
   const auto before = [](const Rows::Entry& a, const Rows::Entry& b) {
@@ -66,11 +77,16 @@ Rows Rows::sparse(const std::int64_t* offsets, const std::int32_t* columns) cons
   return view;
 }
 
-Rows Rows::unit_length() const {
+Rows Rows::read_as(Reading reading) const {
   Rows view = *this;
-  view.unit_length_ = true;
+  view.reading_ = reading;
   return view;
 }
+
+Rows Rows::unit_length() const { return read_as(Reading::unit_length); }
+Rows Rows::standardized() const { return read_as(Reading::standardized); }
+Rows Rows::presence() const { return read_as(Reading::presence); }
+Rows Rows::as_stored() const { return read_as(Reading::stored); }
 
 Rows Rows::subset(const RowIds& ids) const {
   Rows view = *this;
@@ -105,10 +121,19 @@ void Rows::read(Index row, double* out) const {
   } else {
     std::copy_n(doubles_ + row * cols_, cols_, out);
   }
-  if (unit_length_) to_unit_length(cols_, [&](Index c) -> double& { return out[c]; });
+  if (reading_ == Reading::presence) {
+    for (Index c = 0; c < cols_; ++c) out[c] = out[c] != 0 ? 1 : 0;
+  } else if (reading_ != Reading::stored) {
+    if (reading_ == Reading::standardized) subtract_mean(out, cols_);
+    to_unit_length(cols_, [&](Index c) -> double& { return out[c]; });
+  }
 }
 
 void Rows::read_nonzeros(Index row, std::vector<Rows::Entry>& entries) const {
+  if (reading_ == Reading::standardized) {
+    const Matrix dense = block(row, row + 1);
+    return Rows(dense).read_nonzeros(0, entries);
+  }
   row = source_row(row);
   const Index begin = offsets_ ? offsets_[row] : row * cols_;
   const Index end = offsets_ ? offsets_[row + 1] : begin + cols_;
@@ -119,7 +144,9 @@ void Rows::read_nonzeros(Index row, std::vector<Rows::Entry>& entries) const {
     if (value != 0) entries.push_back({column, value});
   }
   if (offsets_) merge_columns(entries);
-  if (unit_length_) {
+  if (reading_ == Reading::presence) {
+    for (Rows::Entry& entry : entries) entry.value = entry.value != 0 ? 1 : 0;
+  } else if (reading_ == Reading::unit_length) {
     to_unit_length(static_cast<Index>(entries.size()),
                    [&](Index at) -> double& { return entries[at].value; });
   }
