@@ -68,11 +68,13 @@ def test_a_flipped_bit_never_changes_the_map(path, random):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda h, a: h.update(format_version=2), "format version 2.*upgrade lowdim"),
+        (lambda h, a: h.update(format_version=99), "format version 99.*upgrade lowdim"),
         (lambda h, a: h.update(format_version="1"), "format version is '1'"),
         (lambda h, a: h["model"].update({"class": "Pipeline"}), "no estimator named 'Pipeline'"),
         (lambda h, a: h["model"]["parameters"].update(colour=1), "colour"),
         (lambda h, a: h["model"]["fitted"].update(transform=1), "transform is not an attribute"),
+        (lambda h, a: h["model"]["fitted"].update(plan_=[]), "plan_ is .*not a dict"),
+        (lambda h, a: h["model"]["fitted"].update(plan_={"a": []}), "plan_ holds 'a'"),
         (lambda h, a: a.pop("model.embedding_"), "embedding_ is missing"),
         (lambda h, a: a.update({"model.embedding_": np.zeros(3)}), "embedding_ has shape"),
         (lambda h, a: a.update({"model.embedding_": a["model.embedding_"] * np.nan}), "NaN"),

@@ -6,10 +6,14 @@ import sys
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_equal
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 
 import lowdim
 from freeze_models import MODELS
+from lowdim._io.fields import Value
+from lowdim._io.model_file import reading_sections
 
 FILES = sorted(
     path.relative_to(MODELS).as_posix() for path in MODELS.glob("*/*") if len(path.suffixes) == 1
@@ -32,6 +36,46 @@ def test_no_file_of_format_version_1_is_lost():
 def test_a_frozen_model_places_rows_as_it_did(file):
     with np.load((MODELS / file).with_suffix(".expected.npz")) as expected:
         assert_allclose(opened(file).transform(expected["X"]), expected["Y"], atol=1e-5)
+
+
+@pytest.mark.parametrize("file", FILES)
+def test_a_frozen_model_is_whole(file, tmp_path):
+    """It has every parameter and attribute of today, so it can be saved and fitted again."""
+    model = opened(file)
+    model = model[-1] if isinstance(model, Pipeline) else model
+    model.save(tmp_path / "model.npz")
+    again = lowdim.load(tmp_path / "model.npz")
+    assert_equal(again.__getstate__(), model.__getstate__())
+    assert clone(model).get_params().keys() == type(model)().get_params().keys()
+
+
+class Grown(lowdim.Isomap):
+    """An estimator of a later release: with a new parameter and a new attribute."""
+
+    __module__ = "lowdim.later"
+    _fields = lowdim.Isomap._fields | {"n_rows_": Value(int)}
+
+    def __init__(self, n_components=2, *, effort="high", search="fast", **others):
+        super().__init__(n_components, **others)
+        self.effort, self.search = effort, search
+
+    @classmethod
+    def _upgrade_parameters(cls, parameters, version):
+        super()._upgrade_parameters(parameters, version)
+        parameters["search"] = "exact"
+
+    def _upgrade_fitted(self, fitted, version):
+        super()._upgrade_fitted(fitted, version)
+        fitted["n_rows_"] = len(fitted["embedding_"])
+
+
+def test_old_files_and_pickles_go_through_a_classs_upgrade(monkeypatch):
+    with reading_sections(MODELS / "version-1/isomap.npz") as sections:
+        from_file = Grown._from_section(sections["model"])
+    monkeypatch.setattr(lowdim, "Isomap", Grown)
+    for model in (from_file, opened("version-1/isomap.pickle")):
+        assert (model.effort, model.search, model.n_rows_) == ("high", "exact", 80)
+        assert isinstance(model.plan_, dict)
 
 
 @pytest.mark.slow

@@ -40,7 +40,7 @@ def test_a_file_is_plain_arrays_and_json(tmp_path):
     with np.load(tmp_path / "any name", allow_pickle=False) as file:
         header = json.loads(file["header"].item())
         assert_array_equal(file["model.embedding_"], fitted("nndp").embedding_)
-    assert header["format_version"] == 1
+    assert header["format_version"] == 2
     assert header["model"]["class"] == "NNDP"
 
 
@@ -108,8 +108,8 @@ def test_saving_keeps_links_and_permissions(tmp_path):
 
 def test_pickles_are_checked_too():
     state = fitted("nndp").__getstate__()
-    with pytest.raises(ValueError, match=r"format version 2.*upgrade"):
-        lowdim.NNDP().__setstate__({**state, "format_version": 2})
+    with pytest.raises(ValueError, match=r"format version 99.*upgrade"):
+        lowdim.NNDP().__setstate__({**state, "format_version": 99})
     state["fitted"]["embedding_"] = np.zeros(3)
     with pytest.raises(ValueError, match="damaged: embedding_ has shape"):
         lowdim.NNDP().__setstate__(state)

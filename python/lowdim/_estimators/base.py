@@ -1,7 +1,7 @@
 """What all estimators share: input checks, all-or-nothing fits, Dask arrays and saving."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,6 +10,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from lowdim._io.fields import Field, Record
 from lowdim._io.model_file import FilePath, write_sections
 from lowdim._io.stored import Stored
 from lowdim._validation.dask_arrays import is_dask_array, map_rows, sample_rows
@@ -21,6 +22,8 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
     """Base of lowdim's estimators. `Stored` says how they declare their fitted state."""
 
     embedding_: NDArray[Any]
+    #: What the fit chose to run. Every estimator stores it, beside its own `_fields`.
+    plan_: dict[str, str | int | float | bool | None]
     n_jobs: int | None
     verbose: bool | str
 
@@ -76,6 +79,14 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
         self._require_fitted()
         write_sections(path, {"model": self._to_section()})
 
+    @classmethod
+    def _stored_fields(cls) -> Mapping[str, Field]:
+        return {**cls._fields, "plan_": Record()}
+
+    def _upgrade_fitted(self, fitted: dict[str, Any], version: int) -> None:
+        if version < 2:
+            fitted["plan_"] = {}  # A subclass adds what its old state tells.
+
     def _transform_lazily(self, X: Data) -> Data:
         # A copy, which a later fit leaves alone. Dask already runs a task on each core.
         model = copy.copy(self)
@@ -90,6 +101,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
         """
         before = self.__dict__.copy()
         try:
+            self.__dict__.setdefault("plan_", {})
             yield
             self._handle = self._open()
         except BaseException:

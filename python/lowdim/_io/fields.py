@@ -26,4 +26,11 @@ class Value:
     optional: bool = False
 
 
-Field = Array | Value
+@dataclass(frozen=True)
+class Record:
+    """A fitted dict from names to bools, ints, floats, strs or None."""
+
+    optional: bool = False
+
+
+Field = Array | Value | Record

@@ -15,7 +15,8 @@ from lowdim._io.state import FORMAT_VERSION, NewerFormatError, check_version
 from lowdim._runtime.build_info import __version__
 
 FilePath = str | os.PathLike[str]
-#: One object: its class's name, its parameters and its fitted attributes.
+#: One object: its class's name, its parameters and its fitted attributes. Once read, also the
+#: file's format version.
 Section = dict[str, Any]
 
 
@@ -72,12 +73,13 @@ def _read_arrays(file: Any) -> dict[str, NDArray[Any]]:
 
 def _sections(arrays: dict[str, NDArray[Any]]) -> dict[str, Section]:
     header = json.loads(arrays.pop("header").item())
-    check_version(header.pop("format_version"))
+    check_version(version := header.pop("format_version"))
     del header["written_by"]
     for full_name, array in arrays.items():
         key, _, name = full_name.partition(".")
         header[key]["fitted"][name] = array
     for section in header.values():
+        section["format_version"] = version
         parameters, fitted = section["parameters"], section["fitted"]
         parameters.update({name: tuple(v) for name, v in parameters.items() if isinstance(v, list)})
         if "feature_names_in_" in fitted:

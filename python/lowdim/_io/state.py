@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from lowdim._io.fields import Array, Field, Value
+from lowdim._io.fields import Array, Field, Record, Value
 
-#: Raise this when a stored attribute changes, and convert the older formats in `checked_state`.
-FORMAT_VERSION = 1
+#: Raised by each release that changes what is stored. `Stored` converts the older formats.
+FORMAT_VERSION = 2
 
 #: What scikit-learn records of the columns.
 _COLUMN_FIELDS: Mapping[str, Field] = {
@@ -54,6 +54,8 @@ def checked_state(state: Mapping[str, Any], fields: Mapping[str, Field]) -> dict
             checked[name] = None
         elif isinstance(field, Value):
             checked[name] = _checked_value(name, state[name], field.kind)
+        elif isinstance(field, Record):
+            checked[name] = _checked_record(name, state[name])
         else:
             checked[name] = _checked_array(name, state[name], field, lengths)
     for name, field in fields.items():
@@ -70,6 +72,18 @@ def _checked_value(name: str, value: Any, kind: type) -> Any:
     if (isinstance(value, float) and not math.isfinite(value)) or type(value) is not kind:
         raise ValueError(f"{name} is {value!r}, which is not a valid {kind.__name__}.")
     return value
+
+
+def _checked_record(name: str, record: Any) -> dict[str, Any]:
+    if not isinstance(record, dict):
+        raise ValueError(f"{name} is {record!r}, which is not a dict.")
+    checked = {}
+    for key, value in record.items():
+        kind = type(value.item() if isinstance(value, np.generic) else value)
+        if not isinstance(key, str) or kind not in (bool, int, float, str, type(None)):
+            raise ValueError(f"{name} holds {key!r}: {value!r}, which is not a name and a value.")
+        checked[key] = _checked_value(f"{name}[{key!r}]", value, kind)
+    return checked
 
 
 def _checked_array(name: str, value: Any, field: Array, lengths: dict[str, int]) -> Any:

@@ -1,5 +1,6 @@
 """An object whose fitted attributes pickles and model files keep, and check when they are read."""
 
+import inspect
 from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
@@ -25,8 +26,39 @@ class Stored(BaseEstimator):
     def _check_fields(self) -> None:
         """Raise ValueError if loaded attributes disagree in a way that `_fields` cannot state."""
 
-    def _restore(self, fitted: Mapping[str, Any]) -> None:
-        self.__dict__.update(checked_state(fitted, self._fields))
+    @classmethod
+    def _upgrade_parameters(cls, parameters: dict[str, Any], version: int) -> None:
+        """Change, in place, the parameters of an older format `version` into today's.
+
+        A parameter that is still absent afterwards takes its default.
+        """
+
+    def _upgrade_fitted(self, fitted: dict[str, Any], version: int) -> None:
+        """Change, in place, the fitted state of an older format `version` into today's.
+
+        The parameters are already set, and the state is checked afterwards. An override calls
+        ``super()`` first.
+        """
+
+    @classmethod
+    def _stored_fields(cls) -> Mapping[str, Field]:
+        return cls._fields
+
+    @classmethod
+    def _defaults(cls) -> dict[str, Any]:
+        """Of every constructor in the class's ancestry, as a subclass may hide parameters."""
+        return {
+            name: parameter.default
+            for ancestor in reversed(cls.__mro__)
+            if ancestor.__module__.startswith("lowdim.")
+            for name, parameter in inspect.signature(ancestor).parameters.items()
+            if parameter.default is not parameter.empty
+        }
+
+    def _restore(self, fitted: dict[str, Any], version: int) -> None:
+        if version < FORMAT_VERSION:
+            self._upgrade_fitted(fitted, version)
+        self.__dict__.update(checked_state(fitted, self._stored_fields()))
         self._check_fields()
         self._handle = self._open()
 
@@ -41,36 +73,43 @@ class Stored(BaseEstimator):
                 f"A model file holds lowdim's own estimators, and not {type(self).__name__}; "
                 "pickle it instead."
             )
-        fitted = fitted_state(self, self._fields)
+        fitted = fitted_state(self, self._stored_fields())
         return {
             "class": type(self).__name__,
             "parameters": self.get_params(deep=False),
             "output": getattr(self, "_sklearn_output_config", {}).get("transform"),
             # Checked now, so that a file that would not open is never written.
-            "fitted": checked_state(fitted, self._fields),
+            "fitted": checked_state(fitted, self._stored_fields()),
         }
 
     @classmethod
     def _from_section(cls, section: Section) -> Self:
-        model = cls(**section["parameters"])
+        parameters, version = dict(section["parameters"]), section["format_version"]
+        if version < FORMAT_VERSION:
+            cls._upgrade_parameters(parameters, version)
+        model = cls(**parameters)
         if section["output"] is not None:
             model.set_output(transform=section["output"])
-        model._restore(section["fitted"])
+        model._restore(dict(section["fitted"]), version)
         return model
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_handle" in self.__dict__
 
     def __getstate__(self) -> dict[str, Any]:
-        fitted = fitted_state(self, self._fields) if self.__sklearn_is_fitted__() else {}
+        fitted = fitted_state(self, self._stored_fields()) if self.__sklearn_is_fitted__() else {}
         others = {k: v for k, v in self.__dict__.items() if k not in fitted and k != "_handle"}
         return {"format_version": FORMAT_VERSION, "attributes": others, "fitted": fitted}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        check_version(state["format_version"])
-        self.__dict__.update(state["attributes"])
+        check_version(version := state["format_version"])
+        attributes = dict(state["attributes"])
+        if version < FORMAT_VERSION:
+            self._upgrade_parameters(attributes, version)
+            attributes = self._defaults() | attributes
+        self.__dict__.update(attributes)
         if state["fitted"]:
             try:
-                self._restore(state["fitted"])
+                self._restore(dict(state["fitted"]), version)
             except ValueError as error:
                 raise ValueError(f"The pickled {type(self).__name__} is damaged: {error}") from None

@@ -38,6 +38,7 @@ def embed(arguments: Namespace) -> None:
         data = prepare_for_fit(arguments)
         Y, seconds = _timed_fit(model, data.X)
         say("fitted", f"{arguments.method} in {seconds:.2f} s")
+        say("plan", ", ".join(f"{name}={_shown(value)}" for name, value in model.plan_.items()))
         error, trust = _quality(model, data.X, Y)
         figures = {"distance error": error, "trustworthiness": trust}
         say("quality", ", ".join(f"{k} {v:.4f}" for k, v in figures.items() if not math.isnan(v)))
@@ -114,6 +115,11 @@ def _open_model(path: str) -> tuple[Columns, Any]:
 def _timed_fit(model: Any, X: NDArray[Any]) -> tuple[NDArray[Any], float]:
     start = time.perf_counter()
     return model.fit_transform(X), time.perf_counter() - start
+
+
+def _shown(value: object) -> str:
+    """As a flag would spell it."""
+    return f"{value:.4g}" if isinstance(value, float) else str(value).lower()
 
 
 def _metric(model: Any) -> str:
