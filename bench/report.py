@@ -7,6 +7,8 @@ from typing import Any
 
 from measure import Result
 
+TARGETS_HEADER = ["", "Measured", "Target", ""]
+
 
 def cell(value: Any, digits: int = 3) -> str:
     """A figure to `digits` significant digits, or a dash if it was not measured."""
@@ -55,12 +57,15 @@ def _verdict(what: str, value: float | None, target: str, met: bool) -> list[str
 
 
 def targets(*rows: Sequence[str]) -> str:
-    return table(["", "Measured", "Target", ""], rows)
+    """A table that a run prints, and that `write_section` keeps out of the page."""
+    return table(TARGETS_HEADER, rows)
 
 
 def write_section(page: Path, name: str, title: str, body: str) -> None:
     """Replace what lies between the markers of `name`, or add a section at the page's end."""
     begin, end = f"<!-- begin {name} -->", f"<!-- end {name} -->"
+    header = table(TARGETS_HEADER, []).strip()
+    body = "\n\n".join(part for part in body.split("\n\n") if not part.startswith(header))
     section = f"{begin}\n{body.strip()}\n{end}"
     text = page.read_text(encoding="utf-8") if page.exists() else "# Benchmarks\n"
     pattern = f"{re.escape(begin)}.*?{re.escape(end)}"
