@@ -1,11 +1,11 @@
 """Every entry point, on arrays of any layout, type, shape and magnitude."""
 
-import contextlib
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
@@ -95,10 +95,25 @@ def odd_rows(draw):
     return np.ldexp(X, scales).astype(dtype)
 
 
+def is_ordinary(X):
+    """Enough distinct rows and columns, in one sane unit: nothing that may be refused."""
+    if X.shape[1] < 3 or len(np.unique(X, axis=0)) < 30:
+        return False
+    sizes = np.abs(X.astype(np.float64))
+    usual = np.quantile(sizes, 0.5, axis=0, method="lower").min()
+    if not (usual > 1e-10 and sizes.max() < 1e10 and sizes.max() < 100 * usual):
+        return False
+    return np.linalg.matrix_rank(X - X[0]) >= 3
+
+
 @every_entry_point
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(X=odd_rows())
+@example(X=np.random.default_rng(0).uniform(-2, 2, (70, 4)).round() * 2.0**30)
+@example(X=np.random.default_rng(0).uniform(-2, 2, (30, 6)).astype(np.float32) / 2**30)
 def test_the_result_is_finite_or_the_error_is_ours(name, X):
+    may_refuse = not is_ordinary(X)
     if name.endswith("precomputed"):
         X = cdist(X / 64, X / 64, "chebyshev")
     try:
@@ -106,6 +121,7 @@ def test_the_result_is_finite_or_the_error_is_ours(name, X):
     except ValueError as error:
         # A refusal from deep inside would speak of values that the user never passed.
         assert "NaN" not in str(error) and "infinity" not in str(error)
+        assert may_refuse, error
     else:
         assert all(np.isfinite(result).all() for result in results)
 
@@ -125,14 +141,19 @@ def test_the_unit_does_not_matter(name, exponent):
 
 
 @every_estimator
-@pytest.mark.parametrize("far", [0, 1e-300, 1e30, 1e300])
-def test_far_rows_are_placed_or_refused(name, far):
+@pytest.mark.parametrize("far", [0, 1e-300, 1e6, 1e30, 1e300])
+def test_far_rows_are_placed_and_only_those_that_overflow_refused(name, far):
     model = fitted(name)
-    with contextlib.suppress(ValueError):
-        assert np.isfinite(model.transform(far * inputs(name)[1])).all()
+    calls = [(model.transform, inputs(name)[1])]
     if hasattr(model, "inverse_transform"):
-        with contextlib.suppress(ValueError):
-            assert np.isfinite(model.inverse_transform(far * model.embedding_)).all()
+        calls.append((model.inverse_transform, model.embedding_))
+    for function, rows in calls:
+        try:
+            result = function(far * rows)
+        except ValueError as error:
+            assert far > 1e6 and re.search("too (far|large)|overflow", str(error))
+        else:
+            assert len(result) == len(rows) and np.isfinite(result).all()
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if not name.endswith("precomputed")])

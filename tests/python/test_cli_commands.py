@@ -195,6 +195,7 @@ def test_a_failed_run_leaves_existing_files(run):
     assert sorted(path.name for path in Path().iterdir()) == ["in.csv", "out.csv"]
 
 
+@pytest.mark.slow
 def test_a_wrong_flag_as_a_process():
     command = [sys.executable, "-m", "lowdim.cli", "embed", "--colour", "red"]
     process = subprocess.run(command, capture_output=True, text=True)

@@ -20,6 +20,7 @@ def fit_and_place(name, n_jobs, n_rows=700):
 
 
 @every_estimator
+@pytest.mark.slow
 def test_any_number_of_threads_gives_the_same_bits(name):
     expected = fit_and_place(name, 1, n_rows=1200)
     for n_jobs in (2, 5):
@@ -48,6 +49,7 @@ def test_a_forked_child_fits_after_its_parent(name):
         assert_equal(pool.apply_async(fit_and_place, (name, 2)).get(timeout=60), expected)
 
 
+@pytest.mark.slow
 def test_joblib_workers_share_the_cores(monkeypatch):
     def task(model, X):
         return lowdim.build_info()["threads"], model.fit(X)

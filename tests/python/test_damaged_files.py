@@ -1,8 +1,8 @@
 """A damaged model file gives a ValueError, or else a model that is safe to use."""
 
-import contextlib
 import functools
 import json
+import re
 import tempfile
 from pathlib import Path
 
@@ -132,15 +132,46 @@ def inconsistencies(name):
 
 
 @every_estimator
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @settings(max_examples=40)
 @given(data=st.data())
-def test_an_inconsistent_file_cannot_crash(name, path, data):
+def test_an_inconsistent_file_is_refused_or_usable(name, path, data):
     change = data.draw(st.sampled_from(list(inconsistencies(name))))
     new = inputs(name)[1]
-    with contextlib.suppress(ValueError):
+    try:
         model = load_changed(name, path, change)
+    except ValueError as error:
+        assert "is damaged" in str(error)
+        return
+    # These two are checked when they are used, like those of a new estimator.
+    model.n_jobs, model.verbose = None, False
+    try:
         Y = model.transform(new)
-        assert len(Y) == len(new)
-        if hasattr(model, "inverse_transform"):
-            assert model.inverse_transform(Y).shape == new.shape
+        rebuilt = model.inverse_transform(Y) if can_rebuild(fitted(name), model) else new
+    except ValueError as error:
+        # A sound file can hold a map from which the new rows are out of reach.
+        assert re.search("too (far|large)|overflow", str(error))
+    else:
+        assert len(Y) == len(new) and rebuilt.shape == new.shape
+
+
+def can_rebuild(*models):
+    return all(hasattr(model, "inverse_transform") for model in models)
+
+
+@every_estimator
+def test_a_file_from_a_machine_of_the_other_byte_order_gives_the_same_map(name, path):
+    def swap(header, arrays):
+        arrays.update({key: a.astype(a.dtype.newbyteorder()) for key, a in arrays.items()})
+
+    new = inputs(name)[1]
+    assert_array_equal(load_changed(name, path, swap).transform(new), fitted(name).transform(new))
+
+
+@every_estimator
+@pytest.mark.parametrize("fault", [lambda a: a[None], lambda a: a.astype(np.int8)])
+def test_each_array_of_a_wrong_shape_or_type_is_named(name, path, fault):
+    for key in saved(name)[2]:
+        with pytest.raises(ValueError, match=f"damaged.*: {key.removeprefix('model.')} "):
+            load_changed(name, path, lambda h, a, key=key: a.update({key: fault(a[key])}))

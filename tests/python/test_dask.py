@@ -24,6 +24,7 @@ def sorted_sheet():
     return X[np.argsort(X[:, 0])]
 
 
+@pytest.mark.slow
 def test_on_a_cluster():
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
     X = sorted_sheet()

@@ -40,6 +40,7 @@ def run_doctest(test):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.slow
 def test_page(page):
     text = page.read_text(encoding="utf-8")
     namespace = {}
@@ -53,6 +54,7 @@ def test_page(page):
                 assert main(shlex.split(command, comments=True)) == 0, command
 
 
+@pytest.mark.slow
 def test_docstrings():
     finder = doctest.DocTestFinder()
     tests = [test for name in MODULES for test in finder.find(importlib.import_module(name))]

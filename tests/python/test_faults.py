@@ -62,6 +62,7 @@ LONG_CALLS = {
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("call", LONG_CALLS.values(), ids=LONG_CALLS)
+@pytest.mark.slow
 def test_signals_are_handled_throughout(call):
     """In CPU time, which a busy machine does not stretch."""
     ticks = [0.0]
@@ -81,6 +82,7 @@ def in_the_foreground():
 @every_estimator
 @pytest.mark.usefixtures("in_the_foreground")
 @pytest.mark.parametrize("n_jobs", [1, 2])
+@pytest.mark.slow
 def test_ctrl_c_keeps_the_old_fit_and_allows_a_new_one(name, n_jobs, monkeypatch):
     def press_ctrl_c(bar, stage, done, total):
         # Only the core calls this, so it is in a stage, with its workers running.
@@ -144,6 +146,7 @@ def fit_under_rising_caps(name):
 @every_estimator
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on the address space")
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.slow
 def test_a_memory_cap_gives_memory_error(name):
     process = multiprocessing.get_context("fork").Process(target=fit_under_rising_caps, args=[name])
     process.start()

@@ -22,17 +22,20 @@ def huge():
     return X
 
 
+@pytest.mark.slow
 def test_a_network_places_rows_past_two_billion_elements(huge):
     model = unfitted("nndp").fit(TAIL)
     assert_allclose(model.transform(huge)[-len(TAIL) :], model.embedding_, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_neighbours_of_rows_past_two_billion_elements(huge):
     distances, indices = lowdim.nearest_neighbors(TAIL[:2], 1, queries=huge)
     assert_array_equal(indices[-len(TAIL) :][:2, 0], [0, 1])
     assert_array_equal(distances[-len(TAIL) :][:2], 0)
 
 
+@pytest.mark.slow
 def test_a_bad_cell_past_two_billion_elements_is_named(huge):
     huge[-1, 5] = np.nan
     try:

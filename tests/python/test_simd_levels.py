@@ -48,6 +48,7 @@ def run_at(level, *arguments):
 
 
 @pytest.mark.parametrize("level", lowdim.build_info()["simd_available"])
+@pytest.mark.slow
 def test_levels_agree(level, tmp_path):
     process = run_at(level, SCRIPT, tmp_path / "results.npz")
     assert process.returncode == 0, process.stderr
@@ -59,6 +60,7 @@ def test_levels_agree(level, tmp_path):
                 assert_allclose(found[name], expected, atol=tolerance, rtol=0, err_msg=name)
 
 
+@pytest.mark.slow
 def test_an_unknown_level_is_refused():
     process = run_at("sse9", "import lowdim; lowdim.build_info()")
     assert "ValueError: LOWDIM_SIMD=sse9 is not a level" in process.stderr
