@@ -1,61 +1,61 @@
 #include "lowdim/nndp.hpp"
 
-#include "bindings.hpp"
+#include "options.hpp"
 
 namespace lowdim::bindings {
 namespace {
 
-NndpNetwork network_named(const std::string& name) {
-  return name == "paper" ? NndpNetwork::paper : NndpNetwork::fast;
-}
+const Names<NndpNetwork> kNetworkNames{{"fast", NndpNetwork::fast}, {"paper", NndpNetwork::paper}};
+const Names<NndpSolver> kNndpSolverNames{
+    {"auto", NndpSolver::automatic}, {"lbfgs", NndpSolver::lbfgs}, {"adam", NndpSolver::adam}};
 
 /// From checked parameters, with None for "auto". The callback is borrowed.
 NndpOptions nndp_options(const py::kwargs& given) {
   NndpOptions options;
-  const auto read = [&](const char* name, auto& field) {
-    field = given[name].cast<std::decay_t<decltype(field)>>();
-  };
-  read("n_components", options.n_components);
-  read("hidden_layer_sizes", options.hidden_layer_sizes);
-  read("alpha", options.alpha);
-  read("sammon", options.sammon);
-  read("batch_size", options.batch_size);
-  read("max_iter", options.max_iter);
-  read("tol", options.tol);
-  read("n_init", options.n_init);
-  read("cache_size", options.cache_size);
-  read("geodesic_neighbors", options.geodesic_neighbors);
-  read("seed", options.seed);
-  options.network = network_named(given["network"].cast<std::string>());
-  const auto solver = given["solver"].cast<std::string>();
-  if (solver != "auto") options.solver = solver == "adam" ? NndpSolver::adam : NndpSolver::lbfgs;
-  if (const py::handle callback = given["callback"]; !callback.is_none()) {
+  OptionReader reader(given);
+  reader.read("n_components", options.n_components);
+  reader.read("hidden_layer_sizes", options.hidden_layer_sizes);
+  reader.read("alpha", options.alpha);
+  reader.read("loss", options.loss);
+  reader.read("metric", options.metric);
+  reader.read("batch_size", options.batch_size);
+  reader.read("max_iter", options.max_iter);
+  reader.read("tol", options.tol);
+  reader.read("n_init", options.n_init);
+  reader.read("cache_size", options.cache_size);
+  reader.read("geodesic_neighbors", options.geodesic_neighbors);
+  reader.read("seed", options.seed);
+  reader.read("network", options.network, kNetworkNames);
+  reader.read("solver", options.solver, kNndpSolverNames);
+  if (const py::handle callback = reader.take("callback"); !callback.is_none()) {
     options.callback = [callback](Index iteration, double loss) {
       const py::gil_scoped_acquire gil;
       return static_cast<bool>(py::bool_(callback(iteration, loss)));
     };
   }
+  reader.finish();
   return options;
 }
 
 NndpModel nndp_model(const py::kwargs& given) {
   NndpModel model;
-  const auto read = [&](const char* name, auto& field) {
-    if (!given[name].is_none()) field = given[name].cast<std::decay_t<decltype(field)>>();
-  };
-  model.network = network_named(given["network"].cast<std::string>());
-  read("offset", model.offset);
-  read("unit", model.unit);
-  read("reach", model.reach);
-  read("basis", model.basis);
-  read("hidden_layer_sizes", model.hidden_layer_sizes);
-  read("encoder", model.encoder);
-  read("decoder", model.decoder);
-  read("centre", model.centre);
-  read("rotation", model.rotation);
-  read("scale", model.scale);
-  read("moments", model.moments);
-  read("n_updates", model.n_updates);
+  OptionReader reader(given);
+  reader.read("network", model.network, kNetworkNames);
+  reader.read("metric", model.metric);
+  reader.read("stretch", model.stretch);
+  reader.read("offset", model.offset);
+  reader.read("unit", model.unit);
+  reader.read("reach", model.reach);
+  reader.read("basis", model.basis);
+  reader.read("hidden_layer_sizes", model.hidden_layer_sizes);
+  reader.read("encoder", model.encoder);
+  reader.read("decoder", model.decoder);
+  reader.read("centre", model.centre);
+  reader.read("rotation", model.rotation);
+  reader.read("scale", model.scale);
+  reader.read("moments", model.moments);
+  reader.read("n_updates", model.n_updates);
+  reader.finish();
   check_model(model);
   return model;
 }
@@ -67,7 +67,8 @@ py::dict as_dict(NndpResult result) {
   parts["loss_curve"] = result.loss_curve;
   parts["converged"] = result.converged;
   parts["n_parts"] = result.n_parts;
-  parts["solver"] = result.solver == NndpSolver::adam ? "adam" : "lbfgs";
+  parts["solver"] = name_of(result.solver, kNndpSolverNames);
+  parts["plan"] = plan_dict(result.plan);
   return parts;
 }
 
@@ -87,6 +88,7 @@ py::dict as_dict(NndpFit fit) {
   parts["hidden_layer_sizes"] = model.hidden_layer_sizes;
   parts["unit"] = model.unit;
   parts["reach"] = model.reach;
+  parts["stretch"] = model.stretch;
   parts["scale"] = model.scale;
   parts["n_updates"] = model.n_updates;
   return parts;
@@ -140,6 +142,7 @@ void bind_nndp(py::module_& module) {
   module.def("update_nndp", returning_dict(&update_nndp));
   module.def("fit_nndp_table", returning_dict(&fit_nndp_table));
   module.def("geodesic_error", &geodesic_error, WithoutGil());
+  module.attr("NNDP_LOSSES") = nndp_losses();
   module.attr("NNDP_MAX_WEIGHTS") = kNndpMaxWeights;
   module.attr("NNDP_MAX_COMPONENTS") = kNndpMaxComponents;
 }

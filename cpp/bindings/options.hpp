@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "bindings.hpp"
+#include "lowdim/distance.hpp"
+#include "lowdim/plan.hpp"
 
 namespace lowdim::bindings {
 
@@ -19,6 +21,12 @@ const char* name_of(Enum value, Names<Enum> names) {
     if (named == value) return name;
   }
   throw std::logic_error("A choice has no name.");
+}
+
+inline py::dict plan_dict(const PlanSummary& plan) {
+  py::dict out;
+  for (const auto& [name, value] : plan) out[name.c_str()] = value;
+  return out;
 }
 
 /// Reads options from a dict by name. One that is missing or None keeps its default.
@@ -35,6 +43,12 @@ class OptionReader {
   template <class Value>
   void read(const char* name, Value& value) {
     if (const py::handle given = take(name); !given.is_none()) value = given.cast<Value>();
+  }
+
+  void read(const char* name, Metric& metric) {
+    std::string text = metric.name();
+    read(name, text);
+    metric = Metric(text);
   }
 
   template <class Enum>

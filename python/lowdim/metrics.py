@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from lowdim import _core
 from lowdim._runtime.context import running
 from lowdim._validation.distance_table import as_square, mirrored
+from lowdim._validation.metric import METRICS, with_cosine_as_chord
 from lowdim._validation.parameters import check_choice, check_integer, draw_seed
 from lowdim._validation.rows import Data, as_rows, check_rows
 
@@ -39,8 +40,9 @@ def distance_error(
         The input, or with ``metric="precomputed"`` its distances, as `lowdim.NNDP` takes them.
     Y : array-like of shape (n_rows, n_components)
         The map.
-    metric : {"euclidean", "cosine", "precomputed"}
-        The distance in `X`; "cosine" is that between rows scaled to length 1.
+    metric : str
+        The distance in `X`: one of `lowdim.NeighborIndex`'s, except that "cosine" is the distance
+        between rows scaled to length 1.
     rescale : bool
         Judge the map at its best overall scale (their eq. 9), so that its units do not matter.
     sample_size : int or None
@@ -158,7 +160,7 @@ def _measure(
     n_jobs: int | None,
     *arguments: int,
 ) -> Any:
-    check_choice("metric", metric, ["euclidean", "cosine", "precomputed"])
+    check_choice("metric", metric, METRICS)
     check_choice("rescale", rescale, [True, False])
     check_integer("sample_size", sample_size, 2, also=[None])
     precomputed = metric == "precomputed"
@@ -168,7 +170,8 @@ def _measure(
         X = check_rows(X, min_rows=2)
     Y = check_rows(Y, name="Y", min_rows=2)
     seed = draw_seed(random_state) if sample_size else 0
-    options = _core.MetricOptions(precomputed, rescale, sample_size or 0, seed)
-    rows = as_rows(X, unit_length=metric == "cosine")
+    options = _core.MetricOptions(
+        metric=with_cosine_as_chord(metric), rescale=rescale, sample_size=sample_size, seed=seed
+    )
     with running(n_jobs, "auto") as context:
-        return function(rows, as_rows(Y), *arguments, options, context)
+        return function(as_rows(X), as_rows(Y), *arguments, options, context)

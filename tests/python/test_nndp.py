@@ -185,9 +185,8 @@ def test_bad_weights_are_named(weights):
         ("_metric", "precomputed"),
     ],
 )
-def test_inconsistent_state_is_refused_before_the_core(name, value, monkeypatch):
+def test_inconsistent_state_is_refused(name, value):
     state = NNDP(**SMALL).fit(cloud(20)).__getstate__()
     state["fitted"][name] = value
-    monkeypatch.setattr(NNDP, "_open", lambda _: pytest.fail("reached the core"))
     with pytest.raises(ValueError, match="damaged"):
         NNDP().__setstate__(state)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lowdim/context.hpp"
-#include "lowdim/rows.hpp"
+#include "lowdim/distance.hpp"
 
 // How well a map keeps the distances and the neighbours of its input. All take memory linear in
 // the number of rows.
@@ -17,6 +17,10 @@ struct MetricOptions {
   /// `distance_error` with the square.
   Index sample_size = 0;
   std::uint64_t seed = 0;
+  /// The distance in the input, unless that is `precomputed`.
+  Metric metric = {};
+
+  Metric input_metric() const { return precomputed ? Metric("precomputed") : metric; }
 };
 
 /// Refuses, by name, a table that is not square, negative values, a diagonal that is not zero and

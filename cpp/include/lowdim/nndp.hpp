@@ -5,11 +5,12 @@
 #include <optional>
 
 #include "lowdim/context.hpp"
-#include "lowdim/rows.hpp"
+#include "lowdim/distance.hpp"
+#include "lowdim/plan.hpp"
 
 // NNDP (Garrido, Gómez and Roca 1999): a network trained to keep the distances between rows.
-// Inputs must be finite. For cosine distances, pass `rows.unit_length()` throughout. A
-// `sample_weight` is empty or has one entry a row, and counts as that many copies of the row.
+// Inputs must be finite. A `sample_weight` is
+// empty or has one entry a row, and counts as that many copies of the row.
 
 namespace lowdim {
 
@@ -54,13 +55,20 @@ struct NndpOptions {
   std::uint64_t seed = 0;
   /// Called on the context's thread after each iteration, from 1. True ends the training.
   std::function<bool(Index iteration, double loss)> callback;
+  /// The distances to keep.
+  Metric metric = {};
+  /// One of `nndp_losses()`. Setting `sammon` is the same as naming "sammon" here.
+  std::string loss = "stress";
 };
 
-/// A fitted network. A row x goes through
+/// The names of the losses on pairs of rows.
+std::vector<std::string> nndp_losses();
+
+/// A fitted network. A row x, as `metric` views it, goes through
 ///   1. z = (x - offset) / unit, shortened to length `reach` if it is longer;
 ///   2. z basis, if there is a basis, or z + 1/2 for the paper's network;
 ///   3. the encoder, which gives the neck;
-///   4. scale (neck - centre) rotation, lengthened by what step 1 took off.
+///   4. scale (neck - centre) rotation, lengthened by `stretch` times what step 1 took off.
 struct NndpModel {
   NndpNetwork network = NndpNetwork::fast;
   RowVector offset;
@@ -78,6 +86,9 @@ struct NndpModel {
   /// Adam's two running means for the encoder and then the decoder, once `update_nndp` has run.
   MatrixF moments;
   Index n_updates = 0;
+  Metric metric = {};
+  /// How many times longer the metric's distances are than the Euclidean ones, on average.
+  double stretch = 1;
 };
 
 /// What a fit gives beside its model.
@@ -93,6 +104,7 @@ struct NndpResult {
   NndpSolver solver = NndpSolver::lbfgs;
   /// The parts of the graph behind geodesic distances. Several are laid side by side.
   Index n_parts = 1;
+  PlanSummary plan = {};
 };
 
 struct NndpFit {
@@ -121,7 +133,7 @@ Matrix inverse_transform(const NndpModel& model, const Rows& places, const Conte
 double geodesic_error(const Rows& rows, const Matrix& map, Index n_neighbors,
                       const Context& context);
 
-/// Eq. 5 over all pairs of some rows, for a caller's own optimiser. Of the options, `sammon` and
+/// Eq. 5 over all pairs of some rows, for a caller's own optimiser. Of the options, the loss and
 /// `cache_size` count.
 class NndpLoss {
  public:

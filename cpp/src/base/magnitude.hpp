@@ -9,6 +9,10 @@ namespace lowdim {
 /// Multiplying by it is exact, and keeps squares clear of overflow and underflow.
 double unit_factor(double largest);
 
+/// The largest `term(begin, end)` over the chunks of [0, count), or 0.
+double largest_of(Index count, Index chunk, const std::function<double(Index, Index)>& term,
+                  const Context& context);
+
 /// `unit_factor` of the largest absolute value in the rows.
 double unit_factor(const Rows& rows, const Context& context);
 

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/magnitude.hpp"
+#include "kernels/pairs.hpp"
+
 namespace lowdim {
 namespace {
 
@@ -55,6 +58,51 @@ double Table::typical() const {
   const auto middle = positive.begin() + static_cast<Index>(positive.size() - 1) / 2;
   std::nth_element(positive.begin(), middle, positive.end());
   return *middle;
+}
+
+TableDistances::TableDistances(const Rows& table, const RowIds& ids, const Context& context)
+    : table_(table) {
+  const auto largest_in = [&](Index begin, Index end) {
+    double largest = 0;
+    RowVector row(table.cols());
+    for (Index at = begin; at < end; ++at) {
+      table.read(ids[at], row.data());
+      for (const double value : row) largest = value > largest ? value : largest;  // Skips NaN.
+    }
+    return largest;
+  };
+  set_factor(largest_of(static_cast<Index>(ids.size()), 192, largest_in, context));
+}
+
+DistanceSource::Block TableDistances::block_of(const Rows& others, IdRange ids) const {
+  Block block = DistanceSource::block(ids);
+  block.values = others.gather(block.ids);
+  return block;
+}
+
+Matrix TableDistances::between(const Block& a, const Block& b) const {
+  const bool own = a.values.size() == 0;
+  const Table table = own ? table_ : Table(a.values);
+  Matrix tile(a.ids.size(), b.ids.size());
+  for (Index i = 0; i < tile.rows(); ++i) {
+    for (Index j = 0; j < tile.cols(); ++j) {
+      tile(i, j) = table(own ? a.ids[i] : i, b.ids[j]) * factor_;
+    }
+  }
+  return tile;
+}
+
+void TableDistances::fill(const Targets& targets) const {
+  const double factor = factor_ * targets.factor;
+  for (Index i = 0; i < targets.rows.size(); ++i) {
+    float* row = targets.values + i * targets.row_step;
+    const Index first = targets.upper ? i + 1 : 0;
+    std::fill_n(row, first, kernels::kNoTarget);
+    for (Index j = first; j < targets.cols.size(); ++j) {
+      const double value = table_(targets.rows[i], targets.cols[j]);
+      row[j] = value >= 0 ? static_cast<float>(value * factor) : kernels::kNoTarget;
+    }
+  }
 }
 
 void check_distance_table(const Rows& rows, const Context& context) {

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "base/require.hpp"
-#include "lowdim/context.hpp"
-#include "lowdim/rows.hpp"
+#include "distance/source.hpp"
 
 namespace lowdim {
 
@@ -33,6 +32,24 @@ class Table {
 
  private:
   Rows rows_;
+};
+
+/// A table as a source of distances. It may hold lengths of paths through a graph.
+class TableDistances final : public DistanceSource {
+ public:
+  /// With a factor of 1.
+  explicit TableDistances(const Rows& table) : table_(table) {}
+  /// With a factor that suits the rows `ids`.
+  TableDistances(const Rows& table, const RowIds& ids, const Context& context);
+
+  const Table& table() const { return table_; }
+
+  Block block_of(const Rows& others, IdRange ids) const override;
+  Matrix between(const Block& a, const Block& b) const override;
+  void fill(const Targets& targets) const override;
+
+ private:
+  Table table_;
 };
 
 /// Differences up to this share of a typical distance are rounding.

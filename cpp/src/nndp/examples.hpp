@@ -1,30 +1,44 @@
 #pragma once
 
-#include "distance/table.hpp"
-#include "nndp/network.hpp"
+#include <variant>
+
+#include "base/random.hpp"
+#include "distance/source.hpp"
+#include "optimize/loss.hpp"
 
 namespace lowdim::nndp {
 
-/// Rows as the training sees them. Each part has one row an example, or is empty.
+/// The distances between the inputs, with the squared lengths that the axes left out, if any,
+/// taken to lie in directions of their own.
+struct InputDistances {
+  VectorF remainders;
+};
+
+/// The distances between these rows.
+struct RowDistances {
+  MatrixF rows;
+};
+
+/// The distances between `items` of a source, times `factor`.
+struct ItemDistances {
+  const DistanceSource* source = nullptr;
+  RowIds items;
+  double factor = 1;
+};
+
+/// What a regression should give.
+struct Outputs {
+  MatrixF values;
+};
+
+/// Rows as the training sees them, one row an example.
 struct Examples {
   MatrixF inputs;
-  /// What a regression should give.
-  MatrixF outputs;
-  /// Of mean 1 in the data as a whole.
+  /// Of mean 1 in the data as a whole; empty if they are equal.
   VectorF weights;
-  /// What far rows were shortened by. Training has no use for it, so `gather` leaves it out.
-  Vector excess;
+  std::variant<InputDistances, RowDistances, ItemDistances, Outputs> targets;
 
-  /// Target distances are the table's entries between `items`, times `table_factor`; or else those
-  /// between `points`; or else those between `inputs`, with the squared `remainders` that the
-  /// basis left out taken to lie in directions of their own.
-  const Table* table = nullptr;
-  double table_factor = 1;
-  RowIds items;
-  MatrixF points;
-  VectorF remainders;
-
-  Index size() const { return table ? static_cast<Index>(items.size()) : inputs.rows(); }
+  Index size() const { return inputs.rows(); }
 
   /// Becomes a copy of the listed examples of `all`, in the memory that it has.
   void gather(const Examples& all, const RowId* ids, Index count);
@@ -33,29 +47,10 @@ struct Examples {
   Examples sample(Index count, Random random) const;
 };
 
-/// The rows that a fit learns from.
-struct Selection {
-  RowIds ids;
-  Vector weights;         ///< One for each id, of mean 1; empty if they are equal.
-  double population = 0;  ///< The sum of the weights as given.
-
-  Index size() const { return static_cast<Index>(ids.size()); }
-
-  /// At most `count` of the rows, drawn at random, in their order.
-  Selection sample(Index count, Random random) const;
-
-  /// The rows at these positions.
-  Selection subset(const RowIds& positions) const;
+/// The examples at hand and, if they are only part of the data, a way to draw others.
+struct ExamplePool {
+  const Examples& examples;
+  std::function<Examples(Random)> draw = {};
 };
-
-/// The rows of positive weight.
-Selection weighted_rows(Index n_rows, const Vector& sample_weight);
-
-/// The same, but if few are distinct, they are sorted and their copies merged. Their fit then
-/// depends neither on their order nor on whether a weight stands for copies.
-Selection distinct_rows(const Rows& rows, const Vector& sample_weight, const Context& context);
-
-/// For each listed row, its length along one fixed direction that suits no data in particular.
-Vector row_keys(const Rows& rows, const RowIds& ids, const Context& context);
 
 }  // namespace lowdim::nndp

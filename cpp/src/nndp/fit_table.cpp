@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "nndp/classical.hpp"
-#include "nndp/lbfgs.hpp"
-#include "nndp/orientation.hpp"
-#include "nndp/training.hpp"
+#include "distance/table.hpp"
+#include "layout/orientation.hpp"
+#include "loss/pair_stress.hpp"
+#include "mds/classical.hpp"
+#include "mds/free_points.hpp"
+#include "nndp/plan.hpp"
+#include "nndp/selection.hpp"
 #include "quality/agreement.hpp"
 
 namespace lowdim {
@@ -17,7 +20,7 @@ namespace {
 constexpr double kTableRange = 1e4;
 
 /// The selection without its few items, if any, that lie too far from most others for float32.
-Selection near_items(const Table& table, const Selection& selection, double typical) {
+WeightedRows near_items(const Table& table, const WeightedRows& selection, double typical) {
   RowIds near;
   const Index stride = selection.size() / 64 + 1;
   for (RowId at = 0; at < selection.size(); ++at) {
@@ -51,45 +54,19 @@ Extent extent_of(const Table& table, const RowIds& items, const Context& context
   return extent;
 }
 
-/// Lowers the stress of `places`.
-Outcome relax(const Examples& examples, const NndpOptions& options, MatrixF& places,
-              History& history, const Context& context) {
-  PairStress pairs(options.sammon ? kSammonFloor : 0, options.cache_size);
-  pairs.set_examples(examples);
-  const auto count = static_cast<double>(examples.size());
-  MatrixF forces;
-  const auto function = [&](const VectorF& point, VectorF& gradient) {
-    const kernels::StressSums sums = pairs.evaluate(
-        Eigen::Map<const MatrixF>(point.data(), places.rows(), places.cols()), 1, forces, context);
-    gradient = Eigen::Map<const VectorF>(forces.data(), forces.size()) / static_cast<float>(count);
-    return Loss{sums.stress / count, sums.squares / count};
-  };
-  VectorF point = Eigen::Map<const VectorF>(places.data(), places.size());
-  const Plateau plateau{options.tol.value_or(1e-6), 1e-9 * count};
-
-  // With equal weights, half the gradient is a step of SMACOF. L-BFGS is faster, but its long steps
-  // may leave the basin that SMACOF would stay in; so SMACOF goes first where it is cheap.
-  if (!options.sammon && examples.weights.size() == 0) {
-    const auto limit =
-        std::min<Index>({300, history.max_iter() / 2, static_cast<Index>(3e7 / count / count)});
-    VectorF gradient;
-    for (double before = HUGE_VAL; history.size() < limit && history.may_go_on();) {
-      const Loss loss = function(point, gradient);
-      if (plateau.reached(before, loss.value, 1)) break;
-      before = loss.value;
-      point -= 0.5f * gradient;
-      history.add(loss);
-    }
-  }
-  const Outcome outcome = lbfgs(function, point, history.max_iter(), plateau, history);
-  places = Eigen::Map<const MatrixF>(point.data(), places.rows(), places.cols());
-  return outcome;
+/// Lowers the loss of `places`.
+Outcome relax_table(const ItemPairs& pairs, const TablePlan& plan, const NndpOptions& options,
+                    MatrixF& places, History& history, const Context& context) {
+  const auto loss = make_pair_loss(plan.loss, {1, 1, options.cache_size});
+  loss->set_pairs(pairs);
+  const Plateau plateau{plan.tol, 1e-9 * static_cast<double>(places.rows())};
+  return relax(*loss, places, plan.smacof_steps, plateau, history, context);
 }
 
 /// Classical scaling, shaken if that leads to a better minimum.
-MatrixF first_places(const Examples& examples, bool has_unknown, const NndpOptions& options,
-                     Index max_iter, const Context& context) {
-  const MatrixF classical = classical_scaling(examples, options.n_components, has_unknown, context);
+MatrixF first_places(const ItemPairs& pairs, const TablePlan& plan, const NndpOptions& options,
+                     const Context& context) {
+  const MatrixF classical = classical_start(pairs, options.n_components, plan.n_landmarks, context);
   const auto places_of = [&](Index start) -> MatrixF {
     // Even the first start moves a little, since points that coincide exert no force.
     Random random(start == 0 ? 0 : options.seed, 16 + start);
@@ -98,11 +75,10 @@ MatrixF first_places(const Examples& examples, bool has_unknown, const NndpOptio
   };
   const auto trial = [&](Index start) {
     MatrixF places = places_of(start);
-    History history(max_iter, nullptr, context);
-    return relax(examples, options, places, history, context).loss + 1e-9;
+    History history(plan.max_iter, nullptr, context);
+    return relax_table(pairs, plan, options, places, history, context).loss + 1e-9;
   };
-  const Index n_starts = options.n_init.value_or(examples.size() <= 400 ? 8 : 1);
-  return places_of(best_start(n_starts, examples.size(), trial, context));
+  return places_of(best_start(plan.starts, trial, context));
 }
 
 }  // namespace
@@ -119,20 +95,19 @@ NndpTableFit fit_nndp_table(const Rows& rows, const Vector& sample_weight,
           "Precomputed distances are fitted on all pairs; use solver=\"auto\" or \"lbfgs\".");
   check_distance_table(rows, context);
   const Table table(rows);
-  const Selection weighted = weighted_rows(table.rows(), sample_weight);
+  const WeightedRows weighted = weighted_rows(table.rows(), sample_weight);
   const double typical = table.typical();
-  const Selection selection = near_items(table, weighted, typical);
+  const WeightedRows selection = near_items(table, weighted, typical);
   const Extent extent = extent_of(table, selection.ids, context);
   const double unit = std::clamp(typical, extent.largest / kTableRange, extent.largest);
   require(unit > 1e-303 && extent.largest < 1e303, "Distances of about ", unit,
           " are too near the limits of float64; scale them to between 1e-300 and 1e300.");
-  Examples examples;
-  examples.table = &table;
-  examples.table_factor = 1 / unit;
-  examples.items = selection.ids;
-  examples.weights = selection.weights.cast<float>();
+  const TableDistances distances(rows);
+  const VectorF weights = selection.weights.cast<float>();
+  const ItemPairs pairs{&distances, &selection.ids, 1 / unit, &weights};
+  const TablePlan plan =
+      plan_table({selection.size(), extent.has_unknown, weights.size() > 0}, options);
 
-  const Index max_iter = options.max_iter.value_or(5000);
   MatrixF places;
   if (start) {
     require(start->places.rows() == table.rows() && start->places.cols() == options.n_components,
@@ -142,13 +117,14 @@ NndpTableFit fit_nndp_table(const Rows& rows, const Vector& sample_weight,
     places = (former / std::clamp(unit, former.cwiseAbs().maxCoeff() / kTableRange, HUGE_VAL))
                  .cast<float>();
   } else {
-    places = first_places(examples, extent.has_unknown, options, max_iter, context);
+    places = first_places(pairs, plan, options, context);
   }
-  History history(max_iter, "training", context, options.callback);
-  const Outcome outcome = relax(examples, options, places, history, context);
+  History history(plan.max_iter, "training", context, options.callback);
+  const Outcome outcome = relax_table(pairs, plan, options, places, history, context);
 
   Matrix map = Matrix::Zero(table.rows(), options.n_components);
-  NndpTableModel model{{}, Vector::Zero(table.rows()), options.sammon ? kSammonFloor * unit : 0};
+  NndpTableModel model{
+      {}, Vector::Zero(table.rows()), plan.loss == "sammon" ? kSammonFloor * unit : 0};
   for (Index at = 0; at < selection.size(); ++at) {
     map.row(selection.ids[at]) = places.row(at).cast<double>();
     model.weights[selection.ids[at]] = selection.weights.size() > 0 ? selection.weights[at] : 1;
@@ -171,9 +147,16 @@ NndpTableFit fit_nndp_table(const Rows& rows, const Vector& sample_weight,
   exact.precomputed = true;
   const double error =
       measure_agreement(rows, model.places, weighted.ids, weighted.weights, exact, context).error;
-  NndpResult result{model.places, error, history.losses(),
-                    outcome.converged || history.was_stopped(), NndpSolver::lbfgs};
+  NndpResult result{
+      model.places,      error, history.losses(), outcome.converged || history.was_stopped(),
+      NndpSolver::lbfgs, 1,     summary(plan)};
   return {std::move(model), std::move(result)};
+}
+
+Placement place_items(const NndpTableModel& model, const Rows& distances, const Context& context) {
+  auto [places, error] = place_by_stress({model.places, model.weights, model.sammon_floor},
+                                         distances, nndp::kPlacement, context);
+  return {std::move(places), error};
 }
 
 }  // namespace lowdim

@@ -2,33 +2,37 @@
 
 #include <numeric>
 
+#include "base/require.hpp"
+#include "distance/metric.hpp"
 #include "linalg/product.hpp"
-#include "nndp/frame.hpp"
+#include "nndp/scaling.hpp"
 
 namespace lowdim {
 namespace nndp {
 
 Necks encode(const NndpModel& model, const Rows& rows, const Context& context) {
   const Network encoder = Network::encoder_of(model);
-  const Framer framer(model, rows);
+  const InputScaler scaler(model, rows);
   Necks necks{Matrix(rows.rows(), encoder.n_outputs()), Vector(rows.rows())};
   const auto encode_rows = [&](Index begin, Index end) {
     Network::Activity activity;
-    RowIds ids(framer.chunk());
-    for (Index first = begin; first < end; first += framer.chunk()) {
-      const Index count = std::min(framer.chunk(), end - first);
+    RowIds ids(scaler.chunk());
+    for (Index first = begin; first < end; first += scaler.chunk()) {
+      const Index count = std::min(scaler.chunk(), end - first);
       std::iota(ids.begin(), ids.begin() + count, static_cast<RowId>(first));
-      const Framer::Framed framed = framer.frame(ids.data(), count);
+      const InputScaler::Scaled scaled = scaler.scale(ids.data(), count);
       necks.values.middleRows(first, count) =
-          encoder.forward(model.encoder.data(), framed.inputs, activity).cast<double>();
-      necks.excess.segment(first, count) = framed.excess;
+          encoder.forward(model.encoder.data(), scaled.inputs, activity).cast<double>();
+      necks.excess.segment(first, count) = scaled.excess;
     }
   };
-  context.parallel_for(rows.rows(), 4 * framer.chunk(), encode_rows, "placing rows");
+  context.parallel_for(rows.rows(), 4 * scaler.chunk(), encode_rows, "placing rows");
   return necks;
 }
 
 Matrix to_places(const NndpModel& model, Necks necks, const Context& context) {
+  // In a bounded metric, a far row is no farther than the near one that it is read as.
+  necks.excess *= model.metric.definition().form == MetricForm::ratio ? 0 : model.stretch;
   context.parallel_for(necks.values.rows(), 4096, [&](Index begin, Index end) {
     auto places = necks.values.middleRows(begin, end - begin);
     multiply(Matrix(places.rowwise() - model.centre), model.rotation, places);
@@ -52,17 +56,19 @@ void check_model(const NndpModel& model) {
           "The model's basis does not match its inputs.");
   require(model.rotation.rows() == m && model.rotation.cols() == m,
           "The model's rotation does not match its neck.");
-  require(model.unit > 0 && model.reach > 0 && model.scale > 0,
-          "The model's unit, reach and scale must be positive.");
-  require(model.n_updates >= 0 &&
+  require(model.unit > 0 && model.reach > 0 && model.scale > 0 && model.stretch > 0,
+          "The model's unit, reach, scale and stretch must be positive.");
+  require(!model.metric.is_precomputed(), "A network cannot read precomputed distances.");
+  require(model.n_updates >= 0 && model.n_updates < Index{1} << 62 &&
               (model.moments.size() == 0 ||
-               (model.moments.rows() == 2 && model.moments.cols() == n_encoder + n_decoder)),
+               (model.moments.rows() == 2 && model.moments.cols() == n_encoder + n_decoder &&
+                model.moments.row(1).minCoeff() >= 0)),
           "The model's optimiser state does not match its weights.");
 }
 
 Matrix transform(const NndpModel& model, const Rows& rows, const Context& context) {
   check_model(model);
-  return nndp::to_places(model, nndp::encode(model, rows, context), context);
+  return nndp::to_places(model, nndp::encode(model, model.metric.view(rows), context), context);
 }
 
 Matrix inverse_transform(const NndpModel& model, const Rows& places, const Context& context) {
@@ -77,8 +83,9 @@ Matrix inverse_transform(const NndpModel& model, const Rows& places, const Conte
     RowVector place(places.cols());
     for (Index at = begin; at < end; ++at) {
       places.read(at, place.data());
-      excess[at - begin] =
-          nndp::shorten(place, model.scale, model.reach * (model.unit / model.scale));
+      excess[at - begin] = nndp::shorten(place, model.scale,
+                                         model.reach * (model.unit * model.stretch / model.scale)) /
+                           model.stretch;
       near.row(at - begin) = place;
     }
     const MatrixF necks =

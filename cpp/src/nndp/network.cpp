@@ -17,10 +17,10 @@ constexpr Index kPassChunk = 128;
 /// The most partial gradients, and so the most threads, in a backward pass.
 constexpr Index kPassLanes = 16;
 
-std::vector<Index> encoder_sizes(const NndpModel& model) {
-  std::vector<Index> sizes{model.basis.size() > 0 ? model.basis.cols() : model.offset.size()};
-  for (const Index size : model.hidden_layer_sizes) sizes.push_back(size);
-  sizes.push_back(model.centre.size());
+std::vector<Index> layer_sizes(Index n_inputs, const std::vector<Index>& hidden, Index n_outputs) {
+  std::vector<Index> sizes{n_inputs};
+  for (const Index size : hidden) sizes.push_back(size);
+  sizes.push_back(n_outputs);
   return sizes;
 }
 
@@ -46,12 +46,17 @@ Network::Network(NndpNetwork kind, std::vector<Index> sizes)
   if (has_linear_path()) add_matrix(n_inputs(), n_outputs());
 }
 
+Network::Network(NndpNetwork kind, Index n_inputs, const std::vector<Index>& hidden,
+                 Index n_outputs)
+    : Network(kind, layer_sizes(n_inputs, hidden, n_outputs)) {}
+
 Network Network::encoder_of(const NndpModel& model) {
-  return {model.network, encoder_sizes(model)};
+  return {model.network, model.basis.size() > 0 ? model.basis.cols() : model.offset.size(),
+          model.hidden_layer_sizes, model.centre.size()};
 }
 
 Network Network::decoder_of(const NndpModel& model) {
-  const std::vector<Index> sizes = encoder_sizes(model);
+  const std::vector<Index> sizes = encoder_of(model).sizes_;
   return {model.network, {sizes.rbegin(), sizes.rend()}};
 }
 

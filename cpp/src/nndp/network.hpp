@@ -3,11 +3,9 @@
 #include "base/random.hpp"
 #include "kernels/neural.hpp"
 #include "lowdim/nndp.hpp"
+#include "optimize/loss.hpp"
 
 namespace lowdim::nndp {
-
-using VectorF = Eigen::VectorXf;
-using RowsF = Eigen::Ref<const MatrixF>;
 
 /// The shape of a feed-forward network. Its weights are a flat array, laid out as `NndpModel` says.
 class Network {
@@ -20,6 +18,7 @@ class Network {
 
   /// `sizes` runs from the input to the output.
   Network(NndpNetwork kind, std::vector<Index> sizes);
+  Network(NndpNetwork kind, Index n_inputs, const std::vector<Index>& hidden, Index n_outputs);
 
   static Network encoder_of(const NndpModel& model);
   static Network decoder_of(const NndpModel& model);

@@ -2,10 +2,135 @@
 
 #include <cmath>
 
-#include "nndp/frame.hpp"
+#include "base/row_ids.hpp"
+#include "distance/dense.hpp"
+#include "loss/pair_loss.hpp"
+#include "loss/squared_error.hpp"
+#include "nndp/scaling.hpp"
 
-namespace lowdim {
-namespace nndp {
+namespace lowdim::nndp {
+namespace {
+
+class RegressionObjective final : public Objective {
+ public:
+  RegressionObjective(const Network& network, double radius)
+      : Objective(radius), pass_(network), error_(radius) {}
+
+  std::unique_ptr<Objective> fresh() const override {
+    return regression_objective(pass_.network(), radius());
+  }
+
+  void set_examples(const Examples& examples) override {
+    inputs_ = &examples.inputs;
+    error_.set_wanted(std::get<Outputs>(examples.targets).values, examples.weights);
+  }
+
+  Index n_weights(double) const override { return pass_.network().n_weights(); }
+
+  Loss evaluate(const VectorF& weights, double, VectorF& gradient,
+                const Context& context) override {
+    gradient.resize(n_weights(0));
+    const MatrixF& outputs = pass_.forward(weights.data(), *inputs_, context);
+    const Loss loss = error_.evaluate(outputs, output_gradient_, context);
+    pass_.backward(weights.data(), *inputs_, output_gradient_, gradient.data(), nullptr, context);
+    return loss;
+  }
+
+ private:
+  Pass pass_;
+  SquaredError error_;
+  const MatrixF* inputs_ = nullptr;
+  MatrixF output_gradient_;
+};
+
+class NndpObjective final : public Objective {
+ public:
+  NndpObjective(const Autoencoder& networks, const std::string& loss, double population,
+                double cache_size)
+      : Objective(networks.radius),
+        networks_(networks),
+        loss_(loss),
+        population_(population),
+        cache_size_(cache_size),
+        encoder_(networks.encoder),
+        decoder_(networks.decoder),
+        pairs_(make_pair_loss(loss, {networks.radius, networks.gain, cache_size})),
+        rebuilding_(networks.radius) {}
+
+  std::unique_ptr<Objective> fresh() const override {
+    return nndp_objective(networks_, loss_, population_, cache_size_);
+  }
+
+  void set_examples(const Examples& examples) override {
+    examples_ = &examples;
+    if (const auto* given = std::get_if<ItemDistances>(&examples.targets)) {
+      pairs_->set_pairs({given->source, &given->items, given->factor, &examples.weights});
+      return;
+    }
+    if (const auto* whole = std::get_if<RowDistances>(&examples.targets)) {
+      points_.set_points(whole->rows, {});
+    } else {
+      points_.set_points(examples.inputs, std::get<InputDistances>(examples.targets).remainders);
+    }
+    if (static_cast<Index>(items_.size()) != examples.size()) items_ = all_rows(examples.size());
+    pairs_->set_pairs({&points_, &items_, 1, &examples.weights});
+  }
+
+  Index n_weights(double alpha) const override {
+    return networks_.encoder.n_weights() + (alpha > 0 ? networks_.decoder.n_weights() : 0);
+  }
+
+  Loss evaluate(const VectorF& weights, double alpha, VectorF& gradient,
+                const Context& context) override {
+    const MatrixF& inputs = examples_->inputs;
+    gradient.resize(n_weights(alpha));
+    const MatrixF& necks = encoder_.forward(weights.data(), inputs, context);
+
+    // E1 has p terms, and E2 has p^2 that are divided by n. As means over rows and over pairs, they
+    // have `share` and 1 - `share` of the loss.
+    const double balance = static_cast<double>(inputs.cols()) / population_;
+    const double share = alpha * balance / (alpha * balance + (1 - alpha));
+    Loss loss;
+    if (alpha < 1) {  // Eq. 7, in which each pair stands twice.
+      const double factor = 2 * (1 - share) / std::pow(static_cast<double>(inputs.rows()), 2);
+      const Loss sums = pairs_->evaluate(necks, neck_gradient_, context);
+      neck_gradient_ *= static_cast<float>(factor);
+      loss = {factor * sums.value, factor * sums.collapsed};
+    } else {
+      neck_gradient_.setZero(necks.rows(), necks.cols());
+    }
+    if (alpha > 0) {  // Eq. 6.
+      const Index first = networks_.encoder.n_weights();
+      rebuilding_.set_wanted(inputs, examples_->weights, share);
+      const Loss rebuilt = rebuilding_.evaluate(decoder_.forward(&weights[first], necks, context),
+                                                output_gradient_, context);
+      decoder_.backward(&weights[first], necks, output_gradient_, &gradient[first],
+                        &decoder_neck_gradient_, context);
+      neck_gradient_ += decoder_neck_gradient_;
+      loss = {loss.value + rebuilt.value, loss.collapsed + rebuilt.collapsed};
+    }
+    encoder_.backward(weights.data(), inputs, neck_gradient_, gradient.data(), nullptr, context);
+    return loss;
+  }
+
+ private:
+  Autoencoder networks_;
+  std::string loss_;
+  double population_;
+  double cache_size_;
+  Pass encoder_;
+  Pass decoder_;
+  std::unique_ptr<PairLoss> pairs_;
+  SquaredError rebuilding_;
+  const Examples* examples_ = nullptr;
+  PointDistances points_;
+  RowIds items_;
+  MatrixF output_gradient_;
+  MatrixF neck_gradient_;
+  MatrixF decoder_neck_gradient_;
+};
+
+}  // namespace
 
 double radius_about(const MatrixF& rows, float centre) {
   const double square = (rows.array() - centre).matrix().cast<double>().squaredNorm();
@@ -18,117 +143,20 @@ float neck_gain(const NndpModel& model) {
   return model.network == NndpNetwork::paper ? static_cast<float>(std::sqrt(ratio)) : 1;
 }
 
-Goal nndp_goal(const NndpModel& model, const Examples& examples, double population,
-               const NndpOptions& options) {
-  Goal goal{Network::encoder_of(model), Network::decoder_of(model)};
-  const auto n = static_cast<double>(goal.network.n_inputs());
+Autoencoder autoencoder_of(const NndpModel& model, const Examples& examples) {
+  const float centre = input_shift(model.network);
   const bool paper = model.network == NndpNetwork::paper;
-  goal.centre = input_shift(model.network);
-  goal.radius = paper ? radius_about(examples.inputs, goal.centre) : kInputRadius;
-  goal.gain = neck_gain(model);
-  goal.sammon_floor = options.sammon ? static_cast<float>(kSammonFloor * goal.radius) : 0;
-  goal.cache_size = options.cache_size;
-  goal.balance = n / population;
-  return goal;
+  return {Network::encoder_of(model), Network::decoder_of(model),
+          paper ? radius_about(examples.inputs, centre) : kInputRadius, centre, neck_gain(model)};
 }
 
-Objective::Objective(const Goal& goal)
-    : goal_(goal), first_(goal.network), pairs_(goal.sammon_floor, goal.cache_size) {
-  if (goal.decoder) decoder_.emplace(*goal.decoder);
+std::unique_ptr<Objective> nndp_objective(const Autoencoder& networks, const std::string& loss,
+                                          double population, double cache_size) {
+  return std::make_unique<NndpObjective>(networks, loss, population, cache_size);
 }
 
-void Objective::set_examples(const Examples& examples) {
-  examples_ = &examples;
-  if (decoder_) pairs_.set_examples(examples);
+std::unique_ptr<Objective> regression_objective(const Network& network, double radius) {
+  return std::make_unique<RegressionObjective>(network, radius);
 }
 
-double Objective::reconstruction_share(const Goal& goal, double alpha) {
-  return alpha * goal.balance / (alpha * goal.balance + (1 - alpha));
-}
-
-Loss Objective::squared_error(const MatrixF& outputs, const MatrixF& wanted, double share) {
-  const double factor = share / static_cast<double>(outputs.rows());
-  output_gradient_ = outputs - wanted;
-  Loss loss;
-  for (Index row = 0; row < outputs.rows(); ++row) {
-    const double weight = factor * (examples_->weights.size() > 0 ? examples_->weights[row] : 1);
-    loss.value += weight * output_gradient_.row(row).squaredNorm();
-    loss.collapsed += weight * goal_.radius * goal_.radius;
-    output_gradient_.row(row) *= static_cast<float>(2 * weight);
-  }
-  return loss;
-}
-
-Loss Objective::evaluate(const VectorF& weights, double alpha, VectorF& gradient,
-                         const Context& context) {
-  const MatrixF& inputs = examples_->inputs;
-  const Index n_first = goal_.network.n_weights();
-  gradient.resize(decoder_ && alpha > 0 ? weights.size() : n_first);
-  const MatrixF& necks = first_.forward(weights.data(), inputs, context);
-  if (!decoder_) {
-    const Loss loss = squared_error(necks, examples_->outputs, 1);
-    first_.backward(weights.data(), inputs, output_gradient_, gradient.data(), nullptr, context);
-    return loss;
-  }
-
-  const double share = reconstruction_share(goal_, alpha);
-  Loss loss;
-  if (alpha < 1) {  // Eq. 7, in which each pair stands twice.
-    const double factor = 2 * (1 - share) / std::pow(static_cast<double>(inputs.rows()), 2);
-    const kernels::StressSums sums = pairs_.evaluate(necks, goal_.gain, neck_gradient_, context);
-    neck_gradient_ *= static_cast<float>(factor);
-    loss = {factor * sums.stress, factor * sums.squares};
-  } else {
-    neck_gradient_.setZero(necks.rows(), necks.cols());
-  }
-  if (alpha > 0) {  // Eq. 6.
-    const float* decoder = weights.data() + n_first;
-    const Loss rebuilt = squared_error(decoder_->forward(decoder, necks, context), inputs, share);
-    decoder_->backward(decoder, necks, output_gradient_, gradient.data() + n_first,
-                       &decoder_neck_gradient_, context);
-    neck_gradient_ += decoder_neck_gradient_;
-    loss = {loss.value + rebuilt.value, loss.collapsed + rebuilt.collapsed};
-  }
-  first_.backward(weights.data(), inputs, neck_gradient_, gradient.data(), nullptr, context);
-  return loss;
-}
-
-}  // namespace nndp
-
-struct NndpLoss::State {
-  nndp::Examples examples;
-  nndp::Goal goal;
-  double population;
-  std::optional<nndp::Objective> objective;
-};
-
-NndpLoss::NndpLoss(const NndpModel& model, const Rows& rows, const Vector& sample_weight,
-                   const NndpOptions& options, const Context& context) {
-  check_model(model);
-  const nndp::Selection selection = nndp::weighted_rows(rows.rows(), sample_weight);
-  nndp::Examples examples = nndp::Framer(model, rows).examples(selection, true, context);
-  nndp::Goal goal = nndp::nndp_goal(model, examples, selection.population, options);
-  state_ = std::make_unique<State>(
-      State{std::move(examples), std::move(goal), selection.population, std::nullopt});
-  state_->objective.emplace(state_->goal).set_examples(state_->examples);
-}
-
-NndpLoss::~NndpLoss() = default;
-
-std::pair<double, Eigen::VectorXf> NndpLoss::evaluate(const Eigen::VectorXf& weights, double alpha,
-                                                      const Context& context) {
-  const nndp::Goal& goal = state_->goal;
-  const Index n_weights = goal.network.n_weights() + goal.decoder->n_weights();
-  require(weights.size() == n_weights, "Expected ", n_weights, " weights, got ", weights.size(),
-          ".");
-  require(alpha >= 0 && alpha <= 1, "alpha must be from 0 to 1, got ", alpha, ".");
-  Eigen::VectorXf gradient;
-  const nndp::Loss loss = state_->objective->evaluate(weights, alpha, gradient, context);
-  // From the weighted mean of two means back to the paper's sums.
-  const double factor = state_->population * (alpha + (1 - alpha) / goal.balance);
-  Eigen::VectorXf whole = Eigen::VectorXf::Zero(n_weights);
-  whole.head(gradient.size()) = static_cast<float>(factor) * gradient;
-  return {factor * loss.value, std::move(whole)};
-}
-
-}  // namespace lowdim
+}  // namespace lowdim::nndp

@@ -1,72 +1,64 @@
 #pragma once
 
-#include "nndp/pair_stress.hpp"
+#include "nndp/examples.hpp"
+#include "nndp/network.hpp"
 
 namespace lowdim::nndp {
 
-struct Loss {
-  double value = 0;      ///< What is minimised: a mean of squared errors, in the inputs' units.
-  double collapsed = 0;  ///< The same for a map that puts all rows on one point.
+/// A loss as a function of the weights of a network, on some examples.
+class Objective {
+ public:
+  explicit Objective(double radius) : radius_(radius) {}
+  virtual ~Objective() = default;
+  Objective(const Objective&) = delete;
+  Objective& operator=(const Objective&) = delete;
 
-  double relative() const { return collapsed > 0 ? value / collapsed : 0; }
+  /// How far the values that the errors are measured in lie from their centre.
+  double radius() const { return radius_; }
+
+  /// The same objective without examples, for other examples or another thread.
+  virtual std::unique_ptr<Objective> fresh() const = 0;
+
+  /// The examples must stay as they are until the next call.
+  virtual void set_examples(const Examples& examples) = 0;
+
+  /// How many of the leading weights the loss depends on.
+  virtual Index n_weights(double alpha) const = 0;
+
+  /// A mean of squared errors. The gradient has `n_weights(alpha)` entries.
+  virtual Loss evaluate(const VectorF& weights, double alpha, VectorF& gradient,
+                        const Context& context) = 0;
+
+ private:
+  double radius_;
 };
 
-/// Sammon's weights stop growing at this share of a typical distance.
-constexpr double kSammonFloor = 1e-3;
-
-/// What a network is trained for.
-struct Goal {
-  /// The encoder; or, with no `decoder`, a network to regress the examples' outputs with.
-  Network network;
-  std::optional<Network> decoder;
-  /// How far the values that the errors are measured in lie from their centre, and where that is.
+/// The two networks of a model, and the scale of what they read.
+struct Autoencoder {
+  Network encoder;
+  Network decoder;
+  /// How far the inputs lie from their centre, and where that is.
   double radius = 1;
   float centre = 0;
   /// Turns distances at the neck into distances between inputs: sqrt(n / m) in eq. 7.
   float gain = 1;
-  float sammon_floor = 0;
-  double cache_size = 0;
-  /// E1 has p terms, and E2 has p^2 that are divided by n; this is n / p.
-  double balance = 1;
 };
 
-/// The `gain` of a model's goal.
+/// The `gain` of a model.
 float neck_gain(const NndpModel& model);
 
-/// Eq. 5 for a model, on data of which `examples` are part.
-Goal nndp_goal(const NndpModel& model, const Examples& examples, double population,
-               const NndpOptions& options);
+/// For data of which `examples` are part.
+Autoencoder autoencoder_of(const NndpModel& model, const Examples& examples);
+
+/// Eq. 5 for data of `population` rows, with the pair loss of that name as E2. The weights are the
+/// encoder's, then the decoder's.
+std::unique_ptr<Objective> nndp_objective(const Autoencoder& networks, const std::string& loss,
+                                          double population, double cache_size);
+
+/// The error of a network against the examples' `Outputs`. It has no use for alpha.
+std::unique_ptr<Objective> regression_objective(const Network& network, double radius);
 
 /// The root mean square distance of rows from (centre, ..., centre).
 double radius_about(const MatrixF& rows, float centre);
-
-/// A goal's loss and gradient on some examples.
-class Objective {
- public:
-  explicit Objective(const Goal& goal);
-
-  /// The examples must stay as they are until the next call.
-  void set_examples(const Examples& examples);
-
-  /// `weights` are the encoder's, then the decoder's. At an `alpha` of 0 the latter are not read,
-  /// and `gradient` is shorter by them.
-  Loss evaluate(const VectorF& weights, double alpha, VectorF& gradient, const Context& context);
-
-  /// E1 and E2 as means over rows and pairs have these shares in the loss, which sum to 1.
-  static double reconstruction_share(const Goal& goal, double alpha);
-
- private:
-  /// `share` of the mean squared error, whose gradient goes to `output_gradient_`.
-  Loss squared_error(const MatrixF& outputs, const MatrixF& wanted, double share);
-
-  const Goal& goal_;
-  const Examples* examples_ = nullptr;
-  Pass first_;
-  std::optional<Pass> decoder_;
-  PairStress pairs_;
-  MatrixF output_gradient_;
-  MatrixF neck_gradient_;
-  MatrixF decoder_neck_gradient_;
-};
 
 }  // namespace lowdim::nndp

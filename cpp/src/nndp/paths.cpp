@@ -5,7 +5,10 @@
 #include <limits>
 
 #include "base/row_ids.hpp"
-#include "nndp/classical.hpp"
+#include "distance/table.hpp"
+#include "mds/classical.hpp"
+#include "nndp/plan.hpp"
+#include "nndp/selection.hpp"
 
 namespace lowdim {
 namespace nndp {
@@ -13,7 +16,6 @@ namespace {
 
 /// The sources whose distances to the whole graph are held at once.
 constexpr Index kSourcesAtOnce = 256;
-constexpr Index kScoredPathRows = 2048;
 
 /// The items of each part of the graph.
 std::vector<RowIds> parts_of(const MatrixF& table) {
@@ -56,10 +58,9 @@ void lay_apart(std::vector<MatrixF>& parts) {
 
 }  // namespace
 
-Paths::Paths(const Rows& rows, const Selection& selection, Index n_neighbors,
+Paths::Paths(const Rows& rows, const WeightedRows& selection, Index n_neighbors,
              const Context& context)
-    : nodes_(selection.sample(kGraphRows, Random(0))),
-      geodesics_(rows.subset(nodes_.ids), n_neighbors, context) {}
+    : nodes_(selection), geodesics_(rows.subset(nodes_.ids), n_neighbors, context) {}
 
 Paths::Among Paths::among(Index count, Random random, const Context& context) const {
   const RowIds positions = random.sample(size(), count);
@@ -90,15 +91,13 @@ Agreement Paths::Among::agreement(const Matrix& map, const RowIds& positions,
   return agreement;
 }
 
-MatrixF unrolled(MatrixF& table, Index n_components, const Context& context) {
+MatrixF unrolled(MatrixF& table, Index n_components, Index n_landmarks, const Context& context) {
   const std::vector<RowIds> members = parts_of(table);
-  const Table view(table);
+  const TableDistances view(table);
   std::vector<MatrixF> parts;
+  parts.reserve(members.size());
   for (const RowIds& items : members) {
-    Examples part;
-    part.table = &view;
-    part.items = items;
-    parts.push_back(classical_scaling(part, n_components, false, context));
+    parts.push_back(classical_start({&view, &items}, n_components, n_landmarks, context));
   }
   lay_apart(parts);
   MatrixF places(table.rows(), n_components);
@@ -121,8 +120,10 @@ MatrixF unrolled(MatrixF& table, Index n_components, const Context& context) {
 double geodesic_error(const Rows& rows, const Matrix& map, Index n_neighbors,
                       const Context& context) {
   checked_sample(rows, map, {}, context);
-  const nndp::Paths paths(rows, nndp::weighted_rows(rows.rows(), {}), n_neighbors, context);
-  const nndp::Paths::Among among = paths.among(nndp::kScoredPathRows, Random(0), context);
+  const nndp::Paths paths(rows,
+                          nndp::weighted_rows(rows.rows(), {}).sample(nndp::kGraphRows, Random(0)),
+                          n_neighbors, context);
+  const nndp::Paths::Among among = paths.among(nndp::kMeasuredRows, Random(0), context);
   return among.agreement(map, all_rows(among.rows.size()), context).error;
 }
 

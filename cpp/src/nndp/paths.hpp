@@ -1,18 +1,18 @@
 #pragma once
 
+#include "base/weighted_rows.hpp"
 #include "lowdim/geodesic.hpp"
-#include "nndp/examples.hpp"
 #include "quality/agreement.hpp"
 
 namespace lowdim::nndp {
 
-/// Geodesic distances, through the neighbour graph of a sample of the selected rows.
+/// Geodesic distances, through the neighbour graph of the selected rows.
 class Paths {
  public:
   /// The distances among some of those rows, in multiples of `unit`; NaN between parts of the
   /// graph.
   struct Among {
-    Selection rows;
+    WeightedRows rows;
     MatrixF table;
     double unit = 1;
 
@@ -20,9 +20,7 @@ class Paths {
     Agreement agreement(const Matrix& map, const RowIds& positions, const Context& context) const;
   };
 
-  static constexpr Index kGraphRows = 20'000;
-
-  Paths(const Rows& rows, const Selection& selection, Index n_neighbors, const Context& context);
+  Paths(const Rows& rows, const WeightedRows& selection, Index n_neighbors, const Context& context);
 
   Index size() const { return nodes_.size(); }
   Index n_parts() const { return geodesics_.n_parts(); }
@@ -31,12 +29,12 @@ class Paths {
   Among among(Index count, Random random, const Context& context) const;
 
  private:
-  Selection nodes_;
+  WeightedRows nodes_;
   Geodesics geodesics_;
 };
 
 /// A first map of a table from `Paths`: classical scaling of each part, laid side by side. The
 /// table's entries between parts become the distances on that map, which keeps the parts there.
-MatrixF unrolled(MatrixF& table, Index n_components, const Context& context);
+MatrixF unrolled(MatrixF& table, Index n_components, Index n_landmarks, const Context& context);
 
 }  // namespace lowdim::nndp

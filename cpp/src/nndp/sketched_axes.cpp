@@ -4,7 +4,7 @@
 
 #include "linalg/principal_axes.hpp"
 #include "linalg/product.hpp"
-#include "nndp/frame.hpp"
+#include "nndp/scaling.hpp"
 
 namespace lowdim::nndp {
 namespace {

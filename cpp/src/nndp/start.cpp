@@ -23,21 +23,21 @@ Matrix thinned(const MatrixF& rows) {
 
 }  // namespace
 
-EncoderStarts::EncoderStarts(const Goal& goal, const Examples& examples, std::uint64_t seed,
-                             const Context& context)
-    : goal_(goal), seed_(seed) {
-  if (!goal.network.has_linear_path()) return;
+EncoderStarts::EncoderStarts(const Autoencoder& networks, const Examples& examples,
+                             std::uint64_t seed, const Context& context)
+    : networks_(networks), seed_(seed) {
+  if (!networks.encoder.has_linear_path()) return;
   Eigenpairs principal =
-      principal_axes(thinned(examples.inputs), goal.network.n_outputs() + 2, context);
+      principal_axes(thinned(examples.inputs), networks.encoder.n_outputs() + 2, context);
   axes_ = std::move(principal.vectors);
   variances_ = std::move(principal.values);
 }
 
-VectorF EncoderStarts::weights(Index start) const {
+VectorF EncoderStarts::operator()(Index start) const {
   Random random(seed_, 16 + start);
-  VectorF weights = goal_.network.random_weights(goal_.radius, random);
+  VectorF weights = networks_.encoder.random_weights(networks_.radius, random);
   if (axes_.size() == 0) return weights;
-  Matrix mixture = Matrix::Identity(axes_.cols(), goal_.network.n_outputs());
+  Matrix mixture = Matrix::Identity(axes_.cols(), networks_.encoder.n_outputs());
   if (start > 0) {
     mixture += std::min(2.0, 0.3 * static_cast<double>(start)) *
                random.matrix(mixture.rows(), mixture.cols());
@@ -45,8 +45,8 @@ VectorF EncoderStarts::weights(Index start) const {
   }
   // A projection shortens distances; this restores most of their mean square.
   const double kept = variances_.dot(mixture.rowwise().squaredNorm());
-  const double stretch = std::pow(goal_.radius * goal_.radius / kept, 0.4);
-  goal_.network.linear_path(weights.data()) = (stretch * product(axes_, mixture)).cast<float>();
+  const double stretch = std::pow(networks_.radius * networks_.radius / kept, 0.4);
+  networks_.encoder.linear_path(weights.data()) = (stretch * product(axes_, mixture)).cast<float>();
   return weights;
 }
 
@@ -75,6 +75,9 @@ NndpModel resumed_model(const NndpModel& start, const NndpOptions& options) {
           options.hidden_layer_sizes.value_or(start.hidden_layer_sizes) == start.hidden_layer_sizes,
       "n_components, network and hidden_layer_sizes must stay as they were to train a model ",
       "further; restore them, or fit anew without warm_start.");
+  require(&start.metric.definition() == &options.metric.definition(),
+          "The model was fitted with the metric \"", start.metric.name(),
+          "\", and cannot be trained further with another.");
   return start;
 }
 

@@ -8,13 +8,13 @@ namespace lowdim::nndp {
 /// random mixtures of the leading principal axes for the others.
 class EncoderStarts {
  public:
-  EncoderStarts(const Goal& goal, const Examples& examples, std::uint64_t seed,
+  EncoderStarts(const Autoencoder& networks, const Examples& examples, std::uint64_t seed,
                 const Context& context);
 
-  VectorF weights(Index start) const;
+  VectorF operator()(Index start) const;
 
  private:
-  const Goal& goal_;
+  const Autoencoder& networks_;
   std::uint64_t seed_;
   Matrix axes_;
   Vector variances_;

@@ -6,7 +6,7 @@
 #include "base/random.hpp"
 #include "base/require.hpp"
 #include "base/row_ids.hpp"
-#include "distance/distances.hpp"
+#include "distance/source.hpp"
 
 namespace lowdim {
 namespace {
@@ -15,18 +15,18 @@ namespace {
 using PairSums = Eigen::Matrix<double, Eigen::Dynamic, 3, Eigen::RowMajor>;
 
 struct Spaces {
-  Distances input;
-  Distances map;
+  std::unique_ptr<DistanceSource> input;
+  std::unique_ptr<DistanceSource> map;
   bool has_unknown;
 
-  Spaces(const Rows& input_rows, const Rows& map_rows, const RowIds& ids, bool precomputed,
+  Spaces(const Rows& input_rows, const Rows& map_rows, const RowIds& ids, Metric metric,
          const Context& context)
-      : input(input_rows, precomputed, ids, context),
-        map(map_rows, false, ids, context),
-        has_unknown(precomputed) {}
+      : input(make_distances(input_rows, metric, ids, context)),
+        map(make_distances(map_rows, {}, ids, context)),
+        has_unknown(metric.is_precomputed()) {}
 
   /// What d must be multiplied by to be in the units of D.
-  double unit_ratio() const { return input.factor() / map.factor(); }
+  double unit_ratio() const { return input->factor() / map->factor(); }
 };
 
 /// Pairs each of `rows` with each of `others`, weighted by the other's weight. If they are the
@@ -34,16 +34,17 @@ struct Spaces {
 PairSums sum_pairs(const Spaces& spaces, const RowIds& rows, const RowIds& others,
                    const Vector& weights, bool each_once, const Context& context) {
   const auto n_others = static_cast<Index>(others.size());
-  const Index block = spaces.input.block_rows();
+  const Index block = spaces.input->block_rows();
   PairSums sums = PairSums::Zero(static_cast<Index>(rows.size()), 3);
   const auto sum_block = [&](Index begin, Index end) {
-    const Distances::Block input_rows = spaces.input.block(rows, begin, end);
-    const Distances::Block map_rows = spaces.map.block(rows, begin, end);
+    const DistanceSource::Block input_rows = spaces.input->block(part_of(rows, begin, end));
+    const DistanceSource::Block map_rows = spaces.map->block(part_of(rows, begin, end));
     for (Index first = each_once ? begin : 0; first < n_others; first += block) {
       context.poll();
       const Index last = std::min(n_others, first + block);
-      Matrix given = spaces.input.between(input_rows, spaces.input.block(others, first, last));
-      Matrix found = spaces.map.between(map_rows, spaces.map.block(others, first, last));
+      Matrix given =
+          spaces.input->between(input_rows, spaces.input->block(part_of(others, first, last)));
+      Matrix found = spaces.map->between(map_rows, spaces.map->block(part_of(others, first, last)));
       if (spaces.has_unknown) {
         found = given.array().isNaN().select(0, found);
         given = given.array().isNaN().select(0, given);
@@ -93,7 +94,7 @@ RowIds checked_sample(const Rows& input, const Rows& map, const MetricOptions& o
           "; Y must be the map of X, row for row.");
   require(input.rows() >= 2 && input.cols() > 0 && map.cols() > 0,
           "A metric needs at least 2 rows and 1 column.");
-  if (options.precomputed) check_distance_table(input, context);
+  if (options.input_metric().is_precomputed()) check_distance_table(input, context);
   if (options.sample_size <= 0) return all_rows(input.rows());
   return Random(options.seed).sample(input.rows(), options.sample_size);
 }
@@ -101,7 +102,7 @@ RowIds checked_sample(const Rows& input, const Rows& map, const MetricOptions& o
 Agreement measure_agreement(const Rows& input, const Rows& map, const RowIds& ids,
                             const Vector& weights, const MetricOptions& options,
                             const Context& context) {
-  const Spaces spaces(input, map, ids, options.precomputed, context);
+  const Spaces spaces(input, map, ids, options.input_metric(), context);
   PairSums sums = sum_pairs(spaces, ids, ids, weights, true, context);
   if (weights.size() > 0) sums.array().colwise() *= weights.array();
   const Eigen::RowVector3d total = sums.colwise().sum();
@@ -120,7 +121,7 @@ Vector row_errors(const Rows& input, const Rows& map, const MetricOptions& optio
                   const Context& context) {
   const RowIds others = checked_sample(input, map, options, context);
   const RowIds rows = all_rows(input.rows());
-  const Spaces spaces(input, map, rows, options.precomputed, context);
+  const Spaces spaces(input, map, rows, options.input_metric(), context);
   const PairSums sums = sum_pairs(spaces, rows, others, {}, false, context);
   const Eigen::RowVector3d total = sums.colwise().sum();
   require_spread(total[0]);

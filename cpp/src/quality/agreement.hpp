@@ -11,7 +11,7 @@ struct Agreement {
 };
 
 /// Over the pairs of the rows `ids`, each weighted by the product of its rows' `weights`, which
-/// follow `ids` or are empty. Of the options, `precomputed` and `rescale` count.
+/// follow `ids` or are empty. Of the options, the metric and `rescale` count.
 Agreement measure_agreement(const Rows& input, const Rows& map, const RowIds& ids,
                             const Vector& weights, const MetricOptions& options,
                             const Context& context);

@@ -6,7 +6,7 @@
 
 #include "base/require.hpp"
 #include "base/row_ids.hpp"
-#include "distance/distances.hpp"
+#include "distance/source.hpp"
 #include "quality/agreement.hpp"
 
 namespace lowdim {
@@ -17,14 +17,14 @@ using Ranked = std::pair<double, Index>;
 
 /// Calls `visit(i, {distance, row})` for query i and each row other than itself.
 template <class Visit>
-void visit_distances(const Distances& space, const RowIds& queries, const RowIds& rows,
+void visit_distances(const DistanceSource& space, const RowIds& queries, const RowIds& rows,
                      const Context& context, const Visit& visit) {
   const auto n_rows = static_cast<Index>(rows.size());
-  const Distances::Block block = space.block(queries, 0, static_cast<Index>(queries.size()));
+  const DistanceSource::Block block = space.block(queries);
   for (Index first = 0; first < n_rows; first += space.block_rows()) {
     context.poll();
     const Matrix tile = space.between(
-        block, space.block(rows, first, std::min(n_rows, first + space.block_rows())));
+        block, space.block(part_of(rows, first, std::min(n_rows, first + space.block_rows()))));
     require(!tile.hasNaN(), "Neighbours cannot be ranked with unknown (NaN) distances.");
     for (Index i = 0; i < tile.rows(); ++i) {
       for (Index j = 0; j < tile.cols(); ++j) {
@@ -35,7 +35,7 @@ void visit_distances(const Distances& space, const RowIds& queries, const RowIds
 }
 
 /// The k nearest rows of each query, in no order.
-std::vector<std::vector<Ranked>> nearest_rows(const Distances& space, const RowIds& queries,
+std::vector<std::vector<Ranked>> nearest_rows(const DistanceSource& space, const RowIds& queries,
                                               const RowIds& rows, Index k, const Context& context) {
   const Ranked farthest{std::numeric_limits<double>::infinity(), 0};
   std::vector<std::vector<Ranked>> heaps(queries.size(), std::vector<Ranked>(k, farthest));
@@ -50,18 +50,18 @@ std::vector<std::vector<Ranked>> nearest_rows(const Distances& space, const RowI
 }
 
 /// The sum of max(0, rank - k), with the ranks in `judge` of the k nearest rows in `chooser`.
-double excess_rank(const Distances& chooser, const Distances& judge, const RowIds& queries,
-                   const RowIds& rows, Index k, const Context& context) {
+double excess_rank(const DistanceSource& chooser, const DistanceSource& judge,
+                   const RowIds& queries, const RowIds& rows, Index k, const Context& context) {
   std::vector<std::vector<Ranked>> chosen = nearest_rows(chooser, queries, rows, k, context);
   const auto n_queries = static_cast<Index>(queries.size());
   for (Index i = 0; i < n_queries; ++i) {
     RowIds ids;
     for (const Ranked& neighbor : chosen[i]) ids.push_back(static_cast<RowId>(neighbor.second));
-    const Distances::Block query = judge.block(queries, i, i + 1);
+    const DistanceSource::Block query = judge.block(part_of(queries, i, i + 1));
     for (Index first = 0; first < k; first += judge.block_rows()) {
       context.poll();
-      const Matrix judged =
-          judge.between(query, judge.block(ids, first, std::min(k, first + judge.block_rows())));
+      const Matrix judged = judge.between(
+          query, judge.block(part_of(ids, first, std::min(k, first + judge.block_rows()))));
       for (Index j = 0; j < judged.cols(); ++j) chosen[i][first + j].first = judged(0, j);
     }
     std::sort(chosen[i].begin(), chosen[i].end());
@@ -89,15 +89,15 @@ double rank_agreement(const Rows& input, const Rows& map, Index k, bool map_choo
   require(k >= 1 && 2 * k < input.rows(), "n_neighbors=", k, " must be positive and less than ",
           "half the ", input.rows(), " rows; lower n_neighbors.");
   const RowIds rows = all_rows(input.rows());
-  const Distances input_space(input, options.precomputed, rows, context);
-  const Distances map_space(map, false, rows, context);
+  const auto input_space = make_distances(input, options.input_metric(), rows, context);
+  const auto map_space = make_distances(map, {}, rows, context);
   const auto n_queries = static_cast<Index>(sample.size());
-  const Index block = input_space.block_rows();
+  const Index block = input_space->block_rows();
   Vector excess = Vector::Zero(n_queries / block + 1);
   const auto rank_block = [&](Index begin, Index end) {
-    excess[begin / block] =
-        excess_rank(map_chooses ? map_space : input_space, map_chooses ? input_space : map_space,
-                    {sample.begin() + begin, sample.begin() + end}, rows, k, context);
+    excess[begin / block] = excess_rank(
+        map_chooses ? *map_space : *input_space, map_chooses ? *input_space : *map_space,
+        {sample.begin() + begin, sample.begin() + end}, rows, k, context);
   };
   context.parallel_for(n_queries, block, rank_block, "ranking neighbours");
   const double worst =

@@ -1,10 +1,14 @@
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from lowdim._core.base import Context, Rows
 
+METRICS: list[str]
+
 class MetricOptions:
-    def __init__(self, precomputed: bool, rescale: bool, sample_size: int, seed: int) -> None: ...
+    def __init__(self, **options: Any) -> None: ...
 
 def distance_error(
     input: Rows, map: Rows, options: MetricOptions, context: Context, /

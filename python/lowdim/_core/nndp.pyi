@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from lowdim._core.base import Context, Rows
 
+NNDP_LOSSES: list[str]
 NNDP_MAX_WEIGHTS: int
 NNDP_MAX_COMPONENTS: int
 

@@ -61,14 +61,6 @@ float dot_product(const float* a, const float* b, Size size) {
   return sum;
 }
 
-inline Vec<double> load_doubles(const double* from) { return load(from); }
-
-inline Vec<double> load_doubles(const float* from) {
-  Vec<double> vector;
-  for (Size lane = 0; lane < kLanes<double>; ++lane) vector[lane] = from[lane];
-  return vector;
-}
-
 template <class Scalar>
 double squared_distance(const Scalar* a, const Scalar* b, Size size, double factor) {
   constexpr Size lanes = kLanes<double>;

@@ -38,6 +38,14 @@ inline Vec<Scalar> load(const Scalar* from) {
   return vector;
 }
 
+inline Vec<double> load_doubles(const double* from) { return load(from); }
+
+inline Vec<double> load_doubles(const float* from) {
+  Vec<double> vector;
+  for (Size lane = 0; lane < kLanes<double>; ++lane) vector[lane] = from[lane];
+  return vector;
+}
+
 template <class Scalar>
 inline void store(Scalar* to, Vec<Scalar> vector) {
   __builtin_memcpy(to, &vector, sizeof vector);

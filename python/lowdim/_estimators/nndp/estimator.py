@@ -15,6 +15,7 @@ from lowdim._estimators.nndp.options import check_weights, core_options
 from lowdim._estimators.nndp.state import NndpState
 from lowdim._runtime.context import running
 from lowdim._validation.distance_table import as_square, in_column_order, mirrored
+from lowdim._validation.metric import warn_of_blank_rows
 from lowdim._validation.parameters import check_integer
 from lowdim._validation.rows import Checked, Data, as_rows, check_rows
 
@@ -49,8 +50,9 @@ class NNDP(NndpState):
     alpha : "decay" or float in [0, 1], default="decay"
         The share of the reconstruction error in the loss; 1 is nonlinear PCA. With "decay" it falls
         to 0 early in training; the fast network's PCA start stands in for that phase.
-    metric : {"euclidean", "cosine", "precomputed", "geodesic"}, default="euclidean"
-        The distances to keep. "cosine" is the distance between rows scaled to length 1.
+    metric : str, default="euclidean"
+        The distances to keep: "euclidean", "manhattan", "correlation", "hamming", "jaccard" or
+        "braycurtis", as in SciPy. "cosine" is the distance between rows scaled to length 1.
         "precomputed" takes a square, condensed or labelled table with NaN for unknown pairs.
         "geodesic" runs along the graph of nearest neighbours.
     weighting : {None, "sammon"}, default=None
@@ -95,6 +97,10 @@ class NNDP(NndpState):
         The loss at each iteration, over that of a map that puts all rows on one point.
     n_iter_ : int
     solver_ : str
+    plan_ : dict
+        What ran: the ``space`` that the network reads, the ``objective``, whether its ``distances``
+        were exact, the ``neighbors`` and ``landmarks`` of geodesic ones, the ``solver`` and its
+        ``starts``.
     n_features_in_ : int
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Only if the columns have names.
@@ -194,7 +200,8 @@ class NNDP(NndpState):
         Returns
         -------
         ndarray of shape (n_rows, n_features)
-            With ``metric="cosine"``, rows as they are when scaled to length 1.
+            Rows as the metric reads them: of length 1 for "cosine", centred too for "correlation",
+            and between 0 and 1 for "jaccard".
         """
         self._require_fitted()
         if self._metric == "precomputed":
@@ -246,8 +253,9 @@ class NNDP(NndpState):
             precomputed = self.metric == "precomputed"
             X = as_square(X) if precomputed else X
             X = self._check_rows(X, reset=start is None, min_rows=2, allow_nan=precomputed)
+            warn_of_blank_rows(X, self.metric)
             weights = check_weights(sample_weight, X.shape[0])
-            rows = as_rows(mirrored(X) if precomputed else X, unit_length=self.metric == "cosine")
+            rows = as_rows(mirrored(X) if precomputed else X)
             if precomputed:
                 parts = _core.fit_nndp_table(rows, weights, options, context, start)
             elif one_pass:
@@ -274,7 +282,7 @@ class NNDP(NndpState):
     def _transform(self, X: Data) -> NDArray[Any]:
         if self._metric == "precomputed":
             return self._place_items(X)[0]
-        rows = as_rows(self._check_rows(X, reset=False), unit_length=self._metric == "cosine")
+        rows = as_rows(self._check_rows(X, reset=False))
         with running(self.n_jobs, self.verbose) as context:
             return np.asarray(self._handle.transform(rows, context))
 

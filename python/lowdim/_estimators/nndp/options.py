@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lowdim import _core
-from lowdim._estimators.nndp.state import METRICS, NETWORKS
+from lowdim._estimators.nndp.state import METRICS, NETWORKS, core_metric
 from lowdim._validation.parameters import check_choice, check_integer, check_real, draw_seed
 from lowdim._validation.rows import Data
 
@@ -20,7 +20,7 @@ def core_options(model: Any) -> _core.NndpOptions:
     check_choice("network", model.network, NETWORKS)
     check_real("alpha", model.alpha, 0, 1, also=["decay"])
     check_choice("metric", model.metric, METRICS)
-    check_choice("weighting", model.weighting, [None, "sammon"])
+    check_choice("weighting", model.weighting, [None, *_core.NNDP_LOSSES[1:]])
     check_choice("solver", model.solver, ["auto", "lbfgs", "adam"])
     check_integer("batch_size", model.batch_size, 2, also=["auto"])
     check_integer("max_iter", model.max_iter, 1, also=["auto"])
@@ -39,7 +39,8 @@ def core_options(model: Any) -> _core.NndpOptions:
         n_components=model.n_components,
         network=model.network,
         hidden_layer_sizes=_layer_sizes(model.hidden_layer_sizes),
-        sammon=model.weighting == "sammon",
+        loss=model.weighting,
+        metric=core_metric(model.metric),
         solver=model.solver,
         cache_size=model.cache_size,
         geodesic_neighbors=model.n_neighbors if model.metric == "geodesic" else 0,

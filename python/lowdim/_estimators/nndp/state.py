@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from lowdim import _core
 from lowdim._estimators.base import Estimator
 from lowdim._io.fields import Array, Field, Value
+from lowdim._validation.metric import ROW_METRICS, with_cosine_as_chord
 from lowdim._validation.parameters import check_choice
 
-METRICS = ["euclidean", "cosine", "precomputed", "geodesic"]
+METRICS = [*ROW_METRICS, "precomputed", "geodesic"]
 NETWORKS = ["fast", "paper"]
 
 #: A network, as `NndpModel` in lowdim/nndp.hpp describes it. None for precomputed distances.
@@ -19,6 +20,7 @@ _NETWORK: Mapping[str, Field] = {
     "_offset": Array("float64", ("features",), optional=True),
     "_unit": Value(float, optional=True),
     "_reach": Value(float, optional=True),
+    "_stretch": Value(float, optional=True),
     "_hidden_layer_sizes": Array("int64", ("layers",), optional=True),
     "_encoder": Array("float32", ("encoder weights",), optional=True),
     "_decoder": Array("float32", ("decoder weights",), optional=True),
@@ -36,6 +38,11 @@ _TABLE: Mapping[str, Field] = {
     "_item_weights": Array("float64", ("rows",), optional=True),
     "_sammon_floor": Value(float, optional=True),
 }
+
+
+def core_metric(metric: str) -> str:
+    """The distances that the core measures, along which geodesic ones run."""
+    return "euclidean" if metric == "geodesic" else with_cosine_as_chord(metric)
 
 
 class NndpState(Estimator):
@@ -69,6 +76,7 @@ class NndpState(Estimator):
         self.loss_curve_: NDArray[np.float64] = np.array(parts["loss_curve"])
         self.n_iter_ = len(self.loss_curve_)
         self.solver_: str = parts["solver"]
+        self.plan_ = parts["plan"]
         self._metric, self._network = metric, network
         if metric != "precomputed":
             parts["hidden_layer_sizes"] = np.array(parts["hidden_layer_sizes"], dtype=np.int64)
@@ -80,7 +88,15 @@ class NndpState(Estimator):
         if self._metric == "precomputed":
             return _core.NndpTableModel(self.embedding_, *(state[name] for name in _TABLE))
         parts = {name[1:]: state[name] for name in (*_NETWORK, *_NETWORK_EXTRAS)}
-        return _core.NndpModel(network=self._network, scale=self.scale_, **parts)
+        return _core.NndpModel(
+            network=self._network, metric=core_metric(self._metric), scale=self.scale_, **parts
+        )
+
+    def _upgrade_fitted(self, fitted: dict[str, Any], version: int) -> None:
+        super()._upgrade_fitted(fitted, version)
+        if version < 2:
+            fitted["_stretch"] = None if fitted.get("_unit") is None else 1.0
+            fitted["plan_"] = {"solver": fitted.get("solver_")}
 
     def _check_fields(self) -> None:
         check_choice("its metric", self._metric, METRICS)
@@ -93,29 +109,8 @@ class NndpState(Estimator):
             raise ValueError(f"embedding_ has shape {self.embedding_.shape}.")
         if self._metric == "precomputed":
             self._check_table()
-        else:
-            self._check_network()
 
     def _check_table(self) -> None:
         weights = vars(self)["_item_weights"]
         if len(weights) != self.n_features_in_ or weights.min() < 0 or weights.max() == 0:
             raise ValueError("_item_weights is not a weight for each column.")
-
-    def _check_network(self) -> None:
-        state = vars(self)
-        if min(state["_unit"], state["_reach"], self.scale_) <= 0:
-            raise ValueError("_unit, _reach and scale_ must be positive.")
-        if not 0 <= state["_n_updates"] < 2**62:
-            raise ValueError(f"_n_updates is {state['_n_updates']}.")
-        basis, moments = state["_basis"], state["_moments"]
-        if basis is not None and self._network == "paper":
-            raise ValueError("the paper's network has no _basis.")
-        width = self.n_features_in_ if basis is None else basis.shape[1]
-        sizes = [width, *state["_hidden_layer_sizes"].tolist(), self.embedding_.shape[1]]
-        path = sizes[0] * sizes[-1] if self._network == "fast" else 0
-        shared = path + sum(a * b for a, b in zip(sizes, sizes[1:], strict=False))  # noqa: RUF007
-        lengths = len(state["_encoder"]), len(state["_decoder"])
-        if min(sizes) < 1 or lengths != (shared + sum(sizes[1:]), shared + sum(sizes[:-1])):
-            raise ValueError(f"its weights do not fit layers of sizes {sizes}.")
-        if moments is not None and (moments.shape[1] != sum(lengths) or moments[1].min() < 0):
-            raise ValueError("_moments does not fit its weights.")
