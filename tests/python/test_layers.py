@@ -29,7 +29,8 @@ HEIGHTS = {
 }
 #: The folder that implements each public header.
 HOMES = {
-    "base": ["context", "rows", "types"],
+    "base": ["context", "plan", "rows", "types"],
+    "distance": ["distance"],
     "kernels": ["simd"],
     "neighbors": ["neighbors", "geodesic"],
     "eigs": ["eigen_options"],

@@ -98,7 +98,7 @@ def test_bad_input_is_named(mapped):
         (lambda: distance_error(X, Y[1:]), "450 rows and Y has 449"),
         (lambda: distance_error(0 * X, Y), "All rows are equal"),
         (lambda: distance_error(X, np.nan * Y), "Y contains NaN"),
-        (lambda: distance_error(X, Y, metric="manhattan"), "metric must be"),
+        (lambda: distance_error(X, Y, metric="taxi"), "metric must be"),
         (lambda: distance_error(X, Y, metric="precomputed"), "square"),
         (lambda: trustworthiness(X, Y, n_neighbors=225), "n_neighbors=225"),
         (lambda: continuity(np.r_[np.nan, pdist(X)[1:]], Y, metric="precomputed"), "unknown"),
