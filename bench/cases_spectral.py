@@ -54,9 +54,9 @@ def large(settings: Settings) -> Iterator[str]:
     sampled, huge = (measure(unroll, OURS, {}, n_rows) for n_rows in (10 * base, 100 * base))
     single = measure(unroll, OURS, {"method": "standard", **EVERY_ROW}, base)
     yield (
-        "Rolls, with the default method. The peak memory includes the input and the output. Up to "
-        "150,000 rows the patches are also aligned, which about triples the time. The standard "
-        "method is therefore the stricter base for how the time grows."
+        "Rolls, with the default method. The defaults solve on centroids at these sizes, and place "
+        "the rows among them. The peak memory includes the input and the output. At the smallest "
+        "size the patches are also aligned, which about triples the time."
     )
     yield results(
         {
@@ -98,7 +98,6 @@ def images(settings: Settings) -> Iterator[str]:
             f"Fashion-MNIST, {some:,}: lowdim": fashion[0],
             f"Fashion-MNIST, {some:,}: scikit-learn": fashion[1],
             f"Fashion-MNIST, {every:,}: lowdim, every row, converged": whole,
-            f"Fashion-MNIST, {every:,}: scikit-learn's neighbour search alone": search,
         }
     )
     accuracies = (result["5-NN accuracy"] for result in digits)

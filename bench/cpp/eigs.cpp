@@ -42,7 +42,7 @@ void eigenvectors_of_weights(const Options& options, const Context& context) {
     weights.row_values(row).setConstant(1 / static_cast<double>(weights.row(row).size()));
   }
   time_spectrum("LLE eigenvectors", options,
-                [&] { return bottom_of_weights(weights, options.components, {}, context); });
+                [&] { return bottom_of_weights(weights, {}, context)(options.components); });
 }
 
 void eigenvectors_of_laplacian(const Options& options, const Context& context) {
@@ -54,8 +54,8 @@ void eigenvectors_of_laplacian(const Options& options, const Context& context) {
     laplacian.end_row();
   }
   time_spectrum("Laplacian eigenvectors", options, [&] {
-    return bottom_of_symmetric(laplacian, Vector::Ones(graph.size()), options.components, {},
-                               context);
+    return bottom_of_symmetric(laplacian, Vector::Ones(graph.size()), {},
+                               context)(options.components);
   });
 }
 

@@ -1,34 +1,43 @@
 #include "lowdim/spectral.hpp"
 
-#include "bindings.hpp"
+#include "options.hpp"
 
 namespace lowdim::bindings {
 namespace {
 
 using WhiteningArrays = std::pair<RowVector, Matrix>;
 
-/// Choices arrive as their positions in the enumeration.
-template <class Value>
-void read_option(const py::dict& given, const char* name, Value& value) {
-  if (!given.contains(name)) return;
-  if constexpr (std::is_enum_v<Value>) {
-    value = static_cast<Value>(given[name].cast<int>());
+const Names<Whiten> kWhitenings{
+    {"auto", Whiten::automatic}, {"always", Whiten::always}, {"never", Whiten::never}};
+const Names<EigenSolver> kEigenSolvers{{"auto", EigenSolver::automatic},
+                                       {"direct", EigenSolver::direct},
+                                       {"iterative", EigenSolver::iterative}};
+const Names<LleMethod> kLleMethods{{"affine", LleMethod::affine},
+                                   {"standard", LleMethod::standard},
+                                   {"modified", LleMethod::modified},
+                                   {"hessian", LleMethod::hessian},
+                                   {"ltsa", LleMethod::ltsa}};
+
+/// A number, or a word for `kAutomatic` or `kEveryRow`.
+void read_count(OptionReader& given, const char* name, Index& count) {
+  if (py::isinstance<py::str>(given.take(name))) {
+    given.read(name, count, {{"auto", kAutomatic}, {"mle", kAutomatic}, {"none", kEveryRow}});
   } else {
-    value = given[name].cast<Value>();
+    given.read(name, count);
   }
 }
 
-void read_eigen_options(const py::dict& given, EigenOptions& options) {
-  read_option(given, "eigen_solver", options.eigen_solver);
-  read_option(given, "tol", options.tol);
-  read_option(given, "max_iter", options.max_iter);
+void read_eigen_options(OptionReader& given, EigenOptions& options) {
+  given.read("eigen_solver", options.eigen_solver, kEigenSolvers);
+  given.read("tol", options.tol);
+  given.read("max_iter", options.max_iter);
 }
 
-Neighbors read_neighbors(const py::dict& given) {
-  Neighbors neighbors;
-  read_option(given, "neighbor_distances", neighbors.distances);
-  read_option(given, "neighbor_indices", neighbors.indices);
-  return neighbors;
+std::optional<Neighbors> read_neighbors(OptionReader& given) {
+  const py::handle lists = given.take("neighbors");
+  if (lists.is_none()) return {};
+  auto [distances, indices] = lists.cast<std::pair<Matrix, RowMajor<RowId>>>();
+  return Neighbors{std::move(distances), std::move(indices)};
 }
 
 py::array_t<RowId> id_array(const RowIds& ids) {
@@ -37,6 +46,7 @@ py::array_t<RowId> id_array(const RowIds& ids) {
 
 py::dict embedding_dict(Embedding result) {
   py::dict out;
+  out["plan"] = plan_dict(result.plan);
   out["places"] = std::move(result.places);
   out["component_labels"] = id_array(result.component_labels);
   out["intrinsic_dimension"] = result.intrinsic_dimension;
@@ -65,53 +75,63 @@ py::dict embedding_dict(Embedding result) {
 
 template <class Options>
 py::dict run_method(Embedding (*method)(const Rows&, const Options&, const Context&),
-                    const Rows& rows, Options options, const py::dict& given,
+                    const Rows& rows, Options options, OptionReader& given,
                     const Context& context) {
-  read_option(given, "n_components", options.n_components);
-  read_option(given, "n_neighbors", options.n_neighbors);
-  read_option(given, "whiten", options.whiten);
-  read_option(given, "seed", options.seed);
-  const Neighbors neighbors = read_neighbors(given);
-  if (neighbors.indices.size() > 0) options.neighbors = &neighbors;
+  read_count(given, "n_components", options.n_components);
+  read_count(given, "n_neighbors", options.n_neighbors);
+  given.read("whiten", options.whiten, kWhitenings);
+  given.read("seed", options.seed);
+  const std::optional<Neighbors> neighbors = read_neighbors(given);
+  if (neighbors) options.neighbors = &*neighbors;
+  given.finish();
   return embedding_dict([&] {
     const py::gil_scoped_release released;
     return method(rows, options, context);
   }());
 }
 
-py::dict fit_lle(const Rows& rows, const py::dict& given, const Context& context) {
+py::dict fit_lle(const Rows& rows, const py::dict& chosen, const Context& context) {
+  OptionReader given(chosen);
   LleOptions options;
   read_eigen_options(given, options);
-  read_option(given, "method", options.method);
-  read_option(given, "n_landmarks", options.n_landmarks);
-  read_option(given, "is_sample", options.is_sample);
-  read_option(given, "reg", options.reg);
-  read_option(given, "classical", options.classical);
+  read_count(given, "n_landmarks", options.n_landmarks);
+  given.read("method", options.method, kLleMethods);
+  given.read("is_sample", options.is_sample);
+  given.read("reg", options.reg);
+  given.read("classical", options.classical);
+  given.read("scale", options.scale,
+             {{"variance", AxisScale::variance}, {"length", AxisScale::length}});
   return run_method(affine_lle, rows, options, given, context);
 }
 
-Matrix weights_of_lle(const Rows& rows, const py::dict& given, const Context& context) {
+Matrix weights_of_lle(const Rows& rows, const py::dict& chosen, const Context& context) {
+  OptionReader given(chosen);
   LleOptions options;
-  read_option(given, "n_components", options.n_components);
-  read_option(given, "method", options.method);
-  read_option(given, "reg", options.reg);
-  const Neighbors neighbors = read_neighbors(given);
+  given.read("n_components", options.n_components);
+  given.read("method", options.method, kLleMethods);
+  given.read("reg", options.reg);
+  const Neighbors neighbors = read_neighbors(given).value_or(Neighbors());
+  given.finish();
   const py::gil_scoped_release released;
   return lle_weights(rows, neighbors, options, context);
 }
 
-py::dict fit_isomap(const Rows& rows, const py::dict& given, const Context& context) {
+py::dict fit_isomap(const Rows& rows, const py::dict& chosen, const Context& context) {
+  OptionReader given(chosen);
   IsomapOptions options;
-  read_option(given, "n_landmarks", options.n_landmarks);
+  read_count(given, "n_landmarks", options.n_landmarks);
   return run_method(isomap, rows, options, given, context);
 }
 
-py::dict fit_diffusion(const Rows& rows, const py::dict& given, const Context& context) {
+py::dict fit_diffusion(const Rows& rows, const py::dict& chosen, const Context& context) {
+  OptionReader given(chosen);
   DiffusionOptions options;
   read_eigen_options(given, options);
-  read_option(given, "bandwidth", options.bandwidth);
-  read_option(given, "alpha", options.alpha);
-  read_option(given, "diffusion_time", options.diffusion_time);
+  given.read("bandwidth", options.bandwidth);
+  given.read("alpha", options.alpha);
+  given.read("diffusion_time", options.diffusion_time);
+  given.read("eigenvalues_of", options.eigenvalues_of,
+             {{"laplacian", WalkMatrix::laplacian}, {"transition", WalkMatrix::transition}});
   return run_method(diffusion_map, rows, options, given, context);
 }
 
@@ -151,6 +171,7 @@ void bind_spectral(py::module_& module) {
           },
           WithoutGil())
       .def("inverse_transform", &Atlas::inverse_transform, WithoutGil())
+      .def("score", &Atlas::score, WithoutGil())
       .def("novelty", &Atlas::novelty, WithoutGil());
 }
 

@@ -104,11 +104,11 @@ TEST(both_solvers_match_a_dense_one) {
   const Eigenpairs exact = symmetric_eigen(cost);
   for (const EigenSolver solver : kBothSolvers) {
     for (const Index count : {1, 3, 9}) {
-      const Spectrum found = bottom_of_weights(weights, count, {solver}, Context(2));
+      const Spectrum found = bottom_of_weights(weights, {solver}, Context(2))(count);
       CHECK(found.solver == solver);
       check_against_dense(found, cost, exact);
       check_against_dense(
-          bottom_of_symmetric(sparse_of(cost), Vector::Ones(320), count, {solver}, Context(2)),
+          bottom_of_symmetric(sparse_of(cost), Vector::Ones(320), {solver}, Context(2))(count),
           cost, exact);
     }
   }
@@ -121,7 +121,7 @@ TEST(most_rows_may_lie_outside_the_closed_class) {
     points.topRows(14) = 0.01 * points.topRows(14).array() + 0.9;
     const Adjacency weights = rebuilding_weights(points, 12, 0.05);
     const Matrix cost = cost_of(weights);
-    check_against_dense(bottom_of_weights(weights, 2, {}, Context()), cost, symmetric_eigen(cost));
+    check_against_dense(bottom_of_weights(weights, {}, Context())(2), cost, symmetric_eigen(cost));
   }
 }
 
@@ -131,10 +131,10 @@ TEST(tiny_matrices_give_every_eigenpair) {
         rebuilding_weights(Random(2).matrix(size, 2), std::min<Index>(size - 1, 8), 0.1);
     const Matrix cost = cost_of(weights);
     for (const Index count : {Index{1}, size - 1}) {
-      check_against_dense(bottom_of_weights(weights, count, {}, Context()), cost,
+      check_against_dense(bottom_of_weights(weights, {}, Context())(count), cost,
                           symmetric_eigen(cost));
     }
-    CHECK_THROWS(bottom_of_weights(weights, size, {}, Context()), "has no");
+    CHECK_THROWS(bottom_of_weights(weights, {}, Context())(size), "has no");
   }
 }
 
@@ -145,7 +145,7 @@ TEST(a_null_vector_need_not_be_constant) {
   const Eigenpairs exact = symmetric_eigen(matrix);
   for (const EigenSolver solver : kBothSolvers) {
     const Spectrum found =
-        bottom_of_symmetric(sparse_of(matrix), scales.cwiseInverse(), 4, {solver}, Context());
+        bottom_of_symmetric(sparse_of(matrix), scales.cwiseInverse(), {solver}, Context())(4);
     CHECK_AT_MOST(outside(found.vectors, exact.vectors.middleCols(220, 4)), 1e-6);
   }
 }
@@ -161,7 +161,7 @@ TEST(errors_in_the_entries_do_not_hide_small_eigenvalues) {
     if (row + 1 < size) path.add(row + 1, errors(row, 0) - 1);
     path.end_row();
   }
-  const Spectrum found = bottom_of_symmetric(path, Vector::Ones(size), 1, {}, Context());
+  const Spectrum found = bottom_of_symmetric(path, Vector::Ones(size), {}, Context())(1);
   CHECK(found.converged);
   CHECK_AT_MOST(std::abs(found.values[0] / std::pow(M_PI / size, 2) - 1), 1e-6);
 }
@@ -169,8 +169,8 @@ TEST(errors_in_the_entries_do_not_hide_small_eigenvalues) {
 TEST(tied_eigenvalues_are_all_found_in_one_basis) {
   const Adjacency walk = torus_walk(30);
   const double first = std::pow(std::sin(M_PI / 30), 4);
-  const Spectrum direct = bottom_of_weights(walk, 5, {EigenSolver::direct}, Context());
-  const Spectrum iterative = bottom_of_weights(walk, 5, {EigenSolver::iterative}, Context());
+  const Spectrum direct = bottom_of_weights(walk, {EigenSolver::direct}, Context())(5);
+  const Spectrum iterative = bottom_of_weights(walk, {EigenSolver::iterative}, Context())(5);
   for (const Spectrum& found : {direct, iterative}) {
     CHECK(found.converged);
     CHECK_AT_MOST((found.values.head(4).array() / first - 1).abs().maxCoeff(), 1e-9);
@@ -188,9 +188,9 @@ TEST(a_flat_sheet_gives_its_coordinates_and_then_the_next_pairs) {
     const Eigenpairs exact = symmetric_eigen(cost);
     for (const EigenSolver solver : kBothSolvers) {
       for (const Index count : {dimension, dimension + 2}) {
-        for (const Spectrum& found : {bottom_of_weights(weights, count, {solver}, Context()),
-                                      bottom_of_symmetric(sparse_of(cost), Vector::Ones(300), count,
-                                                          {solver}, Context())}) {
+        for (const Spectrum& found : {bottom_of_weights(weights, {solver}, Context())(count),
+                                      bottom_of_symmetric(sparse_of(cost), Vector::Ones(300),
+                                                          {solver}, Context())(count)}) {
           check_against_dense(found, cost, exact);
           CHECK_AT_MOST(outside(found.vectors.leftCols(dimension), points), 1e-6);
         }
@@ -204,8 +204,8 @@ TEST(rounding_in_the_weights_does_not_move_the_vectors) {
   const Matrix turn{{0.6, 0.8}, {-0.8, 0.6}};
   const Matrix moved = product(points, turn).array() + 7;
   for (const double ridge : {0.0, 1e-4}) {
-    const Spectrum a = bottom_of_weights(rebuilding_weights(points, 12, ridge), 2, {}, Context());
-    const Spectrum b = bottom_of_weights(rebuilding_weights(moved, 12, ridge), 2, {}, Context());
+    const Spectrum a = bottom_of_weights(rebuilding_weights(points, 12, ridge), {}, Context())(2);
+    const Spectrum b = bottom_of_weights(rebuilding_weights(moved, 12, ridge), {}, Context())(2);
     CHECK(a.converged && b.converged);
     for (Index at = 0; at < 2; ++at) {
       CHECK_AT_MOST(outside(a.vectors.col(at), b.vectors.col(at)), 1e-7);
@@ -217,14 +217,14 @@ TEST(eigenvectors_do_not_depend_on_the_threads) {
   const Adjacency weights = rebuilding_weights(Random(6).matrix(4500, 4), 10, 1);
   for (const EigenSolver solver : kBothSolvers) {
     const EigenOptions options{solver, 1e-3};
-    CHECK(bottom_of_weights(weights, 2, options, Context(1)).vectors ==
-          bottom_of_weights(weights, 2, options, Context(3)).vectors);
+    CHECK(bottom_of_weights(weights, options, Context(1))(2).vectors ==
+          bottom_of_weights(weights, options, Context(3))(2).vectors);
   }
 }
 
 TEST(running_out_of_steps_is_reported) {
   const Adjacency weights = rebuilding_weights(Random(7).matrix(400, 3), 10, 0.05);
-  const Spectrum found = bottom_of_weights(weights, 2, {EigenSolver::direct, 1e-6, 2}, Context());
+  const Spectrum found = bottom_of_weights(weights, {EigenSolver::direct, 1e-6, 2}, Context())(2);
   CHECK(!found.converged && found.residual > 1e-6 && found.n_iter == 2);
   CHECK(found.vectors.allFinite());
 }
@@ -233,7 +233,7 @@ TEST(the_automatic_solver_factors_sheets_and_iterates_on_clouds) {
   const EigenOptions options{EigenSolver::automatic, 1e-2, 1};
   const auto chosen = [&](Index rows, Index cols) {
     const Adjacency weights = rebuilding_weights(Random(8).matrix(rows, cols), 10, 10);
-    return bottom_of_weights(weights, 2, options, Context(2)).solver;
+    return bottom_of_weights(weights, options, Context(2))(2).solver;
   };
   CHECK(chosen(8000, 2) == EigenSolver::direct);
   CHECK(chosen(8000, 16) == EigenSolver::iterative);
@@ -264,10 +264,10 @@ TEST(factors_solve_with_a_matrix_and_its_transpose) {
   }
 }
 
-TEST(dissection_orders_any_pattern_with_little_fill) {
+TEST(any_pattern_is_ordered_with_little_fill) {
   const Context context(3);
   const Adjacency torus = eigs::pattern_of(torus_walk(210), true, context);
-  // A star, which has no even split, then rows without edges and a chain.
+  // A star, then rows without edges and a chain.
   Adjacency scraps;
   for (RowId row = 0; row < 45000; ++row) {
     if (row > 0 && (row < 22000 || row > 30000)) scraps.add(row < 22000 ? 0 : row - 1, 1);

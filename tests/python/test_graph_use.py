@@ -14,7 +14,8 @@ from sklearn.preprocessing import StandardScaler, normalize
 from sklearn.utils.estimator_checks import check_estimator
 
 import lowdim
-from lowdim import AffineLLE
+from lowdim import AffineLLE, _core
+from lowdim._runtime.context import running
 from sheets import lifted, r_squared, roll
 
 KINDS = [
@@ -25,13 +26,15 @@ KINDS = [
     lowdim.DiffusionMap,
 ]
 every_kind = pytest.mark.parametrize("kind", KINDS)
-pytestmark = pytest.mark.filterwarnings("ignore:.*(split|collapsed)")
+#: For inputs that are no sheets, and for the walks, which draw the long roll as a line.
+poor_maps = pytest.mark.filterwarnings("ignore:.*(split|collapsed)")
 X, T = roll(1200)
 NEW, NEW_TRUTH = roll(300, seed=1)
 DIGITS, LABELS = load_digits(return_X_y=True)
 
 
 @every_kind
+@poor_maps
 def test_scikit_learns_checks(kind):
     # Some of the checks fit on 10 rows.
     results = check_estimator(kind(n_neighbors=5), on_skip=None)
@@ -39,6 +42,7 @@ def test_scikit_learns_checks(kind):
 
 
 @every_kind
+@poor_maps
 def test_fitted_rows_keep_their_places_and_no_row_depends_on_its_batch(kind):
     model = kind(n_neighbors=12).fit(X)
     assert_array_equal(model.transform(X), model.embedding_)
@@ -58,6 +62,7 @@ def test_new_rows_go_to_the_map_and_back(model):
     assert -0.03 < model.score(NEW) < 0
 
 
+@poor_maps
 def test_unseen_digits_land_among_their_own():
     train, test, labels, truth = train_test_split(DIGITS, LABELS, random_state=0)
     pipeline = make_pipeline(AffineLLE(), KNeighborsClassifier()).fit(train, labels)
@@ -85,6 +90,7 @@ def test_novelty_singles_out_rows_off_the_sheet(parameters):
 
 @every_kind
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@poor_maps
 def test_sparse_rows_give_the_dense_map(kind, dtype):
     rows = DIGITS[:400].astype(dtype)
     dense, packed = kind(n_neighbors=12).fit(rows), kind(n_neighbors=12).fit(sparse.csc_array(rows))
@@ -108,6 +114,7 @@ def test_cosine_ignores_the_length_of_each_row(parameters):
 @pytest.mark.parametrize(
     "model", [AffineLLE(method="standard", whiten=False), lowdim.Isomap(), lowdim.DiffusionMap()]
 )
+@poor_maps
 def test_neighbours_found_elsewhere(model):
     own = model.fit_transform(X)
     with_self = KNeighborsTransformer(n_neighbors=20).fit_transform(X)
@@ -115,6 +122,7 @@ def test_neighbours_found_elsewhere(model):
         assert_allclose(model.fit_transform(X, neighbors=graph), own, atol=1e-5)
 
 
+@poor_maps
 def test_given_neighbours_replace_the_search():
     rows = np.r_[np.arange(len(X)), np.zeros(30, int)]
     graph = kneighbors_graph(X[rows], 12, mode="distance")
@@ -162,3 +170,23 @@ def test_bad_neighbours(graph, error, words):
 def test_bad_parameters(model, words):
     with pytest.raises(ValueError, match=words):
         model.fit(X)
+
+
+@pytest.mark.parametrize(
+    ("model", "expected"),
+    [
+        (AffineLLE(), {"space": "whitened", "objective": "aligned weights", "solver": "direct"}),
+        (AffineLLE(method="ltsa", n_landmarks=600), {"objective": "ltsa", "landmarks": 600}),
+        (AffineLLE(3, whiten=False, eigen_solver="iterative"), {"solver": "iterative"}),
+        (lowdim.Isomap(n_neighbors=9), {"space": "input", "neighbors": 9, "search": "exact"}),
+        (lowdim.DiffusionMap(4), {"objective": "random walk", "landmarks": 0}),
+    ],
+)
+def test_the_plan_tells_what_ran(model, expected):
+    assert model.fit(X).plan_.items() >= expected.items()
+
+
+@pytest.mark.parametrize("options", [{"n_neighbours": 5}, {"method": "lle"}])
+def test_the_core_refuses_an_option_that_it_does_not_know(options):
+    with running(1) as context, pytest.raises((TypeError, ValueError), match=next(iter(options))):
+        _core.fit_lle(_core.Rows(X), options, context)

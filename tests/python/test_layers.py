@@ -36,7 +36,9 @@ HOMES = {
     "eigs": ["eigen_options"],
     "quality": ["metrics"],
     "nndp": ["nndp"],
-    "spectral": ["spectral", "atlas"],
+    "prepare": ["whitening"],
+    "extend": ["atlas"],
+    "spectral": ["spectral"],
 }
 
 

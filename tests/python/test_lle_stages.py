@@ -6,7 +6,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import lowdim
 from lowdim import _core, reference
-from lowdim._estimators.graph.options import LLE_METHODS
 from lowdim._runtime.context import running
 from sheets import grid, lifted, r_squared, roll, sheared
 
@@ -15,10 +14,9 @@ Steps = reference.AffineLLE
 
 def core_weights(X, distances, indices, method, n_components):
     options = {
-        "method": LLE_METHODS.index(method),
+        "method": method,
         "n_components": n_components,
-        "neighbor_distances": distances,
-        "neighbor_indices": indices.astype(np.int32),
+        "neighbors": (distances, indices.astype(np.int32)),
     }
     with running(2) as context:
         return _core.lle_weights(_core.Rows(X), options, context)

@@ -4,16 +4,11 @@
 
 #include "lowdim/context.hpp"
 #include "lowdim/rows.hpp"
+#include "lowdim/whitening.hpp"
 
 namespace lowdim {
 
-/// The map x -> (x - centre) axes. Without axes it leaves rows as they are.
-struct Whitening {
-  RowVector centre;
-  Matrix axes;
-
-  bool is_identity() const { return axes.size() == 0; }
-};
+class StableIndex;
 
 /// A fitted map, apart from its points. The anchors are the points whose places were solved for.
 /// Each connected part of the neighbour graph is a chart, and the anchors are sorted by chart.
@@ -34,8 +29,9 @@ struct AtlasParts {
 /// No row's result depends on the others. Any number of threads may use one atlas at once.
 class Atlas {
  public:
-  /// `points` must outlive the atlas. Indices over them are built on first use.
-  Atlas(const Rows& points, AtlasParts parts);
+  /// `points` must outlive the atlas. Indices over them are built on first use, unless the
+  /// library's own fit hands over its `indices`.
+  Atlas(const Rows& points, AtlasParts parts, const std::vector<StableIndex>* indices = nullptr);
 
   /// The places of `rows`, and in `charts` the chart of each.
   Matrix transform(const Rows& rows, const Context& context, RowIds* charts = nullptr) const;
@@ -44,6 +40,10 @@ class Atlas {
 
   /// Each row's distance to its nearest anchor, over that anchor's mean distance to its neighbours.
   Vector novelty(const Rows& rows, const Context& context) const;
+
+  /// Minus the error of taking `rows` to the map and back, over their spread about their mean.
+  /// Of more than 8 million values, evenly spaced rows are judged.
+  double score(const Rows& rows, const Context& context) const;
 
  private:
   class Charts;

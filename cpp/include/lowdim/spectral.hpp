@@ -5,6 +5,7 @@
 #include "lowdim/atlas.hpp"
 #include "lowdim/eigen_options.hpp"
 #include "lowdim/neighbors.hpp"
+#include "lowdim/plan.hpp"
 
 // The methods that embed a neighbour graph by its eigenvectors. Rows must be finite.
 
@@ -14,12 +15,6 @@ namespace lowdim {
 inline constexpr Index kAutomatic = -1;
 /// For `n_landmarks`, no landmarks.
 inline constexpr Index kEveryRow = 0;
-
-enum class Whiten {
-  automatic,  ///< If that shows the data to be a thin sheet.
-  always,     ///< Affine-invariant, but noise directions grow as large as the signal.
-  never,
-};
 
 struct GraphOptions {
   Index n_components = 2;
@@ -40,6 +35,9 @@ enum class LleMethod {
   ltsa,      ///< Local tangent space alignment (Zhang and Zha, 2004).
 };
 
+/// What is 1 along each axis of an LLE map.
+enum class AxisScale { variance, length };
+
 struct LleOptions : GraphOptions, EigenOptions {
   LleOptions() { whiten = Whiten::automatic; }
 
@@ -52,12 +50,16 @@ struct LleOptions : GraphOptions, EigenOptions {
   double reg = 1e-3;
   /// Keep the k nearest as they are wherever that can work, and place rows by regularised weights.
   bool classical = false;
+  AxisScale scale = AxisScale::variance;
 };
 
 struct IsomapOptions : GraphOptions {
   /// The number of rows from which paths are measured. Time and memory grow in proportion.
   Index n_landmarks = kAutomatic;
 };
+
+/// Whose eigenvalues a diffusion map reports. Each of the one is 1 minus that of the other.
+enum class WalkMatrix { laplacian, transition };
 
 /// With `alpha` and `diffusion_time` both 0, these are Laplacian eigenmaps.
 struct DiffusionOptions : GraphOptions, EigenOptions {
@@ -67,6 +69,7 @@ struct DiffusionOptions : GraphOptions, EigenOptions {
   double alpha = 1;
   /// Raising it shrinks the later axes.
   double diffusion_time = 1;
+  WalkMatrix eigenvalues_of = WalkMatrix::laplacian;
 };
 
 /// What the solve of one chart reports.
@@ -92,6 +95,7 @@ struct Embedding {
   /// The atlas's points, if landmarks were used; otherwise the input rows are.
   Matrix centroids;
   AtlasParts parts;
+  PlanSummary plan;  ///< What ran on the largest chart.
 
   /// An atlas of the `rows` that were embedded. They and this object must outlive it.
   Atlas atlas(const Rows& rows) const {
@@ -100,7 +104,6 @@ struct Embedding {
 };
 
 /// Locally linear embedding that affine maps of the rows leave unchanged (Mehta et al., 2017).
-/// Each axis has unit variance.
 Embedding affine_lle(const Rows& rows, const LleOptions& options, const Context& context);
 
 /// The fourth step alone, for the affine or the standard method: the weights, summing to one, with
@@ -111,7 +114,7 @@ Matrix lle_weights(const Rows& rows, const Neighbors& neighbors, const LleOption
 /// Classical scaling of the shortest paths through the graph, in the units of the rows.
 Embedding isomap(const Rows& rows, const IsomapOptions& options, const Context& context);
 
-/// The slowest modes of a random walk on the graph. The eigenvalues are its Laplacian's.
+/// The slowest modes of a random walk on the graph.
 Embedding diffusion_map(const Rows& rows, const DiffusionOptions& options, const Context& context);
 
 }  // namespace lowdim

@@ -8,9 +8,11 @@
 #include <optional>
 
 #include "base/require.hpp"
+#include "base/row_ids.hpp"
 #include "eigs/ordering.hpp"
 #include "eigs/problem.hpp"
 #include "linalg/product.hpp"
+#include "linalg/ties.hpp"
 
 namespace lowdim {
 namespace {
@@ -25,8 +27,8 @@ double memory_bytes() {
 
 /// How to factor the matrix, or nothing if iterating is the better way. Renumbers the problem to
 /// suit, and tells in `order` where its rows came from.
-std::optional<Elimination> plan(Problem& problem, RowIds& order, EigenSolver solver,
-                                const Context& context) {
+std::optional<Elimination> choose_elimination(Problem& problem, RowIds& order, EigenSolver solver,
+                                              const Context& context) {
   context.report("ordering", 0, 0);
   const RowIds local = breadth_first(problem.matrix, context);
   problem.renumber(local, context);
@@ -53,9 +55,9 @@ std::optional<Elimination> plan(Problem& problem, RowIds& order, EigenSolver sol
   return elimination;
 }
 
-/// Any basis of a tied eigenvalue is right, and rounding picks one. This turns the `columns` to one
-/// that depends on their span alone: the projections of fixed vectors, made orthonormal in turn.
-void settle_basis(Eigen::Ref<Matrix> columns) {
+/// The turn to a basis that depends on the span of the `columns` alone: the projections of fixed
+/// vectors, made orthonormal one after another.
+Matrix turn_to_fixed_basis(const Matrix& columns) {
   Matrix turn(columns.cols(), columns.cols());
   for (Index at = 0; at < turn.rows(); ++at) {
     turn.row(at) = product(Random(3, at).matrix(1, columns.rows()), columns);
@@ -64,7 +66,7 @@ void settle_basis(Eigen::Ref<Matrix> columns) {
     }
     turn.row(at).normalize();
   }
-  columns = product(columns, turn.transpose());
+  return turn.transpose();
 }
 
 /// Checks the pairs against the matrix itself, sorts them, and gives the rows their old numbers.
@@ -96,47 +98,67 @@ Spectrum checked(const Problem& problem, const RitzPairs& pairs, const RowIds& o
   spectrum.converged = spectrum.residual <= tol && energies.head(count).allFinite();
 
   const double zero = problem.squared ? noise : noise / 16;
-  for (Index first = 0, end = 1; first < count; first = end++) {
-    const double reach = spectrum.values[first] * (1 + 1e-9) + zero;
-    while (end < energies.size() && spectrum.values[end] <= reach) ++end;
-    if (end - first > 1) settle_basis(vectors.middleCols(first, end - first));
-  }
+  settle_ties(vectors, spectrum.values, count, {zero, 1e-9}, turn_to_fixed_basis);
   spectrum.values.conservativeResize(count);
   spectrum.vectors = vectors.leftCols(count);
   return spectrum;
 }
 
-Spectrum bottom(Problem problem, Index count, const EigenOptions& options, const Context& context) {
-  require(count >= 1 && count < problem.size(), "A matrix of ", problem.size(), " rows has no ",
-          count, " eigenvectors beside its null vector.");
-  require(options.tol > 0, "tol must be positive, got ", options.tol, ".");
-  require(options.max_iter >= 1, "max_iter must be at least 1, got ", options.max_iter, ".");
-  const Eigen::Map<const Vector> entries(problem.matrix.values.data(),
-                                         problem.matrix.offsets.back());
-  require(entries.allFinite() && problem.null_vector.allFinite(),
-          "The matrix of the eigenproblem holds NaN or infinity.");
-
-  RowIds order(problem.size());
-  std::iota(order.begin(), order.end(), 0);
-  EigenSolver solver = EigenSolver::direct;
-  RitzPairs pairs;
-  if (problem.size() <= 2 * eigs::lanczos_room(count)) {
-    pairs = eigs::solve_densely(problem, count);
-  } else if (const auto elimination = plan(problem, order, options.eigen_solver, context)) {
-    pairs = eigs::solve_directly(problem, *elimination, count, options, context);
-  } else {
-    solver = EigenSolver::iterative;
-    pairs = eigs::solve_iteratively(problem, count, options, context);
+class BottomSolver {
+ public:
+  BottomSolver(Problem problem, const EigenOptions& options, const Context& context)
+      : problem_(std::move(problem)),
+        options_(options),
+        context_(context),
+        order_(all_rows(problem_.size())) {
+    require(options.tol > 0, "tol must be positive, got ", options.tol, ".");
+    require(options.max_iter >= 1, "max_iter must be at least 1, got ", options.max_iter, ".");
+    const Eigen::Map<const Vector> entries(problem_.matrix.values.data(),
+                                           problem_.matrix.offsets.back());
+    require(entries.allFinite() && problem_.null_vector.allFinite(),
+            "The matrix of the eigenproblem holds NaN or infinity.");
   }
-  Spectrum spectrum = checked(problem, pairs, order, count, options.tol, context);
-  spectrum.solver = solver;
-  return spectrum;
+
+  Spectrum solve(Index count) {
+    require(count >= 1 && count < problem_.size(), "A matrix of ", problem_.size(), " rows has no ",
+            count, " eigenvectors beside its null vector.");
+    const bool is_tiny = problem_.size() <= 2 * eigs::lanczos_room(count);
+    if (!is_tiny && !search_) prepare();
+    const RitzPairs pairs = is_tiny ? eigs::solve_densely(problem_, count) : search_(count);
+    Spectrum spectrum = checked(problem_, pairs, order_, count, options_.tol, context_);
+    spectrum.solver = solver_;
+    return spectrum;
+  }
+
+ private:
+  void prepare() {
+    if (auto elimination = choose_elimination(problem_, order_, options_.eigen_solver, context_)) {
+      search_ = eigs::factored_search(problem_, *elimination, options_, context_);
+      return;
+    }
+    solver_ = EigenSolver::iterative;
+    search_ = [this](Index count) {
+      return eigs::solve_iteratively(problem_, count, options_, context_);
+    };
+  }
+
+  Problem problem_;
+  EigenOptions options_;
+  const Context& context_;
+  RowIds order_;
+  EigenSolver solver_ = EigenSolver::direct;
+  eigs::Search search_;
+};
+
+Bottom bottom_of(Problem problem, const EigenOptions& options, const Context& context) {
+  auto solver = std::make_shared<BottomSolver>(std::move(problem), options, context);
+  return [solver](Index count) { return solver->solve(count); };
 }
 
 }  // namespace
 
-Spectrum bottom_of_weights(const Adjacency& weights, Index count, const EigenOptions& options,
-                           const Context& context) {
+Bottom bottom_of_weights(const Adjacency& weights, const EigenOptions& options,
+                         const Context& context) {
   const Index size = weights.size();
   Problem problem{{}, true, Matrix::Ones(1, size).normalized()};
   problem.matrix.targets.reserve(weights.targets.size() + size);
@@ -148,14 +170,14 @@ Spectrum bottom_of_weights(const Adjacency& weights, Index count, const EigenOpt
     }
     problem.matrix.end_row();
   }
-  return bottom(std::move(problem), count, options, context);
+  return bottom_of(std::move(problem), options, context);
 }
 
-Spectrum bottom_of_symmetric(Adjacency matrix, const Vector& null_vector, Index count,
-                             const EigenOptions& options, const Context& context) {
+Bottom bottom_of_symmetric(Adjacency matrix, const Vector& null_vector, const EigenOptions& options,
+                           const Context& context) {
   Problem problem{std::move(matrix), false, null_vector.transpose().normalized()};
   problem.fit_diagonal(context);
-  return bottom(std::move(problem), count, options, context);
+  return bottom_of(std::move(problem), options, context);
 }
 
 }  // namespace lowdim

@@ -16,14 +16,18 @@ struct Spectrum {
   EigenSolver solver = EigenSolver::direct;  ///< The one that was used.
 };
 
-/// The `count` smallest eigenpairs of (I - W)^T (I - W) after the constant vector.
-/// Each row of `weights` sums to one and leaves out its own row; its graph has one closed class.
-Spectrum bottom_of_weights(const Adjacency& weights, Index count, const EigenOptions& options,
-                           const Context& context);
+/// Gives the `count` smallest eigenpairs of one matrix. Further calls use the same factors.
+/// The context from which it was made must outlive it.
+using Bottom = std::function<Spectrum(Index count)>;
 
-/// The `count` smallest eigenpairs of a positive semi-definite `matrix` after `null_vector`.
+/// Of (I - W)^T (I - W), after the constant vector.
+/// Each row of `weights` sums to one and leaves out its own row; its graph has one closed class.
+Bottom bottom_of_weights(const Adjacency& weights, const EigenOptions& options,
+                         const Context& context);
+
+/// Of a positive semi-definite `matrix`, after `null_vector`.
 /// Both triangles and the diagonal are stored, each entry once, and the graph is connected.
-Spectrum bottom_of_symmetric(Adjacency matrix, const Vector& null_vector, Index count,
-                             const EigenOptions& options, const Context& context);
+Bottom bottom_of_symmetric(Adjacency matrix, const Vector& null_vector, const EigenOptions& options,
+                           const Context& context);
 
 }  // namespace lowdim

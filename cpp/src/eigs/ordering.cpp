@@ -1,97 +1,33 @@
 #include "eigs/ordering.hpp"
 
-#include <algorithm>
-#include <array>
+#include <Eigen/SparseCore>
+// Needs the header above.
+#include <Eigen/OrderingMethods>
 #include <cmath>
 #include <numeric>
-
-#include "eigs/minimum_degree.hpp"
-#include "eigs/separator.hpp"
+#include <utility>
 
 namespace lowdim::eigs {
 namespace {
 
-/// Pieces up to this size are ordered by minimum degree, which is as good there and quicker.
-constexpr Index kLargestLeaf = 36000;
-
-/// Rows that take the turns from `first_turn` on. Targets beyond them are the `n_later` rows of
-/// separators that they touch.
-struct Piece {
-  RowIds rows;
-  Adjacency pattern;
-  Index n_later = 0;
-  Index first_turn = 0;
-};
-
-Piece side_of(const Piece& piece, const std::vector<Side>& sides, Side side) {
-  const Adjacency& pattern = piece.pattern;
-  Piece part;
-  RowIds places(pattern.size() + piece.n_later, -1);
-  Index n_edges = 0;
-  for (RowId row = 0; row < pattern.size(); ++row) {
-    if (sides[row] != side) continue;
-    places[row] = static_cast<RowId>(part.rows.size());
-    part.rows.push_back(piece.rows[row]);
-    n_edges += pattern.row(row).size();
-    part.pattern.offsets.push_back(n_edges);
-  }
-  part.pattern.targets.resize(n_edges);
-  RowId* next = part.pattern.targets.data();
-  for (RowId row = 0; row < pattern.size(); ++row) {
-    if (sides[row] != side) continue;
-    for (const RowId target : pattern.row(row)) {
-      if (places[target] < 0)
-        places[target] = static_cast<RowId>(part.rows.size() + part.n_later++);
-      *next++ = places[target];
+/// The size of the level of a breadth-first search that holds the middle row. It cuts the graph in
+/// two.
+Index middle_level(const Adjacency& pattern, const Context& context) {
+  std::vector<char> is_met(pattern.size());
+  RowIds level{0};
+  is_met[0] = 1;
+  for (Index n_met = 1; !level.empty() && 2 * n_met < pattern.size();
+       n_met += static_cast<Index>(level.size())) {
+    context.poll();
+    RowIds next;
+    for (const RowId row : level) {
+      for (const RowId target : pattern.row(row)) {
+        if (!std::exchange(is_met[target], 1)) next.push_back(target);
+      }
     }
+    level = std::move(next);
   }
-  return part;
-}
-
-void order_leaf(Piece piece, RowIds& order, const Context& context) {
-  Adjacency& pattern = piece.pattern;
-  const auto size = static_cast<RowId>(pattern.size());
-  std::vector<RowIds> later(piece.n_later);
-  for (RowId row = 0; row < size; ++row) {
-    for (const RowId target : pattern.row(row)) {
-      if (target >= size) later[target - size].push_back(row);
-    }
-  }
-  for (const RowIds& targets : later) {
-    pattern.targets.insert(pattern.targets.end(), targets.begin(), targets.end());
-    pattern.end_row();
-  }
-  Index turn = piece.first_turn;
-  for (const RowId row : minimum_degree_order(std::move(pattern), size, context)) {
-    order[turn++] = piece.rows[row];
-  }
-}
-
-struct Halves {
-  std::array<Piece, 2> pieces;
-  double n_products = 0;  // For the separator.
-};
-
-/// Gives the separator the last turns. No halves come back if there is no good one.
-Halves dissect(const Piece& piece, RowIds& order, const Context& context) {
-  const Adjacency& pattern = piece.pattern;
-  Halves halves;
-  if (pattern.size() <= kLargestLeaf) return halves;
-  const std::vector<Side> sides = bisect(pattern, context);
-  const Index n_low = std::count(sides.begin(), sides.end(), Side::low);
-  const Index n_high = std::count(sides.begin(), sides.end(), Side::high);
-  if (std::min(n_low, n_high) < pattern.size() / 16) return halves;
-  context.parallel_for(2, 1, [&](Index at, Index) {
-    halves.pieces[at] = side_of(piece, sides, at == 0 ? Side::low : Side::high);
-    halves.pieces[at].first_turn = piece.first_turn + at * n_low;
-  });
-  Index turn = piece.first_turn + n_low + n_high;
-  for (Index row = 0; row < pattern.size(); ++row) {
-    if (sides[row] == Side::between) order[turn++] = piece.rows[row];
-  }
-  const Index height = piece.n_later + pattern.size() - n_low - n_high;
-  halves.n_products = (std::pow(height, 3) - std::pow(piece.n_later, 3)) / 6;
-  return halves;
+  return static_cast<Index>(level.size());
 }
 
 }  // namespace
@@ -132,31 +68,28 @@ Adjacency pattern_of(const Adjacency& matrix, bool symmetric, const Context& con
 }
 
 RowIds fill_reducing_order(const Adjacency& pattern, const Context& context, double most_products) {
-  RowIds order(pattern.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::vector<Piece> level;
-  level.push_back({order, pattern, 0, 0});
-  std::vector<Piece> leaves;
-  double n_products = 0;
-  while (!level.empty()) {
-    std::vector<Halves> found(level.size());
-    context.parallel_for(static_cast<Index>(level.size()), 1,
-                         [&](Index at, Index) { found[at] = dissect(level[at], order, context); });
-    std::vector<Piece> next;
-    for (std::size_t at = 0; at < level.size(); ++at) {
-      n_products += found[at].n_products;
-      if (found[at].pieces[0].rows.empty()) {
-        leaves.push_back(std::move(level[at]));
-      } else {
-        for (Piece& piece : found[at].pieces) next.push_back(std::move(piece));
-      }
+  // A cut of w rows fills in to a dense block of w^3 / 6 products. The best cut of a neighbour
+  // graph is not three times narrower than this one.
+  if (std::pow(middle_level(pattern, context) / 3, 3) / 6 > most_products) return {};
+  // Eigen counts in int, and needs a fifth more room than the entries take.
+  const Index size = pattern.size();
+  if (pattern.offsets.back() + 3 * size > std::numeric_limits<int>::max() / 5 * 4) return {};
+
+  Eigen::SparseMatrix<char> lower(size, size);
+  lower.resizeNonZeros(pattern.offsets.back() / 2 + size);
+  int* next = lower.innerIndexPtr();
+  for (RowId row = 0; row < size; ++row) {
+    poll_now_and_then(row, context);
+    *next++ = row;
+    for (const RowId target : pattern.row(row)) {
+      if (target > row) *next++ = target;
     }
-    if (n_products > most_products) return {};
-    level = std::move(next);
+    lower.outerIndexPtr()[row + 1] = static_cast<int>(next - lower.innerIndexPtr());
   }
-  context.parallel_for(static_cast<Index>(leaves.size()), 1,
-                       [&](Index at, Index) { order_leaf(std::move(leaves[at]), order, context); });
-  return order;
+  lower.coeffs().setOnes();
+  Eigen::AMDOrdering<int>::PermutationType order;
+  Eigen::AMDOrdering<int>()(lower.selfadjointView<Eigen::Lower>(), order);
+  return {order.indices().begin(), order.indices().end()};
 }
 
 }  // namespace lowdim::eigs

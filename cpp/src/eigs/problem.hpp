@@ -34,9 +34,12 @@ struct Problem {
 /// Pairs of M itself, the smallest first. The values that the search arrived at are kept, so that
 /// they can be checked against the matrix.
 RitzPairs solve_densely(const Problem& problem, Index count);
-RitzPairs solve_directly(const Problem& problem, const Elimination& elimination, Index count,
-                         const EigenOptions& options, const Context& context);
 RitzPairs solve_iteratively(const Problem& problem, Index count, const EigenOptions& options,
                             const Context& context);
+
+/// The same for any `count`, from factors that it keeps. The other arguments must outlive it.
+using Search = std::function<RitzPairs(Index count)>;
+Search factored_search(const Problem& problem, const Elimination& elimination,
+                       const EigenOptions& options, const Context& context);
 
 }  // namespace lowdim::eigs

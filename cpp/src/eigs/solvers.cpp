@@ -109,39 +109,54 @@ Index central_row(const Adjacency& matrix) {
   return row;
 }
 
-RitzPairs factor_root(const Problem& problem, const Elimination& elimination, Index count,
-                      const EigenOptions& options, const Context& context) {
-  std::optional<Factors> factors;
-  std::optional<Adjacency> turned;
-  Index pin = central_row(problem.matrix);
-  const Solve solve = [&](Matrix& vectors, bool transpose) {
-    const Matrix wanted = factors->is_exact() ? Matrix() : vectors;
-    factors->solve(vectors, transpose, context);
-    for (int round = 0; round < 2 && !factors->is_exact(); ++round) {
-      if (!turned) turned = transposed(problem.matrix, context);
-      Matrix missing = wanted - times(transpose ? *turned : problem.matrix, vectors, context);
-      missing.col(pin) -= vectors.col(pin);
-      factors->solve(missing, transpose, context);
+/// The factors of B = A + e e^T, for the unit vector e of a pinned row.
+class PinnedFactors {
+ public:
+  PinnedFactors(const Problem& problem, const Elimination& elimination, double tol,
+                const Context& context)
+      : matrix_(problem.matrix), context_(context), pin_(central_row(matrix_)) {
+    for (int attempt = 0;; ++attempt) {
+      left_ = RowVector::Unit(problem.size(), pin_);
+      factors_.emplace(matrix_, left_.transpose(), false, 1e-16, elimination, context);
+      solve(left_, true);
+      // The entry at the pin is 1, and the largest magnifies the factors' error. A pin outside the
+      // graph's closed class makes B singular, which raised pivots hide in part.
+      Index peak = 0;
+      const double size = left_.row(0).cwiseAbs().maxCoeff(&peak);
+      const bool is_sound = factors_->is_exact() ? size * 1e-16 < tol : size <= 2;
+      if (is_sound || attempt == 1) break;
+      pin_ = peak;
+    }
+  }
+
+  SquaredInverse inverse() {
+    const auto exactly = [this](Matrix& vectors, bool transpose) {
+      solve(vectors, transpose);
+      return 0.0;
+    };
+    return {exactly, left_, context_};
+  }
+
+ private:
+  void solve(Matrix& vectors, bool transpose) {
+    const Matrix wanted = factors_->is_exact() ? Matrix() : vectors;
+    factors_->solve(vectors, transpose, context_);
+    for (int round = 0; round < 2 && !factors_->is_exact(); ++round) {
+      if (!turned_) turned_ = transposed(matrix_, context_);
+      Matrix missing = wanted - times(transpose ? *turned_ : matrix_, vectors, context_);
+      missing.col(pin_) -= vectors.col(pin_);
+      factors_->solve(missing, transpose, context_);
       vectors += missing;
     }
-    return 0.0;
-  };
-  Matrix left;
-  for (int attempt = 0;; ++attempt) {
-    left = RowVector::Unit(problem.size(), pin);
-    factors.emplace(problem.matrix, left.transpose(), false, 1e-16, elimination, context);
-    solve(left, true);
-    // The entry at the pin is 1, and the largest magnifies the factors' error. A pin outside the
-    // graph's closed class makes B singular, which raised pivots hide in part.
-    Index peak = 0;
-    const double size = left.row(0).cwiseAbs().maxCoeff(&peak);
-    const bool is_sound = factors->is_exact() ? size * 1e-16 < options.tol : size <= 2;
-    if (is_sound || attempt == 1) break;
-    pin = peak;
   }
-  SquaredInverse inverse(solve, left, context);
-  return inverted(lanczos(inverse, problem.null_vector, count, options, context), 0);
-}
+
+  const Adjacency& matrix_;
+  const Context& context_;
+  Index pin_;
+  std::optional<Factors> factors_;
+  std::optional<Adjacency> turned_;
+  Matrix left_;  // A's left null vector.
+};
 
 /// The relative residual at which iterative solves stop.
 double solve_goal(const EigenOptions& options) { return std::max(options.tol * 1e-3, 1e-14); }
@@ -190,14 +205,22 @@ RitzPairs solve_densely(const Problem& problem, Index count) {
   return pairs;
 }
 
-RitzPairs solve_directly(const Problem& problem, const Elimination& elimination, Index count,
-                         const EigenOptions& options, const Context& context) {
-  if (problem.squared) return factor_root(problem, elimination, count, options, context);
+Search factored_search(const Problem& problem, const Elimination& elimination,
+                       const EigenOptions& options, const Context& context) {
+  if (problem.squared) {
+    auto factors = std::make_shared<PinnedFactors>(problem, elimination, options.tol, context);
+    return [factors, &problem, &options, &context](Index count) {
+      SquaredInverse inverse = factors->inverse();
+      return inverted(lanczos(inverse, problem.null_vector, count, options, context), 0);
+    };
+  }
   const double shift = problem.noise();
-  const Factors factors(problem.matrix, Vector::Constant(problem.size(), shift), true, shift,
-                        elimination, context);
-  FactoredInverse inverse(factors, context);
-  return inverted(lanczos(inverse, problem.null_vector, count, options, context), shift);
+  auto factors = std::make_shared<const Factors>(
+      problem.matrix, Vector::Constant(problem.size(), shift), true, shift, elimination, context);
+  return [factors, shift, &problem, &options, &context](Index count) {
+    FactoredInverse inverse(*factors, context);
+    return inverted(lanczos(inverse, problem.null_vector, count, options, context), shift);
+  };
 }
 
 RitzPairs solve_iteratively(const Problem& problem, Index count, const EigenOptions& options,

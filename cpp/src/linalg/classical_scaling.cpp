@@ -72,4 +72,28 @@ Triangulation classical_scaling(Matrix squares, Index n_components, const Contex
   return result;
 }
 
+template <class Scalar>
+LandmarkMap landmark_scaling(const RowMajor<Scalar>& distances, const RowIds& landmarks,
+                             Index n_components, const Context& context) {
+  const Index count = distances.rows();
+  Matrix squares(count, count);
+  context.parallel_for(count, 16, [&](Index begin, Index end) {
+    for (Index row = begin; row < end; ++row) {
+      squares.row(row) = distances(row, landmarks).template cast<double>().cwiseAbs2();
+    }
+  });
+  const Triangulation scaling = classical_scaling(std::move(squares), n_components, context);
+  LandmarkMap map{Matrix(distances.cols(), n_components), scaling.eigenvalues};
+  context.parallel_for(distances.cols(), 8 + 65536 / count, [&](Index begin, Index end) {
+    const Matrix shifted =
+        distances.middleCols(begin, end - begin).template cast<double>().cwiseAbs2().colwise() -
+        scaling.mean;
+    multiply(shifted.transpose(), scaling.axes, map.places.middleRows(begin, end - begin));
+  });
+  return map;
+}
+
+template LandmarkMap landmark_scaling(const Matrix&, const RowIds&, Index, const Context&);
+template LandmarkMap landmark_scaling(const MatrixF&, const RowIds&, Index, const Context&);
+
 }  // namespace lowdim

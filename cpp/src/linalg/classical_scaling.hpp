@@ -16,4 +16,14 @@ struct Triangulation {
 /// From the symmetric table of `squares` among the landmarks.
 Triangulation classical_scaling(Matrix squares, Index n_components, const Context& context);
 
+struct LandmarkMap {
+  Matrix places;
+  Vector eigenvalues;  ///< As in `Triangulation`.
+};
+
+/// Places all items from their `distances` (columns) to the `landmarks` among them (rows).
+template <class Scalar>
+LandmarkMap landmark_scaling(const RowMajor<Scalar>& distances, const RowIds& landmarks,
+                             Index n_components, const Context& context);
+
 }  // namespace lowdim

@@ -6,7 +6,6 @@
 #include "base/require.hpp"
 #include "graph/shortest_paths.hpp"
 #include "linalg/classical_scaling.hpp"
-#include "linalg/product.hpp"
 
 namespace lowdim {
 namespace {
@@ -44,17 +43,12 @@ MatrixF classical_start(const ItemPairs& pairs, Index n_components, Index n_land
   const RowIds landmarks = Random(0).sample(count, n_landmarks);
   n_landmarks = static_cast<Index>(landmarks.size());
   const DistanceSource::Block all = pairs.distances->block(*pairs.items);
-  Matrix squares(n_landmarks, count);
+  Matrix targets(n_landmarks, count);
   const auto read_row = [&](Index at, Index) {
-    squares.row(at) = targets_from(pairs, all, landmarks[at], context).cwiseAbs2();
+    targets.row(at) = targets_from(pairs, all, landmarks[at], context);
   };
   context.parallel_for(n_landmarks, 1, read_row, "classical scaling");
-
-  Matrix among(n_landmarks, n_landmarks);
-  for (Index at = 0; at < n_landmarks; ++at) among.col(at) = squares.col(landmarks[at]);
-  const Triangulation map = classical_scaling(std::move(among), n_components, context);
-  squares.colwise() -= map.mean;
-  return product(squares.transpose(), map.axes, context).cast<float>();
+  return landmark_scaling(targets, landmarks, n_components, context).places.cast<float>();
 }
 
 }  // namespace lowdim

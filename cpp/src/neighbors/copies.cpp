@@ -13,15 +13,34 @@ namespace {
 
 constexpr double kTight = 1e-2;
 
-std::uint64_t hash_of(const RowVector& row) {
-  std::uint64_t hash = 0;
-  for (Index c = 0; c < row.size(); ++c) {
-    if (row[c] == 0) continue;  // Also makes -0 and 0 alike.
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, &row[c], sizeof bits);
-    hash += mix_bits(bits + 0x9e3779b97f4a7c15ULL * static_cast<std::uint64_t>(c + 1));
-  }
-  return hash;
+/// Zeros add nothing, so dense and sparse rows hash alike, and so do -0 and 0.
+std::uint64_t hash_of(Index column, double value) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &value, sizeof bits);
+  return value == 0
+             ? 0
+             : mix_bits(bits + 0x9e3779b97f4a7c15ULL * static_cast<std::uint64_t>(column + 1));
+}
+
+std::vector<std::uint64_t> row_hashes(const Rows& rows, const Context& context) {
+  std::vector<std::uint64_t> hashes(rows.rows());
+  const Index chunk = rows.is_sparse() ? 256 : rows_per_chunk(rows.cols());
+  context.parallel_for(rows.rows(), chunk, [&](Index begin, Index end) {
+    std::vector<Rows::Entry> entries;
+    RowVector values(rows.is_sparse() ? 0 : rows.cols());
+    for (Index row = begin; row < end; ++row) {
+      if (rows.is_sparse()) {
+        rows.read_nonzeros(row, entries);
+      } else {
+        rows.read(row, values.data());
+      }
+      std::uint64_t hash = 0;
+      for (const Rows::Entry& entry : entries) hash += hash_of(entry.column, entry.value);
+      for (Index c = 0; c < values.size(); ++c) hash += hash_of(c, values[c]);
+      hashes[row] = hash;
+    }
+  });
+  return hashes;
 }
 
 /// Groups smaller than a list of neighbours show as a jump in its distances.
@@ -82,14 +101,12 @@ void merge_closed_groups(const Rows& points, const Adjacency& graph, RowIds& fir
 }  // namespace
 
 RowIds first_copies(const Rows& rows, const Context& context) {
-  std::vector<std::uint64_t> hashes(rows.rows());
-  context.parallel_for(rows.rows(), rows_per_chunk(rows.cols()), [&](Index begin, Index end) {
-    RowVector values(rows.cols());
-    for (Index row = begin; row < end; ++row) {
-      rows.read(row, values.data());
-      hashes[row] = hash_of(values);
-    }
-  });
+  const std::vector<std::uint64_t> hashes = row_hashes(rows, context);
+  std::vector<Rows::Entry> ours;
+  std::vector<Rows::Entry> theirs;
+  const auto are_same = [](const Rows::Entry& a, const Rows::Entry& b) {
+    return a.column == b.column && a.value == b.value;
+  };
   std::uint64_t capacity = 16;
   while (capacity < 2 * hashes.size()) capacity *= 2;
   RowIds table(capacity, -1);
@@ -97,8 +114,10 @@ RowIds first_copies(const Rows& rows, const Context& context) {
   for (RowId row = 0; row < rows.rows(); ++row) {
     if (row % 4096 == 0) context.poll();
     const auto equals = [&](RowId other) {
-      return hashes[other] == hashes[row] &&
-             rows.block(other, other + 1) == rows.block(row, row + 1);
+      if (hashes[other] != hashes[row]) return false;
+      rows.read_nonzeros(row, ours);
+      rows.read_nonzeros(other, theirs);
+      return std::equal(ours.begin(), ours.end(), theirs.begin(), theirs.end(), are_same);
     };
     std::uint64_t slot = hashes[row] & (capacity - 1);
     while (table[slot] >= 0 && !equals(table[slot])) slot = (slot + 1) & (capacity - 1);

@@ -6,6 +6,7 @@
 
 #include "base/row_ids.hpp"
 #include "distance/table.hpp"
+#include "layout/lay_apart.hpp"
 #include "mds/classical.hpp"
 #include "nndp/plan.hpp"
 #include "nndp/selection.hpp"
@@ -27,33 +28,6 @@ std::vector<RowIds> parts_of(const MatrixF& table) {
     part->push_back(item);
   }
   return parts;
-}
-
-/// Moves the parts into rows that make a rough square, with gaps of a quarter of their size.
-void lay_apart(std::vector<MatrixF>& parts) {
-  const auto extent = [](const MatrixF& part, Index axis) {
-    return axis < part.cols() ? part.col(axis).maxCoeff() : 0.0f;
-  };
-  float gap = 0;
-  for (MatrixF& part : parts) {
-    part.rowwise() -= part.colwise().minCoeff().eval();
-    gap += 0.25f * extent(part, 0) / static_cast<float>(parts.size());
-  }
-  float area = 0;
-  for (const MatrixF& part : parts) area += (extent(part, 0) + gap) * (extent(part, 1) + gap);
-  float left = 0;
-  float bottom = 0;
-  float top = 0;
-  for (MatrixF& part : parts) {
-    if (part.cols() > 1 && left > 0 && left + extent(part, 0) > std::sqrt(area)) {
-      left = 0;
-      bottom = top + gap;
-    }
-    part.col(0).array() += left;
-    if (part.cols() > 1) part.col(1).array() += bottom;
-    left = extent(part, 0) + gap;
-    top = std::max(top, extent(part, 1));
-  }
 }
 
 }  // namespace
@@ -99,7 +73,7 @@ MatrixF unrolled(MatrixF& table, Index n_components, Index n_landmarks, const Co
   for (const RowIds& items : members) {
     parts.push_back(classical_start({&view, &items}, n_components, n_landmarks, context));
   }
-  lay_apart(parts);
+  lay_apart(parts, Packing::square);
   MatrixF places(table.rows(), n_components);
   for (std::size_t part = 0; part < parts.size(); ++part) {
     for (Index at = 0; at < parts[part].rows(); ++at) {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "spectral/patch.hpp"
+#include "prepare/patch.hpp"
 
 namespace lowdim::spectral {
 

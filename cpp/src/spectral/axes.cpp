@@ -5,13 +5,13 @@
 
 #include "base/magnitude.hpp"
 #include "base/random.hpp"
-#include "linalg/product.hpp"
 #include "linalg/symmetric_eigen.hpp"
+#include "linalg/ties.hpp"
 
 namespace lowdim::spectral {
 namespace {
 
-Matrix smoothest_first(const Matrix& axes, const Adjacency& graph) {
+Matrix turn_by_smoothness(const Matrix& axes, const Adjacency& graph) {
   Matrix energy = Matrix::Zero(axes.cols(), axes.cols());
   RowVector step(axes.cols());
   Random random(0);
@@ -23,20 +23,15 @@ Matrix smoothest_first(const Matrix& axes, const Adjacency& graph) {
         energy.row(axis) -= weight * step[axis] * step;
     }
   }
-  return product(axes, symmetric_eigen(energy).vectors);
+  return symmetric_eigen(energy).vectors;
 }
 
 }  // namespace
 
-void settle_ties(Matrix& places, const Vector& eigenvalues, double noise, const Adjacency& graph) {
-  for (Index first = 0, last = 1; first < eigenvalues.size(); first = last++) {
-    while (last < eigenvalues.size() && std::abs(eigenvalues[last] - eigenvalues[last - 1]) <=
-                                            noise + 1e-5 * std::abs(eigenvalues[last])) {
-      ++last;
-    }
-    auto group = places.middleCols(first, last - first);
-    if (group.cols() > 1) group = smoothest_first(group, graph);
-  }
+void smoothest_first(Matrix& places, const Vector& eigenvalues, double noise,
+                     const Adjacency& graph) {
+  settle_ties(places, eigenvalues, eigenvalues.size(), {noise, 1e-5},
+              [&](const Matrix& axes) { return turn_by_smoothness(axes, graph); });
 }
 
 void settle_signs(Matrix& places) {
@@ -59,33 +54,6 @@ void standardize(Matrix& places, const Vector& masses) {
     values.array() -= masses.dot(values);
     const double spread = std::sqrt(masses.dot(values.cwiseAbs2()));
     if (spread > 0) values /= spread;
-  }
-}
-
-void lay_apart(std::vector<Matrix>& charts) {
-  const Index cols = charts[0].cols();
-  const auto count = static_cast<double>(charts.size());
-  const auto per_line = static_cast<std::size_t>(cols == 1 ? count : std::ceil(std::sqrt(count)));
-  const auto extent = [](const Matrix& chart, Index axis) {
-    return chart.col(axis).maxCoeff() - chart.col(axis).minCoeff();
-  };
-  const double left = charts[0].col(0).minCoeff();
-  const double gap = extent(charts[0], 0) / (2 * std::sqrt(count));
-  double x = left;
-  double y = cols > 1 ? charts[0].col(1).minCoeff() : 0;
-  double height = 0;
-  for (std::size_t at = 0; at < charts.size(); ++at) {
-    Matrix& chart = charts[at];
-    if (at > 0 && at % per_line == 0) {
-      x = left;
-      y += height + gap;
-      height = 0;
-    }
-    chart.col(0).array() += x - chart.col(0).minCoeff();
-    x += extent(chart, 0) + gap;
-    if (cols == 1) continue;
-    chart.col(1).array() += y - chart.col(1).minCoeff();
-    height = std::max(height, extent(chart, 1));
   }
 }
 

@@ -9,15 +9,13 @@ namespace lowdim::spectral {
 
 /// Turns each group of axes whose `eigenvalues` agree, to `noise` or to five digits, so that the
 /// axis that changes least along the edges of `graph` comes first.
-void settle_ties(Matrix& places, const Vector& eigenvalues, double noise, const Adjacency& graph);
+void smoothest_first(Matrix& places, const Vector& eigenvalues, double noise,
+                     const Adjacency& graph);
 
 /// Points each axis towards its longer tail or, if it is symmetric, its first large value.
 void settle_signs(Matrix& places);
 
 /// Gives each axis mean 0 and variance 1 under `masses`, which sum to one.
 void standardize(Matrix& places, const Vector& masses);
-
-/// Moves the charts onto a grid, with gaps between them. The first stays where it is.
-void lay_apart(std::vector<Matrix>& charts);
 
 }  // namespace lowdim::spectral

@@ -3,9 +3,10 @@
 
 #include "base/require.hpp"
 #include "spectral/axes.hpp"
-#include "spectral/charting.hpp"
+#include "spectral/joining.hpp"
 
 namespace lowdim {
+namespace spectral {
 namespace {
 
 /// No edge weighs less, or a few remote rows would all but split off and take an axis each.
@@ -37,12 +38,11 @@ void scale_both_sides(Adjacency& matrix, const Vector& factors, const Context& c
   });
 }
 
-spectral::Layout solve_diffusion(const spectral::Sheet& sheet, const DiffusionOptions& options,
-                                 const Context& context) {
+Layout slowest_modes(const Chart& chart, const DiffusionOptions& options, const Context& context) {
   // The heat kernel K, divided on both sides by the density to the power alpha.
   const double bandwidth =
-      options.bandwidth > 0 ? options.bandwidth : automatic_bandwidth(sheet.graph);
-  Adjacency kernel = symmetrized(sheet.graph, context);
+      options.bandwidth > 0 ? options.bandwidth : automatic_bandwidth(chart.graph);
+  Adjacency kernel = symmetrized(chart.graph, context);
   context.parallel_for(kernel.offsets.back(), 1 << 16, [&](Index begin, Index end) {
     for (Index at = begin; at < end; ++at) {
       const double length = kernel.values[at] / bandwidth;
@@ -61,19 +61,20 @@ spectral::Layout solve_diffusion(const spectral::Sheet& sheet, const DiffusionOp
   for (RowId row = 0; row < kernel.size(); ++row) diagonal[row] = {row, row, 1};
   kernel = with_edges(kernel, std::move(diagonal));
   Spectrum spectrum =
-      bottom_of_symmetric(std::move(kernel), roots, sheet.n_components, options, context);
+      bottom_of_symmetric(std::move(kernel), roots, options, context)(chart.plan.n_axes);
 
   // Unit variance under the walk's stationary distribution, then the decay of each mode.
   spectrum.vectors.array().colwise() *= roots.norm() / roots.array();
-  spectral::settle_ties(spectrum.vectors, spectrum.values, 1e-13, sheet.graph);
+  smoothest_first(spectrum.vectors, spectrum.values, 1e-13, chart.graph);
   spectrum.vectors.array().rowwise() *=
       (1 - spectrum.values.array()).abs().min(1.0).pow(options.diffusion_time).transpose();
-  spectral::Layout layout = spectral::layout_of(std::move(spectrum));
+  Layout layout = layout_of(std::move(spectrum));
   layout.report.bandwidth = bandwidth;
   return layout;
 }
 
 }  // namespace
+}  // namespace spectral
 
 Embedding diffusion_map(const Rows& rows, const DiffusionOptions& options, const Context& context) {
   require(options.bandwidth >= 0, "bandwidth must not be negative, got ", options.bandwidth, ".");
@@ -81,12 +82,14 @@ Embedding diffusion_map(const Rows& rows, const DiffusionOptions& options, const
           options.alpha, ".");
   require(options.diffusion_time >= 0, "diffusion_time must not be negative, got ",
           options.diffusion_time, ".");
-  spectral::Recipe recipe;
-  recipe.solve = [&](const spectral::Sheet& sheet) {
-    return solve_diffusion(sheet, options, context);
-  };
-  recipe.needs_rank = false;
-  return spectral::embed(rows, options, recipe, context);
+  using namespace spectral;
+  const Input input = examine(rows, {options, Family::diffusion}, context);
+  std::vector<Chart> charts = find_charts(input, context);
+  for (Chart& chart : charts) chart.layout = slowest_modes(chart, options, context);
+  Embedding map = join_charts(input, std::move(charts), context);
+  Vector& values = map.report.eigenvalues;
+  if (options.eigenvalues_of == WalkMatrix::transition) values = 1 - values.array();
+  return map;
 }
 
 }  // namespace lowdim

@@ -8,8 +8,8 @@
 #include "base/random.hpp"
 #include "linalg/product.hpp"
 #include "linalg/symmetric_eigen.hpp"
-#include "spectral/finder.hpp"
-#include "spectral/patch.hpp"
+#include "prepare/patch.hpp"
+#include "prepare/stable_index.hpp"
 
 namespace lowdim::spectral {
 namespace {
@@ -67,15 +67,15 @@ void orient(Matrix& normals, const Adjacency& graph, const Context& context) {
 double overlap(const Rows& points, const Matrix& places, const Context& context) {
   const RowIds ids = Random(0).sample(points.rows(), kFoldSample);
   const Matrix sample = points.gather(ids);
-  const Finder in_data(Points(Rows{sample}), context);
-  const Finder on_map(Points(Rows(places).gather(ids)), context);
+  const StableIndex in_data{Points(Rows{sample})};
+  const StableIndex on_map{Points(Rows(places).gather(ids))};
   const Adjacency around = in_data.nearest(in_data.everyone(), 12, context);
   const Adjacency beside = on_map.nearest(on_map.everyone(), 3, context);
   double far = 0;
   for (Index row = 0; row < sample.rows(); ++row) {
     for (const RowId other : beside.row(row)) {
-      const double reach = std::max(around.row_values(row)[11], around.row_values(other)[11]);
-      if (((sample.row(other) - sample.row(row)) / reach).norm() > 2) ++far;
+      const double radius = std::max(around.row_values(row)[11], around.row_values(other)[11]);
+      if (((sample.row(other) - sample.row(row)) / radius).norm() > 2) ++far;
     }
   }
   return far / static_cast<double>(beside.targets.size());
@@ -96,10 +96,9 @@ Spectrum seen_along(Spectrum spectrum, const Vector& sight) {
 
 }  // namespace
 
-Unfolded unfolded_bottom(const Rows& points, const Adjacency& graph, Index dimension,
-                         const std::function<Spectrum(Index)>& bottom, const Context& context) {
-  Spectrum plain = bottom(dimension);
-  if (dimension == 1 || points.rows() < dimension + kFoldSample / 6) return {std::move(plain)};
+Unfolded unfolded(Spectrum plain, const Rows& points, const Adjacency& graph, const Bottom& bottom,
+                  const Context& context) {
+  const Index dimension = plain.values.size();
   const double before = overlap(points, plain.vectors, context);
   if (before < 0.01) return {std::move(plain)};
 

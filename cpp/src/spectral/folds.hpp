@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "eigs/bottom.hpp"
 #include "lowdim/rows.hpp"
 
@@ -15,9 +13,9 @@ struct Unfolded {
   bool is_folded = false;  ///< No view helped, as on a closed surface.
 };
 
-/// The `dimension` bottom eigenpairs of a sheet, from `bottom(count)`. If their map folds, one more
-/// is solved for, and the result is the view of those in which the sheet has the largest area.
-Unfolded unfolded_bottom(const Rows& points, const Adjacency& graph, Index dimension,
-                         const std::function<Spectrum(Index)>& bottom, const Context& context);
+/// The `plain` bottom eigenpairs of a sheet, unless their map folds. Then one more is solved for,
+/// and the result is the view of those in which the sheet has the largest area.
+Unfolded unfolded(Spectrum plain, const Rows& points, const Adjacency& graph, const Bottom& bottom,
+                  const Context& context);
 
 }  // namespace lowdim::spectral

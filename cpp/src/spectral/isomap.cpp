@@ -1,24 +1,15 @@
-#include <algorithm>
-
 #include "base/random.hpp"
 #include "base/require.hpp"
 #include "linalg/classical_scaling.hpp"
 #include "linalg/product.hpp"
 #include "lowdim/geodesic.hpp"
+#include "prepare/strays.hpp"
 #include "spectral/axes.hpp"
-#include "spectral/charting.hpp"
-#include "spectral/points.hpp"
-#include "spectral/strays.hpp"
+#include "spectral/joining.hpp"
 
 namespace lowdim {
+namespace spectral {
 namespace {
-
-constexpr Index kMostExactRows = 2000;
-
-Index landmark_count(Index asked, Index size, Index n_components) {
-  if (asked == kEveryRow || (asked == kAutomatic && size <= kMostExactRows)) return size;
-  return std::min(size, asked == kAutomatic ? 80 + 10 * n_components : asked);
-}
 
 /// Landmarks are not a fair sample of directions, so the map is turned to its own principal axes.
 void turn_to_principal_axes(Matrix& places, Vector& squares, const Context& context) {
@@ -28,34 +19,21 @@ void turn_to_principal_axes(Matrix& places, Vector& squares, const Context& cont
   squares = principal.values;
 }
 
-spectral::Layout solve_isomap(spectral::Sheet sheet, const IsomapOptions& options,
-                              const Context& context) {
-  const Index size = sheet.graph.size();
-  const Index count = landmark_count(options.n_landmarks, size, sheet.n_components);
-  const RowIds landmarks = Random(options.seed).sample(size, count);
-  if (sheet.is_thin) sheet.graph = spectral::with_strays_as_leaves(sheet.graph, context);
-  const Geodesics geodesics(sheet.graph, context);
-  const MatrixF paths = geodesics.from(landmarks, context);
+Layout scale_paths(Chart& chart, std::uint64_t seed, const Context& context) {
+  const GraphPlan& plan = chart.plan;
+  const RowIds landmarks = Random(seed).sample(chart.graph.size(), plan.path_sources);
+  if (plan.edges == Edges::strays_as_leaves)
+    chart.graph = with_strays_as_leaves(chart.graph, context);
+  const Geodesics geodesics(chart.graph, context);
+  LandmarkMap map =
+      landmark_scaling(geodesics.from(landmarks, context), landmarks, plan.n_axes, context);
 
-  Matrix squares(count, count);
-  context.parallel_for(count, 16, [&](Index begin, Index end) {
-    for (Index at = begin; at < end; ++at) {
-      squares.row(at) = paths(at, landmarks).cast<double>().cwiseAbs2();
-    }
-  });
-  const Triangulation scaling = classical_scaling(std::move(squares), sheet.n_components, context);
-
-  spectral::Layout layout{Matrix(size, sheet.n_components), {scaling.eigenvalues}};
-  context.parallel_for(size, 8 + 65536 / count, [&](Index begin, Index end) {
-    const Matrix shifted =
-        paths.middleCols(begin, end - begin).cast<double>().cwiseAbs2().colwise() - scaling.mean;
-    multiply(shifted.transpose(), scaling.axes, layout.places.middleRows(begin, end - begin));
-  });
-  if (count < size) {
-    layout.report.n_landmarks = count;
+  Layout layout{std::move(map.places), {std::move(map.eigenvalues)}};
+  if (plan.path_sources < chart.graph.size()) {
+    layout.report.n_landmarks = plan.path_sources;
     turn_to_principal_axes(layout.places, layout.report.eigenvalues, context);
   }
-  spectral::settle_ties(layout.places, layout.report.eigenvalues, 0, sheet.graph);
+  smoothest_first(layout.places, layout.report.eigenvalues, 0, chart.graph);
   layout.places *= geodesics.unit();
   layout.report.eigenvalues *= geodesics.unit();
   layout.report.eigenvalues *= geodesics.unit();
@@ -65,18 +43,16 @@ spectral::Layout solve_isomap(spectral::Sheet sheet, const IsomapOptions& option
 }
 
 }  // namespace
+}  // namespace spectral
 
 Embedding isomap(const Rows& rows, const IsomapOptions& options, const Context& context) {
-  require(options.n_landmarks == kAutomatic || options.n_landmarks == kEveryRow ||
-              options.n_landmarks > options.n_components,
-          "n_landmarks=", options.n_landmarks, " must be above n_components=", options.n_components,
-          ".");
-  spectral::Recipe recipe;
-  recipe.solve = [&](spectral::Sheet sheet) {
-    return solve_isomap(std::move(sheet), options, context);
-  };
-  recipe.drop_strays = false;
-  return spectral::embed(rows, options, recipe, context);
+  using namespace spectral;
+  Request request(options, Family::isomap);
+  request.n_landmarks = options.n_landmarks;
+  const Input input = examine(rows, request, context);
+  std::vector<Chart> charts = find_charts(input, context);
+  for (Chart& chart : charts) chart.layout = scale_paths(chart, options.seed, context);
+  return join_charts(input, std::move(charts), context);
 }
 
 }  // namespace lowdim

@@ -2,59 +2,106 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "base/row_ids.hpp"
+#include "layout/lay_apart.hpp"
 #include "spectral/axes.hpp"
+#include "spectral/doubts.hpp"
 
 namespace lowdim::spectral {
+namespace {
 
-void join_charts(std::vector<Chart>& charts, bool scale_by_mass, Embedding& result) {
-  std::vector<Matrix> places;
-  Index total = 0;
-  for (Chart& chart : charts) {
-    Matrix& own = places.emplace_back(std::move(chart.layout.places));
-    const auto power = 1 / static_cast<double>(own.cols());
-    if (scale_by_mass) own *= std::pow(chart.mass / charts[0].mass, power);
-    total += own.rows();
-    ChartReport& report = result.report;
-    if (&chart == charts.data()) {
-      report = chart.layout.report;
-      continue;
-    }
-    report.residual = std::max(report.residual, chart.layout.report.residual);
-    report.converged = report.converged && chart.layout.report.converged;
-    report.n_landmarks += chart.layout.report.n_landmarks;
-  }
-  if (places.size() > 1) lay_apart(places);
-
-  const bool has_centroids = std::any_of(charts.begin(), charts.end(),
-                                         [](const Chart& chart) { return chart.rows.empty(); });
-  if (has_centroids) result.centroids.resize(total, charts[0].anchors.cols());
-  AtlasParts& parts = result.parts;
-  parts.places.resize(total, places[0].cols());
-  Index first = 0;
-  for (std::size_t at = 0; at < charts.size(); first += places[at++].rows()) {
-    const Chart& chart = charts[at];
-    const Index size = places[at].rows();
-    parts.places.middleRows(first, size) = places[at];
-    parts.chart_sizes.push_back(size);
-    parts.whitenings.push_back(chart.whitening);
-    parts.reach = std::max(parts.reach, chart.spanning.reach);
-    if (has_centroids) {
-      result.centroids.middleRows(first, size) = chart.anchors.rows().block(0, size);
-      parts.anchors.resize(first + size);
-      std::iota(parts.anchors.begin() + first, parts.anchors.end(), static_cast<RowId>(first));
-    } else {
-      result.parts.anchors.insert(result.parts.anchors.end(), chart.rows.begin(), chart.rows.end());
-    }
-  }
+void finish_axes(Chart& chart, Index n_components) {
+  // A part too small for all the axes lies flat along the last ones.
+  Layout& layout = chart.layout;
+  layout.places.conservativeResizeLike(Matrix::Zero(chart.anchors.size(), n_components));
+  layout.report.eigenvalues.conservativeResizeLike(Vector::Zero(n_components));
+  if (!chart.rows) layout.report.n_landmarks = chart.anchors.size();
+  if (chart.plan.units == Units::unit_variance)
+    standardize(layout.places, chart.masses / chart.masses.sum());
+  settle_signs(layout.places);
 }
 
-void place_rows(const Rows& rows, const RowIds& firsts, Embedding& result, const Context& context) {
-  if (result.centroids.size() > 0 || firsts.empty()) {
-    result.places = result.atlas(rows).transform(rows, context, &result.component_labels);
+ChartReport joint_report(const std::vector<Chart>& charts) {
+  ChartReport report = charts[0].layout.report;
+  for (auto chart = charts.begin() + 1; chart != charts.end(); ++chart) {
+    const ChartReport& own = chart->layout.report;
+    report.residual = std::max(report.residual, own.residual);
+    report.converged = report.converged && own.converged;
+    report.n_landmarks += own.n_landmarks;
+  }
+  return report;
+}
+
+PlanSummary summary_of(const Chart& chart, const Request& request, const ChartReport& report) {
+  const std::optional<EigenSolver> solver = chart.layout.solver;
+  return {{"space", std::string(chart.geometry.whitening.is_identity() ? "input" : "whitened")},
+          {"objective", std::string(name_of(chart.plan.objective))},
+          {"neighbors", request.n_neighbors},
+          {"search", std::string(request.neighbors ? "given" : "exact")},
+          {"landmarks", report.n_landmarks},
+          {"solver", std::string(!solver                         ? "dense"
+                                 : solver == EigenSolver::direct ? "direct"
+                                                                 : "iterative")}};
+}
+
+Matrix stacked(const std::vector<Matrix>& blocks) {
+  Index total = 0;
+  for (const Matrix& block : blocks) total += block.rows();
+  Matrix all(total, blocks[0].cols());
+  Index first = 0;
+  for (const Matrix& block : blocks) {
+    all.middleRows(first, block.rows()) = block;
+    first += block.rows();
+  }
+  return all;
+}
+
+/// Charts of unit variance get an area in proportion to their rows.
+Matrix laid_apart(std::vector<Chart>& charts) {
+  if (charts.size() == 1) return std::move(charts[0].layout.places);
+  std::vector<Matrix> places;
+  for (Chart& chart : charts) {
+    Matrix& own = places.emplace_back(std::move(chart.layout.places));
+    if (chart.plan.units != Units::unit_variance) continue;
+    own *=
+        std::pow(chart.masses.sum() / charts[0].masses.sum(), 1 / static_cast<double>(own.cols()));
+  }
+  lay_apart(places, Packing::grid);
+  return stacked(places);
+}
+
+/// If any chart has centroids, the atlas's points are the anchors of all, and not the input rows.
+void list_anchors(const std::vector<Chart>& charts, Embedding& result) {
+  const bool has_centroids =
+      std::any_of(charts.begin(), charts.end(), [](const Chart& chart) { return !chart.rows; });
+  AtlasParts& parts = result.parts;
+  std::vector<Matrix> points;
+  for (const Chart& chart : charts) {
+    parts.chart_sizes.push_back(chart.anchors.size());
+    parts.whitenings.push_back(chart.geometry.whitening);
+    parts.reach = std::max(parts.reach, chart.spanning.widest_search);
+    if (has_centroids) {
+      points.push_back(chart.anchors.rows().block(0, chart.anchors.size()));
+    } else {
+      parts.anchors.insert(parts.anchors.end(), chart.rows->begin(), chart.rows->end());
+    }
+  }
+  if (!has_centroids) return;
+  result.centroids = stacked(points);
+  parts.anchors = all_rows(result.centroids.rows());
+}
+
+void place_rows(const Input& input, const std::vector<StableIndex>& indices, Embedding& result,
+                const Context& context) {
+  const Rows& rows = input.rows;
+  if (result.centroids.size() > 0 || !input.firsts) {
+    const Atlas atlas(result.centroids.size() > 0 ? Rows(result.centroids) : rows, result.parts,
+                      &indices);
+    result.places = atlas.transform(rows, context, &result.component_labels);
     return;
   }
+  const RowIds& firsts = *input.firsts;
   RowIds& labels = result.component_labels;
   labels.assign(rows.rows(), -1);
   result.places.resize(rows.rows(), result.parts.places.cols());
@@ -71,7 +118,8 @@ void place_rows(const Rows& rows, const RowIds& firsts, Embedding& result, const
   }
   if (!others.empty()) {
     RowIds charts;
-    const Matrix placed = result.atlas(rows).transform(rows.subset(others), context, &charts);
+    const Matrix placed =
+        Atlas(rows, result.parts, &indices).transform(rows.subset(others), context, &charts);
     for (Index at = 0; at < count_of(others); ++at) {
       labels[others[at]] = charts[at];
       result.places.row(others[at]) = placed.row(at);
@@ -81,6 +129,35 @@ void place_rows(const Rows& rows, const RowIds& firsts, Embedding& result, const
     labels[row] = labels[firsts[row]];
     result.places.row(row) = result.places.row(firsts[row]);
   }
+}
+
+}  // namespace
+
+Embedding join_charts(const Input& input, std::vector<Chart> charts, const Context& context) {
+  const Request& request = input.request;
+  for (Chart& chart : charts) finish_axes(chart, request.n_components);
+  const Chart& largest = charts[0];
+  Embedding result;
+  result.warnings = doubts(charts, request, context);
+  result.whitened = !largest.geometry.whitening.is_identity();
+  result.intrinsic_dimension =
+      std::min(largest.geometry.dimension, static_cast<double>(input.rows.cols()));
+  result.report = joint_report(charts);
+  result.plan = summary_of(largest, request, result.report);
+
+  list_anchors(charts, result);
+  result.parts.places = laid_apart(charts);
+  if (charts.size() > 1) result.parts.routing = input.facts.geometry.whitening;
+  result.parts.n_neighbors = request.n_neighbors;
+  result.parts.dimension = largest.plan.placement_dimension;
+  result.parts.reg = largest.plan.placement_reg;
+
+  std::vector<StableIndex> indices;
+  indices.reserve(charts.size());
+  for (const Chart& chart : charts) indices.push_back(chart.index);
+  charts.clear();
+  place_rows(input, indices, result, context);
+  return result;
 }
 
 }  // namespace lowdim::spectral

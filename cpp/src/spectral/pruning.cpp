@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "graph/components.hpp"
-#include "spectral/patch.hpp"
+#include "prepare/patch.hpp"
 
 namespace lowdim::spectral {
 namespace {
@@ -63,7 +63,7 @@ class TangentPlanes {
 /// Marks the jumps among one row's edges.
 void mark_jumps(const Patch& patch, const TangentPlanes& planes, Index row, IdRange targets,
                 Index fewest, char* jumps) {
-  const double reach = patch.offsets().row(patch.size() - 1).squaredNorm();
+  const double farthest = patch.offsets().row(patch.size() - 1).squaredNorm();
   std::vector<std::pair<double, Index>> steep;
   for (Index at = kAlwaysKept; at < patch.size(); ++at) {
     const double* offset = &patch.offsets()(at, 0);
@@ -71,8 +71,9 @@ void mark_jumps(const Patch& patch, const TangentPlanes& planes, Index row, IdRa
     const double across =
         square -
         (planes.square_within(row, offset) + planes.square_within(targets[at], offset)) / 2;
-    // Short edges are steep by noise alone.
-    if (across > 0.501 * square && across > 0.1 * reach) steep.emplace_back(-across / square, at);
+    // Steeper than 45 degrees, and clear of a grid's ties. Short edges are steep by noise alone.
+    if (across > 0.501 * square && across > 0.1 * farthest)
+      steep.emplace_back(-across / square, at);
   }
   std::sort(steep.begin(), steep.end());
   const Index count = std::min(static_cast<Index>(steep.size()), patch.size() - fewest);

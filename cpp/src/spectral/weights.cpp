@@ -1,26 +1,37 @@
 #include "spectral/weights.hpp"
 
-#include "spectral/patch.hpp"
+#include "base/require.hpp"
+#include "neighbors/neighbor_graph.hpp"
+#include "prepare/given_graph.hpp"
+#include "prepare/patch.hpp"
 
-namespace lowdim::spectral {
+namespace lowdim {
 
-Adjacency affine_weights(const Rows& points, Adjacency graph, Index dimension,
-                         const Context& context) {
+Adjacency spectral::single_weights(const Rows& points, Adjacency graph, Index dimension,
+                                   const LleOptions& options, const Context& context) {
   const auto solve = [&](Patch& patch, Index row) {
-    patch.decompose(dimension);
-    patch.tangent_weights(graph.row_values(row));
+    if (options.method == LleMethod::standard) {
+      patch.regularized_weights(options.reg, graph.row_values(row));
+    } else {
+      patch.decompose(dimension);
+      patch.tangent_weights(graph.row_values(row));
+    }
   };
   for_each_patch(points, graph, points, context, solve, "weights");
   return graph;
 }
 
-Adjacency standard_weights(const Rows& points, Adjacency graph, double reg,
-                           const Context& context) {
-  const auto solve = [&](Patch& patch, Index row) {
-    patch.regularized_weights(reg, graph.row_values(row));
-  };
-  for_each_patch(points, graph, points, context, solve, "weights");
-  return graph;
+Matrix lle_weights(const Rows& rows, const Neighbors& neighbors, const LleOptions& options,
+                   const Context& context) {
+  require(options.method == LleMethod::affine || options.method == LleMethod::standard,
+          "Only the affine and the standard method have one weight vector a row.");
+  require(options.n_components >= 1, "n_components must be at least 1, got ", options.n_components,
+          ".");
+  const Index count = neighbors.indices.cols();
+  check_lists(neighbors, rows.rows(), count);
+  const Adjacency weights = spectral::single_weights(rows, neighbor_graph(neighbors, count),
+                                                     options.n_components, options, context);
+  return Eigen::Map<const Matrix>(weights.values.data(), rows.rows(), count);
 }
 
-}  // namespace lowdim::spectral
+}  // namespace lowdim

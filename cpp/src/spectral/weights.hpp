@@ -1,18 +1,14 @@
 #pragma once
 
 #include "base/adjacency.hpp"
-#include "lowdim/context.hpp"
-#include "lowdim/rows.hpp"
-
-// Both return the graph with each row's weights, which sum to one, as its values.
+#include "lowdim/spectral.hpp"
 
 namespace lowdim::spectral {
 
-/// Least-norm weights that rebuild each row within the tangent plane of its neighbours.
-Adjacency affine_weights(const Rows& points, Adjacency graph, Index dimension,
-                         const Context& context);
-
-/// Weights that rebuild each row in the whole space, under a ridge of `reg` times the trace.
-Adjacency standard_weights(const Rows& points, Adjacency graph, double reg, const Context& context);
+/// The graph with each row's weights, which sum to one, as its values. The affine method's are the
+/// least-norm ones that rebuild the row within the tangent plane of its neighbours. The standard
+/// method's rebuild it in the whole space, under a ridge of `reg` times the trace.
+Adjacency single_weights(const Rows& points, Adjacency graph, Index dimension,
+                         const LleOptions& options, const Context& context);
 
 }  // namespace lowdim::spectral

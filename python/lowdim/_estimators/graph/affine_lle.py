@@ -70,6 +70,9 @@ class AffineLLE(GraphEmbedding):
     component_labels_ : ndarray of shape (n_rows,)
         Each row's connected part of the neighbour graph. The largest is 0, and it is the one that
         `intrinsic_dimension_`, `whitened_` and `eigenvalues_` describe.
+    plan_ : dict
+        What ran: the "space" ("input" or "whitened"), the "objective", the number of "neighbors",
+        their "search", the number of "landmarks" (0 for none) and the "solver".
     n_iter_ : int
         The eigensolver's steps.
 
@@ -85,6 +88,7 @@ class AffineLLE(GraphEmbedding):
     """
 
     _method = _core.fit_lle
+    _sample_options: ClassVar[dict[str, Any]] = {"is_sample": True}
     _fields: ClassVar[dict[str, Field]] = ATLAS_FIELDS | {
         "n_components_": Value(int),
         "n_landmarks_": Value(int, optional=True),
@@ -126,7 +130,7 @@ class AffineLLE(GraphEmbedding):
         check_choice("method", self.method, LLE_METHODS)
         check_real("reg", self.reg, 0)
         return {
-            "method": LLE_METHODS.index(self.method),
+            "method": self.method,
             "reg": float(self.reg),
             **size_options(self, allow_mle=True),
             **space_options(self),

@@ -6,9 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.preprocessing import normalize
 
 from lowdim import _core
 from lowdim._estimators.base import Estimator
@@ -18,13 +16,13 @@ from lowdim._runtime.context import running
 from lowdim._validation.dask_arrays import is_dask_array
 from lowdim._validation.rows import Checked, Data, as_rows, check_rows
 
-_SCORED_VALUES = 1 << 23
-
 
 class GraphEmbedding(Estimator):
     """A subclass names its `_method` in the core, its `_options`, and its own `_attributes`."""
 
     _method: ClassVar[Callable[[_core.Rows, dict[str, Any], _core.Context], dict[str, Any]]]
+    #: Further options for rows that are a sample of many more.
+    _sample_options: ClassVar[dict[str, Any]] = {}
     _is_cosine: bool
 
     def _options(self) -> dict[str, Any]:
@@ -56,11 +54,15 @@ class GraphEmbedding(Estimator):
         is_cosine = options.pop("is_cosine", False)
         with self._fitting(), running(self.n_jobs, self.verbose) as context:
             rows = self._check_rows(X, reset=True, min_rows=2)
-            options["is_sample"] = is_dask_array(X) and rows.shape[0] != X.shape[0]
+            if is_dask_array(X) and rows.shape[0] != X.shape[0]:
+                options |= self._sample_options
             if neighbors is not None:
-                options |= neighbor_lists(neighbors, rows.shape[0], options["n_neighbors"])
+                options["neighbors"] = neighbor_lists(
+                    neighbors, rows.shape[0], options["n_neighbors"]
+                )
             result = type(self)._method(as_rows(rows, unit_length=is_cosine), options, context)
             self.__dict__ |= atlas_attributes(result, rows, is_cosine) | self._attributes(result)
+            self.plan_ = result["plan"]
         if not result["converged"]:
             warnings.warn(
                 f"The eigensolver did not converge: its residual is {result['residual']:.2g}, "
@@ -125,26 +127,23 @@ class GraphEmbedding(Estimator):
         float
         """
         self._require_fitted()
-        rows = self._check_rows(X, reset=False, min_rows=2)
-        n_rows, n_columns = rows.shape
-        rows = rows[:: max(1, min(n_rows * n_columns // _SCORED_VALUES, n_rows // 100))]
-        rows = np.ascontiguousarray(rows.toarray() if sparse.issparse(rows) else rows, np.float64)
-        rebuilt = self.inverse_transform(self._place(rows))
-        if self._is_cosine:
-            rows = normalize(normalize(rows, "max"))
-        size = np.abs(rows - rows[0]).max()
-        if size == 0:
-            raise ValueError("All rows of X are equal, so they have no spread to score against.")
-        steps = (rows - rows[0]) / size
-        spread = np.linalg.norm(steps - steps.mean(axis=0))
-        return -float(np.linalg.norm((rebuilt - rows) / size) / spread)
+        rows = self._view(self._check_rows(X, reset=False, min_rows=2))
+        with running(self.n_jobs, self.verbose) as context:
+            return float(self._handle.score(rows, context))
+
+    def _upgrade_fitted(self, fitted: dict[str, Any], version: int) -> None:
+        super()._upgrade_fitted(fitted, version)
+        if version < 2:
+            fitted["plan_"] = {
+                "space": "whitened" if fitted.get("whitened_") is True else "input",
+                "neighbors": fitted.get("_n_neighbors"),
+                "landmarks": fitted.get("n_landmarks_") or 0,
+            }
 
     def _transform(self, X: Data) -> NDArray[np.float64]:
-        return self._place(self._check_rows(X, reset=False))
-
-    def _place(self, rows: Checked) -> NDArray[np.float64]:
+        rows = self._view(self._check_rows(X, reset=False))
         with running(self.n_jobs, self.verbose) as context:
-            return np.asarray(self._handle.transform(self._view(rows), context))
+            return np.asarray(self._handle.transform(rows, context))
 
     def _view(self, rows: Checked) -> _core.Rows:
         return as_rows(rows, unit_length=self._is_cosine)

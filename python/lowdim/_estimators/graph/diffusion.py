@@ -45,7 +45,7 @@ class LaplacianEigenmaps(GraphEmbedding):
     eigenvalues_ : ndarray of shape (n_components,)
         Of L y = λ D y, rising.
     bandwidth_ : float
-    intrinsic_dimension_, whitened_, component_labels_, n_iter_
+    intrinsic_dimension_, whitened_, component_labels_, plan_, n_iter_
         As in `AffineLLE`.
 
     Examples
@@ -122,7 +122,7 @@ class DiffusionMap(LaplacianEigenmaps):
     embedding_ : ndarray of shape (n_rows, n_components)
     eigenvalues_ : ndarray of shape (n_components,)
         Of the walk's transition matrix, falling from just below 1.
-    bandwidth_, intrinsic_dimension_, whitened_, component_labels_, n_iter_
+    bandwidth_, intrinsic_dimension_, whitened_, component_labels_, plan_, n_iter_
         As in `LaplacianEigenmaps`.
 
     Examples
@@ -170,7 +170,4 @@ class DiffusionMap(LaplacianEigenmaps):
         check_real("alpha", self.alpha, 0, 1)
         check_real("diffusion_time", self.diffusion_time, 0)
         own = {"alpha": float(self.alpha), "diffusion_time": float(self.diffusion_time)}
-        return super()._options() | own
-
-    def _attributes(self, result: dict[str, Any]) -> dict[str, Any]:
-        return super()._attributes(result) | {"eigenvalues_": 1 - result["eigenvalues"]}
+        return super()._options() | own | {"eigenvalues_of": "transition"}

@@ -8,7 +8,7 @@ from scipy import sparse
 from lowdim._validation.rows import Data, check_rows
 
 
-def neighbor_lists(graph: Data, n_rows: int, n_neighbors: int) -> dict[str, Any]:
+def neighbor_lists(graph: Data, n_rows: int, n_neighbors: int) -> tuple[Any, Any]:
     """The nearest `n_neighbors` among each row's stored entries, leaving out the diagonal."""
     if not sparse.issparse(graph):
         raise TypeError(
@@ -28,7 +28,4 @@ def neighbor_lists(graph: Data, n_rows: int, n_neighbors: int) -> dict[str, Any]
         )
     order = np.lexsort((distances, rows))
     nearest = order[(np.cumsum(counts) - counts)[:, None] + np.arange(n_neighbors)]
-    return {
-        "neighbor_distances": distances[nearest].astype(np.float64),
-        "neighbor_indices": columns[nearest].astype(np.int32),
-    }
+    return distances[nearest].astype(np.float64), columns[nearest].astype(np.int32)

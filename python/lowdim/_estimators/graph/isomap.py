@@ -38,7 +38,7 @@ class Isomap(GraphEmbedding):
     eigenvalues_ : ndarray of shape (n_components,)
         The sum of squares along each axis.
     n_landmarks_ : int or None
-    intrinsic_dimension_, whitened_, component_labels_
+    intrinsic_dimension_, whitened_, component_labels_, plan_
         As in `AffineLLE`.
 
     Examples

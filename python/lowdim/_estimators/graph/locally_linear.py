@@ -2,15 +2,12 @@
 
 from typing import Any, ClassVar
 
-import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
 from lowdim import _core
 from lowdim._estimators.graph.base import GraphEmbedding
 from lowdim._estimators.graph.options import (
-    EVERY_ROW,
     LLE_METHODS,
-    WHITEN,
     size_options,
     stopping_options,
 )
@@ -54,6 +51,8 @@ class LocallyLinearEmbedding(GraphEmbedding):
         Each axis has length 1.
     reconstruction_error_ : float
         The sum of the eigenvalues.
+    plan_ : dict
+        As in `AffineLLE`.
     nbrs_ : sklearn.neighbors.NearestNeighbors
         Fitted to the same rows each time that it is asked for.
 
@@ -116,20 +115,15 @@ class LocallyLinearEmbedding(GraphEmbedding):
         for name in ("reg", "hessian_tol", "modified_tol"):
             check_real(name, getattr(self, name), 0)
         return {
-            "method": LLE_METHODS.index(self.method),
+            "method": self.method,
             "reg": float(self.reg),
             "classical": True,
-            "whiten": WHITEN.index(False),
-            "n_landmarks": EVERY_ROW,
+            "whiten": "never",
+            "n_landmarks": "none",
+            "scale": "length",
             **size_options(self),
             **stopping_options(self),
         }
 
     def _attributes(self, result: dict[str, Any]) -> dict[str, Any]:
-        lengths = np.linalg.norm(result["places"], axis=0)
-        lengths[lengths == 0] = 1
-        return {
-            "embedding_": result["places"] / lengths,
-            "_anchor_places": result["anchor_places"] / lengths,
-            "reconstruction_error_": float(result["eigenvalues"].sum()),
-        }
+        return {"reconstruction_error_": float(result["eigenvalues"].sum())}

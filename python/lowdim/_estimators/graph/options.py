@@ -7,13 +7,8 @@ import numpy as np
 from lowdim._validation.parameters import check_choice, check_integer, check_real, draw_seed
 
 MAX_NEIGHBORS = 1000
-#: The core's codes for "auto" and "mle", and for fitting on every row.
-AUTOMATIC, EVERY_ROW = -1, 0
-
-# In the order of the core's enumerations.
 LLE_METHODS = ["affine", "standard", "modified", "hessian", "ltsa"]
-WHITEN = ["auto", True, False]
-_EIGEN_SOLVERS = ["auto", "direct", "iterative"]
+_WHITEN = {"auto": "auto", True: "always", False: "never"}
 
 
 def size_options(model: Any, *, allow_mle: bool = False) -> dict[str, Any]:
@@ -21,30 +16,29 @@ def size_options(model: Any, *, allow_mle: bool = False) -> dict[str, Any]:
     check_integer("n_components", model.n_components, 1, MAX_NEIGHBORS, also=["mle"] * allow_mle)
     check_integer("n_neighbors", model.n_neighbors, 1, MAX_NEIGHBORS)
     return {
-        "n_components": AUTOMATIC if model.n_components == "mle" else int(model.n_components),
+        "n_components": _count(model.n_components),
         "n_neighbors": int(model.n_neighbors),
     }
 
 
 def space_options(model: Any) -> dict[str, Any]:
     """`whiten` and `metric`."""
-    check_choice("whiten", model.whiten, WHITEN)
+    check_choice("whiten", model.whiten, list(_WHITEN))
     check_choice("metric", model.metric, ["euclidean", "cosine"])
-    return {"whiten": WHITEN.index(model.whiten), "is_cosine": model.metric == "cosine"}
+    return {"whiten": _WHITEN[model.whiten], "is_cosine": model.metric == "cosine"}
 
 
 def landmark_options(model: Any) -> dict[str, Any]:
     """`n_landmarks` and `random_state`, for which None is a fixed seed."""
     check_integer("n_landmarks", model.n_landmarks, 2, also=["auto", None])
-    count = {"auto": AUTOMATIC, None: EVERY_ROW}.get(model.n_landmarks, model.n_landmarks)
     seed = 0 if model.random_state is None else draw_seed(model.random_state)
-    return {"n_landmarks": int(count), "seed": seed}
+    return {"n_landmarks": _count(model.n_landmarks or "none"), "seed": seed}
 
 
 def eigen_options(model: Any) -> dict[str, Any]:
     """`eigen_solver`, `tol` and `max_iter`."""
-    check_choice("eigen_solver", model.eigen_solver, _EIGEN_SOLVERS)
-    return {"eigen_solver": _EIGEN_SOLVERS.index(model.eigen_solver), **stopping_options(model)}
+    check_choice("eigen_solver", model.eigen_solver, ["auto", "direct", "iterative"])
+    return {"eigen_solver": model.eigen_solver, **stopping_options(model)}
 
 
 def stopping_options(model: Any) -> dict[str, Any]:
@@ -53,3 +47,7 @@ def stopping_options(model: Any) -> dict[str, Any]:
     check_integer("max_iter", model.max_iter, 1)
     tol = float(np.clip(model.tol, 1e-11, 1))
     return {"tol": tol, "max_iter": int(model.max_iter)}
+
+
+def _count(value: Any) -> int | str:
+    return value if isinstance(value, str) else int(value)

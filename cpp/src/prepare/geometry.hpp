@@ -1,0 +1,34 @@
+#pragma once
+
+#include "lowdim/whitening.hpp"
+#include "prepare/centroids.hpp"
+
+namespace lowdim {
+
+/// What a sample of the points says about the space in which to look for neighbours.
+struct Geometry {
+  Whitening whitening;
+  /// The numerical rank, exact up to `n_components`.
+  Index rank = 0;
+  /// The estimated dimension in that space.
+  double dimension = 0;
+  /// Whether the points, or centroids of them, form a thin sheet of at most `n_components`.
+  bool is_thin = false;
+};
+
+struct GeometryOptions {
+  std::optional<Index> n_components;  ///< None if it is yet to be estimated.
+  Whiten whiten = Whiten::never;
+  Index max_rank = 0;        ///< The most directions that `Whiten::automatic` whitens.
+  Index sample_rows = 0;     ///< For the whitening.
+  Index dimension_rows = 0;  ///< Of those, for the dimension.
+  Index dense_rows = 0;      ///< For a second look at what may be a tightly wound sheet.
+  ClusteringOptions clustering;
+};
+
+/// Each test is made after whitening, so an affine map of the points does not change its outcome.
+/// With `Whiten::always`, the whitening is left out if it would make all points equidistant.
+Geometry estimate_geometry(const Points& points, const GeometryOptions& options,
+                           const Context& context);
+
+}  // namespace lowdim

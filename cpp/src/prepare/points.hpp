@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+
+#include "lowdim/rows.hpp"
+
+namespace lowdim {
+
+/// Rows that keep alive what they own.
+class Points {
+ public:
+  Points() = default;
+
+  /// A view, which `rows` must outlive.
+  explicit Points(const Rows& rows) : rows_(rows) {}
+
+  explicit Points(Matrix values)
+      : values_(std::make_shared<const Matrix>(std::move(values))), rows_(*values_) {}
+
+  Points select(RowIds ids) const {
+    Points part = *this;
+    part.ids_ = std::make_shared<const RowIds>(std::move(ids));
+    part.rows_ = rows_.subset(*part.ids_);
+    return part;
+  }
+
+  operator const Rows&() const { return rows_; }
+  const Rows& rows() const { return rows_; }
+  Index size() const { return rows_.rows(); }
+  Index cols() const { return rows_.cols(); }
+
+ private:
+  std::shared_ptr<const Matrix> values_;
+  std::shared_ptr<const RowIds> ids_;
+  Rows rows_;
+};
+
+inline Index count_of(const RowIds& ids) { return static_cast<Index>(ids.size()); }
+
+/// `values[at]` for each of `positions`.
+inline RowIds picked(const RowIds& values, RowIds positions) {
+  for (RowId& at : positions) at = values[at];
+  return positions;
+}
+
+}  // namespace lowdim

@@ -1,0 +1,119 @@
+#include "spectral/charts.hpp"
+
+#include <algorithm>
+
+#include "prepare/given_graph.hpp"
+#include "prepare/kmeans.hpp"
+#include "prepare/whitening.hpp"
+
+namespace lowdim::spectral {
+namespace {
+
+/// Rows that may turn out to be one chart.
+struct Part {
+  RowIds rows;
+  std::optional<Geometry> geometry;  ///< None until it is estimated.
+  std::optional<Adjacency> graph;    ///< In the input's space, or the user's.
+};
+
+/// A part with its graph found.
+struct Joined {
+  Facts facts;
+  std::optional<Labels> clusters;
+  Points candidates;  ///< The rows or their centroids, in the input's space.
+  Anchors anchors;
+  bool keeps_graph;  ///< Whether the lists would be the same for any subset that holds them.
+};
+
+Joined join_neighbors(Part& part, const Input& input, const Context& context) {
+  const Request& request = input.request;
+  Points candidates = Points(input.rows).select(part.rows);
+  Facts facts = input.facts;
+  facts.n_points = candidates.size();
+  facts.geometry =
+      part.geometry ? *part.geometry
+                    : estimate_geometry(candidates, plan_graph(request, facts).geometry, context);
+  const GraphPlan plan = plan_graph(request, facts);
+
+  const Whitening& whitening = facts.geometry.whitening;
+  Points points = whitened(candidates, whitening, context);
+  std::optional<Labels> clusters = choose_clusters(points, plan.centroids, context);
+  if (clusters && clusters->count <= request.n_neighbors) clusters.reset();
+  if (clusters) {
+    candidates = Points(centroids_of(candidates, *clusters, context));
+    points = whitened(candidates, whitening, context);
+  }
+  const bool is_same_space = request.neighbors || (!clusters && whitening.is_identity());
+  if (!is_same_space) part.graph.reset();
+  Anchors anchors =
+      choose_anchors(StableIndex(points), std::move(part.graph), plan.anchors, context);
+  const bool keeps_graph = is_same_space && anchors.spanning.widest_search == 0;
+  return {std::move(facts), std::move(clusters), candidates, std::move(anchors), keeps_graph};
+}
+
+/// The rows of each group of anchors, as a part to take up afresh. Other rows are left out.
+std::vector<Part> parts_of(const RowIds& rows, const Joined& joined, const Labels& groups) {
+  const Anchors& anchors = joined.anchors;
+  RowIds group_of(joined.candidates.size(), -1);
+  for (Index at = 0; at < count_of(anchors.ids); ++at)
+    group_of[anchors.ids[at]] = groups.of_row[at];
+  if (joined.clusters) group_of = picked(group_of, joined.clusters->of_row);
+  const std::vector<RowIds> positions = Labels{std::move(group_of), groups.count}.members();
+  const std::vector<RowIds> members = groups.members();
+  std::vector<Part> parts(groups.count);
+  for (Index at = 0; at < groups.count; ++at) {
+    parts[at].rows = picked(rows, positions[at]);
+    if (joined.keeps_graph) parts[at].graph = among(anchors.graph, members[at]);
+  }
+  return parts;
+}
+
+Chart chart_of(const RowIds& rows, Joined joined, const Request& request) {
+  Anchors& anchors = joined.anchors;
+  joined.facts.n_anchors = count_of(anchors.ids);
+  Vector masses = Vector::Ones(count_of(anchors.ids));
+  if (joined.clusters) {
+    Vector sizes = Vector::Zero(joined.clusters->count);
+    for (const RowId label : joined.clusters->of_row) ++sizes[label];
+    masses = sizes(anchors.ids);
+  }
+  return {joined.clusters ? std::nullopt : std::optional(picked(rows, anchors.ids)),
+          joined.candidates.select(anchors.ids),
+          std::move(masses),
+          joined.facts.geometry,
+          std::move(anchors.index),
+          std::move(anchors.graph),
+          anchors.spanning,
+          plan_graph(request, joined.facts),
+          {}};
+}
+
+}  // namespace
+
+std::vector<Chart> find_charts(const Input& input, const Context& context) {
+  const Request& request = input.request;
+  std::vector<Part> waiting{{input.distinct, input.facts.geometry, {}}};
+  if (request.neighbors) {
+    waiting[0].graph = given_graph(*request.neighbors, request.n_neighbors, *input.firsts);
+  }
+  std::vector<Chart> charts;
+  while (!waiting.empty()) {
+    Part part = std::move(waiting.back());
+    waiting.pop_back();
+    Joined joined = join_neighbors(part, input, context);
+    // The gaps between parts distort a common whitening, and so do many near copies.
+    const Labels groups = connected_components(joined.anchors.graph, context);
+    const Index most_near_copies = plan_graph(request, joined.facts).most_near_copies;
+    if (groups.count > 1 || (!joined.clusters && joined.anchors.near_copies > most_near_copies)) {
+      std::vector<Part> parts = parts_of(part.rows, joined, groups);
+      std::move(parts.rbegin(), parts.rend(), std::back_inserter(waiting));
+    } else {
+      charts.push_back(chart_of(part.rows, std::move(joined), request));
+    }
+  }
+  std::stable_sort(charts.begin(), charts.end(),
+                   [](const Chart& a, const Chart& b) { return a.masses.sum() > b.masses.sum(); });
+  return charts;
+}
+
+}  // namespace lowdim::spectral

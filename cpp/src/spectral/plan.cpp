@@ -1,0 +1,235 @@
+#include "spectral/plan.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace lowdim::spectral {
+namespace {
+
+/// No dense sample holds more values: 64 MB.
+constexpr Index kSampleValues = Index{1} << 23;
+/// A covariance from so many rows is right to 2%, and a dimension from half as many to 1%.
+constexpr Index kWhiteningRows = 4000;
+constexpr Index kDimensionRows = 2000;
+/// Enough to part the layers of a roll of ten turns, and searched in a tenth of a second.
+constexpr Index kDenseRows = 50'000;
+/// Data of higher rank is no thin sheet once whitened, and trying costs the rank squared a row.
+constexpr Index kWidestAutomatic = 64;
+/// The covariance of more columns takes minutes to decompose.
+constexpr Index kWidestWhitened = 4096;
+
+/// Above so many rows, centroids give the same map in less time and a tenth of the memory.
+constexpr Index kMostRowsSolved = 150'000;
+/// These are enough for any sheet that is not tightly wound, and hold at most 512 MB.
+constexpr Index kMostCentroids = 10'000;
+constexpr Index kMostCentroidValues = Index{1} << 26;
+/// Twenty rows for each of those centroids.
+constexpr Index kRowsClustered = 200'000;
+/// Fewer centroids cannot follow a roll, and a mean of fewer rows does not halve the noise.
+constexpr Index kCoarsestCentroids = 500;
+constexpr Index kRowsPerCentroid = 4;
+/// A thin sheet keeps its clusters on so many principal axes, where k-means costs far less.
+constexpr Index kClusteringAxes = 32;
+
+/// Aligning holds a block for each patch: at most 512 MB. Single weights need far less.
+constexpr Index kMostAlignedPairs = Index{1} << 26;
+/// Finding jumps holds a tangent plane for each row: at most 128 MB.
+constexpr Index kMostPlaneValues = Index{1} << 24;
+/// In a map of fewer rows, chance alone looks like a fold or a spike.
+constexpr Index kFewestJudged = 100;
+/// Paths between all of so many rows take a few tenths of a second, and that grows as the square.
+constexpr Index kMostExactPaths = 2000;
+
+bool is_lle(const Request& request) {
+  return request.family == Family::lle || request.family == Family::classical_lle;
+}
+
+Index centroids_asked(const Request& request) {
+  return is_lle(request) && !request.neighbors ? request.n_landmarks : kEveryRow;
+}
+
+void plan_requirements(const Request& request, GraphPlan& plan) {
+  const Index dimension = request.n_components;
+  if (is_lle(request)) plan.fewest_neighbors = fewest_lle_neighbors(request.method, dimension);
+  if (request.family == Family::lle) {
+    plan.fewest_neighbors = std::max({plan.fewest_neighbors, dimension + 1, Index{3}});
+  }
+  // A random walk has as many modes as rows, even on a line.
+  plan.least_rank = request.family == Family::diffusion ? 1 : dimension;
+  plan.widest_input =
+      request.whiten == Whiten::always ? kWidestWhitened : std::numeric_limits<Index>::max();
+}
+
+GeometryOptions plan_geometry(const Request& request, const Facts& facts) {
+  const Index affordable = kSampleValues / facts.n_columns;
+  GeometryOptions geometry;
+  if (request.n_components != kAutomatic) geometry.n_components = request.n_components;
+  // Given neighbours were found in the input's own space.
+  const bool stays = request.neighbors && request.whiten == Whiten::automatic;
+  geometry.whiten = stays ? Whiten::never : request.whiten;
+  geometry.max_rank = kWidestAutomatic;
+  geometry.sample_rows =
+      std::min(std::max(affordable, 8 + 2 * request.n_components), kWhiteningRows);
+  geometry.dimension_rows = kDimensionRows;
+  geometry.dense_rows = std::min(kDenseRows, affordable);
+  geometry.clustering = {kCoarsestCentroids, kRowsPerCentroid, kClusteringAxes,
+                         std::clamp(affordable, 2 * kClusteringAxes, kDimensionRows)};
+  return geometry;
+}
+
+void plan_centroids(const Request& request, const Facts& facts, CentroidOptions& centroids) {
+  const Index asked = centroids_asked(request);
+  if (asked == kEveryRow || facts.n_points == 0) return;
+  const Index budget =
+      asked == kAutomatic ? std::min(kMostCentroids, kMostCentroidValues / facts.n_columns) : asked;
+  // The parts of a split graph share the budget, but each needs enough for a graph of its own.
+  const Index share = std::max(budget * facts.n_points / facts.n_distinct,
+                               std::min(budget, 8 * (request.n_neighbors + 1)));
+  const bool are_many = facts.is_sample || facts.n_distinct > kMostRowsSolved;
+  const bool are_needed = (are_many || asked != kAutomatic) && share < facts.n_points;
+  if (asked == kAutomatic && facts.geometry.is_thin) {
+    centroids.choice = are_needed ? Centroids::flattest : Centroids::if_noisy;
+  } else if (are_needed) {
+    centroids.choice = Centroids::counted;
+  }
+  centroids.count = are_many || asked != kAutomatic ? share : budget;
+  centroids.dimension = request.n_components;
+  // The more rows, the further the bias of slight noise is carried across the sheet.
+  centroids.smooth = 20 / static_cast<double>(facts.n_points);
+  centroids.seed = request.seed;
+}
+
+AnchorOptions plan_anchors(const Request& request, const Facts& facts) {
+  AnchorOptions anchors;
+  anchors.n_neighbors = request.n_neighbors;
+  // Paths reach a stray as it is, and so do classical weights. Classical LTSA and Hessian LLE have
+  // no place for a row that is in no patch.
+  const bool has_weights =
+      request.method != LleMethod::ltsa && request.method != LleMethod::hessian;
+  if (request.family == Family::isomap ||
+      (request.family == Family::classical_lle && has_weights)) {
+    anchors.strays = Strays::kept;
+  }
+  anchors.dimension = std::min(request.n_components, facts.geometry.rank);
+  // Far above the map's dimension no list is flat, and the check would be slow.
+  if (!request.neighbors && anchors.dimension > 1 && anchors.dimension < request.n_neighbors &&
+      facts.geometry.dimension < static_cast<double>(request.n_components) + 2) {
+    anchors.lengthen = request.family == Family::lle ? Lengthen::always : Lengthen::if_split;
+  }
+  return anchors;
+}
+
+Objective lle_objective(LleMethod method, bool is_aligned) {
+  switch (method) {
+    case LleMethod::standard:
+      return Objective::standard_weights;
+    case LleMethod::modified:
+      return Objective::modified_weights;
+    case LleMethod::hessian:
+      return Objective::hessian;
+    case LleMethod::ltsa:
+      return Objective::ltsa;
+    default:
+      return is_aligned ? Objective::aligned_weights : Objective::affine_weights;
+  }
+}
+
+void plan_lle(const Request& request, const Facts& facts, GraphPlan& plan) {
+  const Geometry& geometry = facts.geometry;
+  const Index size = facts.n_anchors;
+  const Index columns =
+      geometry.whitening.is_identity() ? facts.n_columns : geometry.whitening.axes.cols();
+  // One weight vector a row leaves a thin sheet free to bend, so there whole patches are aligned.
+  const bool is_aligned = geometry.is_thin && size <= kMostRowsSolved &&
+                          size * request.n_neighbors * request.n_neighbors <= kMostAlignedPairs;
+  plan.objective = lle_objective(request.method, is_aligned);
+  plan.units = Units::unit_variance;
+
+  // Only a curved sheet has layers to jump between, or a height to fold along.
+  if (!geometry.is_thin || columns <= plan.n_axes || request.family == Family::classical_lle ||
+      request.method == LleMethod::standard) {
+    return;
+  }
+  if (is_aligned && !request.neighbors && size * columns * plan.n_axes <= kMostPlaneValues) {
+    plan.edges = Edges::without_jumps;
+  }
+  if (plan.n_axes > 1 && size >= plan.n_axes + kFewestJudged) plan.folds = Folds::turned_away;
+}
+
+void plan_isomap(const Request& request, const Facts& facts, GraphPlan& plan) {
+  plan.objective = Objective::path_lengths;
+  if (facts.geometry.is_thin) plan.edges = Edges::strays_as_leaves;
+  // A hundred landmarks fix a plane to within about 1%.
+  const Index enough = facts.n_anchors <= kMostExactPaths ? facts.n_anchors : 80 + 10 * plan.n_axes;
+  const Index asked = request.n_landmarks == kEveryRow ? facts.n_anchors : request.n_landmarks;
+  plan.path_sources = std::min(facts.n_anchors, asked == kAutomatic ? enough : asked);
+}
+
+}  // namespace
+
+const char* name_of(Objective objective) {
+  switch (objective) {
+    case Objective::affine_weights:
+      return "affine weights";
+    case Objective::aligned_weights:
+      return "aligned weights";
+    case Objective::standard_weights:
+      return "standard weights";
+    case Objective::modified_weights:
+      return "modified weights";
+    case Objective::hessian:
+      return "hessian";
+    case Objective::ltsa:
+      return "ltsa";
+    case Objective::path_lengths:
+      return "path lengths";
+    case Objective::random_walk:
+      return "random walk";
+  }
+  return "";
+}
+
+Index fewest_lle_neighbors(LleMethod method, Index dimension) {
+  switch (method) {
+    case LleMethod::standard:
+      return 1;
+    case LleMethod::hessian:
+      return dimension * (dimension + 3) / 2 + 1;
+    case LleMethod::ltsa:
+      return dimension + 2;
+    case LleMethod::modified:
+      return dimension;
+    default:
+      return std::max<Index>(3, dimension + 1);
+  }
+}
+
+GraphPlan plan_graph(const Request& request, const Facts& facts) {
+  GraphPlan plan;
+  plan_requirements(request, plan);
+
+  const Index asked = centroids_asked(request);
+  plan.sample_rows = asked == kEveryRow ? facts.n_rows : std::max(kRowsClustered, 10 * asked);
+  plan.geometry = plan_geometry(request, facts);
+  plan.centroids = {plan.geometry.clustering};
+  plan_centroids(request, facts, plan.centroids);
+  plan.anchors = plan_anchors(request, facts);
+  // Near copies weigh on the whitening and hide any noise, once they are one row in 200.
+  plan.most_near_copies = request.neighbors ? facts.n_points : facts.n_points / 200;
+
+  plan.n_axes = std::min(request.n_components, facts.n_anchors - 1);
+  if (is_lle(request)) plan_lle(request, facts, plan);
+  if (request.family == Family::isomap) plan_isomap(request, facts, plan);
+  if (request.family == Family::diffusion) plan.objective = Objective::random_walk;
+  plan.is_judged = facts.n_anchors >= kFewestJudged;
+
+  // Lists that were not lengthened fix a direction for about every third neighbour.
+  plan.placement_dimension =
+      request.family == Family::lle
+          ? request.n_components
+          : std::max<Index>(1, std::min(request.n_neighbors / 3, request.n_components));
+  if (request.family == Family::classical_lle) plan.placement_reg = std::max(request.reg, 1e-13);
+  return plan;
+}
+
+}  // namespace lowdim::spectral
