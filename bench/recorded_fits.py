@@ -147,7 +147,7 @@ def nndp_cases() -> Cases:
     nndp = partial(lowdim.NNDP, random_state=0)
     short = partial(nndp, max_iter=60)
     for n in [14, 16, 400, 401, 2048, 2049]:
-        yield case(f"nndp/{n}", nndp(), lambda n=n: np.resize(roll(n), (max(n, 80), 3)))
+        yield case(f"nndp/{n}", nndp(), partial(np.resize, roll(n), (max(n, 80), 3)))
     for kind in ["float32", "wide", "digits", "sparse", "copies"]:
         yield case(f"nndp/{kind}", short(), INPUTS[kind])
     for columns in [64, 65, 129, 2049]:
