@@ -6,6 +6,7 @@ from lowdim._estimators.graph.diffusion import DiffusionMap, LaplacianEigenmaps
 from lowdim._estimators.graph.isomap import Isomap
 from lowdim._estimators.graph.locally_linear import LocallyLinearEmbedding
 from lowdim._estimators.load import load
+from lowdim._estimators.neighbor_index import NeighborIndex
 from lowdim._estimators.nndp.estimator import NNDP
 from lowdim._neighbors import intrinsic_dimension, nearest_neighbors
 from lowdim._runtime.build_info import __version__, build_info
@@ -17,6 +18,7 @@ __all__ = [
     "Isomap",
     "LaplacianEigenmaps",
     "LocallyLinearEmbedding",
+    "NeighborIndex",
     "__version__",
     "build_info",
     "datasets",

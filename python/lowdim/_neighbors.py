@@ -1,4 +1,4 @@
-"""Exact neighbours, and the dimension that their distances imply."""
+"""Neighbours in one call, and the dimension that their distances imply."""
 
 import warnings
 
@@ -7,16 +7,22 @@ from numpy.typing import NDArray
 
 from lowdim import _core
 from lowdim._runtime.context import running
+from lowdim._validation.metric import warn_of_blank_rows
 from lowdim._validation.parameters import check_integer
 from lowdim._validation.rows import Data, as_rows, check_rows
-
-MAX_NEIGHBORS = 10_000
+from lowdim._validation.search import MAX_NEIGHBORS, search_options, warn_of_low_recall
 
 
 def nearest_neighbors(
-    X: Data, n_neighbors: int, *, queries: Data | None = None, n_jobs: int | None = None
+    X: Data,
+    n_neighbors: int,
+    *,
+    queries: Data | None = None,
+    metric: str = "euclidean",
+    exact: bool | str = True,
+    n_jobs: int | None = None,
 ) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
-    """Find the exact Euclidean neighbours of each row.
+    """Find the neighbours of each row. For many searches among the same rows, see `NeighborIndex`.
 
     Parameters
     ----------
@@ -26,6 +32,10 @@ def nearest_neighbors(
         How many to find for each query, at most 10,000.
     queries : {array-like, sparse matrix} of shape (n_queries, n_features), optional
         By default each row of `X` is a query, and is not its own neighbour. Its copies are.
+    metric : str, default="euclidean"
+        As for `NeighborIndex`.
+    exact : bool or "auto", default=True
+        Otherwise the search may be approximate, as for `NeighborIndex`. It repeats exactly.
     n_jobs : int, optional
         Threads; by default the cores that the process may use.
 
@@ -43,11 +53,14 @@ def nearest_neighbors(
     >>> distances.ravel().tolist(), indices.ravel().tolist()
     ([1.0, 1.0, 2.0], [1, 0, 1])
     """
-    check_integer("n_neighbors", n_neighbors, 1, MAX_NEIGHBORS)
-    points = as_rows(check_rows(X))
-    others = None if queries is None else as_rows(check_rows(queries, name="queries"))
+    options = search_options(n_neighbors, metric, exact)
+    points = check_rows(X)
+    others = None if queries is None else check_rows(queries, name="queries")
+    warn_of_blank_rows(points, metric)
     with running(n_jobs) as context:
-        return _core.nearest_neighbors(points, others, n_neighbors, context)
+        index = _core.NeighborIndex(as_rows(points), options, context)
+        warn_of_low_recall(index.recall)
+        return index.search(None if others is None else as_rows(others), n_neighbors, context)
 
 
 def intrinsic_dimension(X: Data, *, n_neighbors: int = 6, n_jobs: int | None = None) -> float:

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "lowdim/context.hpp"
-#include "lowdim/rows.hpp"
+#include "lowdim/distance.hpp"
 
 namespace lowdim {
 
@@ -19,12 +19,31 @@ enum class NeighborSearch {
   tiles,      ///< Matrix products on tiles, skipping what a lower bound rules out.
 };
 
-/// Exact Euclidean neighbours among `points`, which must be finite and outlive the index.
+enum class Exactness {
+  automatic,  ///< Exact wherever that costs about the same.
+  always,
+  never,  ///< Approximate, unless the points are few, narrow or sparse, or a table.
+};
+
+struct IndexOptions {
+  /// With "precomputed", points and queries alike are rows of distances to the points.
+  Metric metric = {};
+  Exactness exact = Exactness::automatic;
+  /// An approximate search works until it finds about 96% of this many neighbours.
+  Index n_neighbors = 15;
+  std::uint64_t seed = 0;
+  NeighborSearch search = NeighborSearch::automatic;
+};
+
+/// The neighbours among `points`, which must be finite and outlive the index. No result depends on
+/// the threads or on the other queries, and the distances are exact in any case.
 /// Any number of threads may search one index at once.
 class NeighborIndex {
  public:
+  /// Exact and Euclidean.
   NeighborIndex(const Rows& points, const Context& context,
                 NeighborSearch search = NeighborSearch::automatic);
+  NeighborIndex(const Rows& points, const IndexOptions& options, const Context& context);
 
   /// The nearest points to each query.
   Neighbors search(const Rows& queries, Index n_neighbors, const Context& context) const;
@@ -34,11 +53,19 @@ class NeighborIndex {
 
   const Rows& points() const { return points_; }
 
+  bool is_exact() const { return is_exact_; }
+  /// The share of the true neighbours that the search found, for a sample of the points.
+  double recall() const { return recall_; }
+  /// How it searches, for people to read.
+  const char* method_name() const;
+
   class Method;
 
  private:
   Rows points_;
   std::shared_ptr<const Method> method_;
+  bool is_exact_ = true;
+  double recall_ = 1;
 };
 
 /// The maximum-likelihood dimension of Levina and Bickel (2004), with the inverses averaged over

@@ -24,10 +24,10 @@ struct Metric::Definition {
   bool has_square_key() const { return form == MetricForm::length || form == MetricForm::angle; }
   bool is_centred() const { return view == &Rows::standardized; }
 
-  /// For rows that were multiplied by `factor`.
-  double distance(double key, double factor) const {
-    if (!has_square_key()) return key;
-    return form == MetricForm::length ? std::sqrt(key) * (1 / factor) : key / factor / factor / 2;
+  /// From the keys of rows that were multiplied by `factor`.
+  void to_distances(Eigen::Ref<Matrix> keys, double factor) const {
+    if (form == MetricForm::length) keys = keys.cwiseSqrt();
+    keys *= form == MetricForm::angle ? 0.5 / factor / factor : 1 / factor;
   }
 };
 

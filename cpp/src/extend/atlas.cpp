@@ -36,6 +36,8 @@ void check_parts(const Rows& points, const AtlasParts& parts) {
           "its settings for placing rows are out of range.");
 }
 
+}  // namespace
+
 /// The anchors at one end of the map, the input's or the places', chart by chart.
 class MapEnd {
  public:
@@ -111,8 +113,6 @@ class MapEnd {
   std::deque<AnchorSet> charts_;
   std::vector<Index> ends_;
 };
-
-}  // namespace
 
 class Atlas::Charts {
  public:

@@ -16,14 +16,22 @@ struct TileRow {
   std::ptrdiff_t size;
 };
 
+/// Two rows differ by `a` times the first, less `b` times the second, less `shift`.
+struct RowScales {
+  double a;
+  double b;
+  double shift;
+};
+
 /// The inner loops of the neighbour search.
 struct Search {
   /// Writes the wanted columns and returns their number.
   std::ptrdiff_t (*wanted_columns)(const TileRow& row, std::int32_t* columns);
   float (*dot)(const float* a, const float* b, std::ptrdiff_t size);
-  /// The sum of (factor * a - factor * b)^2 in double precision; both are rounded alike.
-  double (*float_distance)(const float* a, const float* b, std::ptrdiff_t size, double factor);
-  double (*double_distance)(const double* a, const double* b, std::ptrdiff_t size, double factor);
+  /// The sum of the squared differences in double precision; both are rounded alike.
+  double (*float_distance)(const float* a, const float* b, std::ptrdiff_t size, RowScales scales);
+  double (*double_distance)(const double* a, const double* b, std::ptrdiff_t size,
+                            RowScales scales);
 };
 
 }  // namespace lowdim::kernels

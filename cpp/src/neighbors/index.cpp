@@ -1,37 +1,58 @@
-#include "base/magnitude.hpp"
 #include "base/require.hpp"
-#include "neighbors/method.hpp"
+#include "distance/metric.hpp"
+#include "neighbors/blank_rows.hpp"
+#include "neighbors/plan.hpp"
 
 namespace lowdim {
 namespace {
 
-constexpr Index kWidestTree = 8;
+SearchMethod make_exact_search(ExactSearch kind, const Rows& points, Metric metric,
+                               const Context& context) {
+  if (kind == ExactSearch::tree) return make_kd_tree(points, metric, context);
+  if (kind == ExactSearch::tiles) return make_tile_search(points, metric, context);
+  return (kind == ExactSearch::inverted ? make_inverted_search : make_scan)(points, metric,
+                                                                            context);
+}
 
 Neighbors run_search(const NeighborIndex::Method& method, const Rows* queries, Index n_queries,
                      Index n_neighbors, const Context& context) {
   Neighbors found{Matrix(n_queries, n_neighbors), RowMajor<RowId>(n_queries, n_neighbors)};
-  method.search(queries, found, context);
-  const double undo = 1 / method.factor();
-  context.parallel_for(n_queries, rows_per_chunk(n_neighbors), [&](Index begin, Index end) {
-    for (Index row = begin; row < end; ++row) Shortlist(found, row).finish();
-    auto part = found.distances.middleRows(begin, end - begin);
-    part = part.cwiseSqrt() * undo;
-    require(part.maxCoeff() <= std::numeric_limits<double>::max(),
-            "The distances between rows overflow float64; rescale the data.");
-  });
+  if (n_queries > 0) method.search(queries, found, context);
   return found;
 }
 
 }  // namespace
 
 NeighborIndex::NeighborIndex(const Rows& points, const Context& context, NeighborSearch search)
+    : NeighborIndex(points, {Metric(), Exactness::always, 1, 0, search}, context) {}
+
+NeighborIndex::NeighborIndex(const Rows& points, const IndexOptions& options,
+                             const Context& context)
     : points_(points) {
   require(points.rows() > 0 && points.cols() > 0, "There are no points to search.");
-  const double factor = unit_factor(points, context);
-  const bool tree = search == NeighborSearch::tree ||
-                    (search == NeighborSearch::automatic && points.cols() <= kWidestTree);
-  method_ = (tree ? make_kd_tree : make_tile_search)(points, factor, context);
+  require(options.n_neighbors >= 1, "n_neighbors must be at least 1, got ", options.n_neighbors,
+          ".");
+  require(!options.metric.is_precomputed() || points.rows() == points.cols(),
+          "Precomputed distances must be square, got ", points.rows(), " rows and ", points.cols(),
+          " columns.");
+  const auto make = [&](const Rows& searched) {
+    const IndexPlan plan = plan_index(point_facts(searched, options, context), options);
+    if (plan.cells) {
+      const Approximation cells = make_cell_search(searched, options, *plan.cells, context);
+      if (cells.is_worthwhile || options.exact == Exactness::never) {
+        is_exact_ = false;
+        recall_ = cells.recall;
+        return cells.method;
+      }
+    }
+    return make_exact_search(plan.exact, searched, options.metric, context);
+  };
+  method_ = options.metric.definition().form == MetricForm::angle
+                ? with_blank_rows_apart(points, options.metric, make, context)
+                : make(points);
 }
+
+const char* NeighborIndex::method_name() const { return method_->name(); }
 
 Neighbors NeighborIndex::search(const Rows& queries, Index n_neighbors,
                                 const Context& context) const {

@@ -21,8 +21,9 @@ Matrix scaled_copy(const Rows& rows, double factor, const Context& context) {
 
 class KdTree final : public NeighborIndex::Method {
  public:
-  KdTree(const Rows& rows, double factor, const Context& context) : Method(factor) {
-    const Matrix points = scaled_copy(rows, factor, context);
+  KdTree(const Rows& rows, Metric metric, const Context& context)
+      : metric_(metric), factor_(search_factor(rows, metric, context)) {
+    const Matrix points = scaled_copy(metric.view(rows), factor_, context);
     tree_ = partition(points, kLeafSize, context);
     sorted_.resize(points.rows(), points.cols());
     context.parallel_for(points.rows(), 8192, [&](Index begin, Index end) {
@@ -31,9 +32,12 @@ class KdTree final : public NeighborIndex::Method {
     bound_cells();
   }
 
+  const char* name() const override { return "tree"; }
+
   void search(const Rows* queries, Neighbors& found, const Context& context) const override {
     // Queries are taken in tree order, so that each finds its leaves in the cache.
-    const Matrix outside = queries ? scaled_copy(*queries, factor(), context) : Matrix();
+    const Matrix outside =
+        queries ? scaled_copy(metric_.view(*queries), factor_, context) : Matrix();
     const RowIds outside_order = queries ? in_tree_order(outside, context) : RowIds();
     const Index k = found.indices.cols();
     const auto body = [&](Index begin, Index end) {
@@ -61,6 +65,7 @@ class KdTree final : public NeighborIndex::Method {
     };
     context.parallel_for(found.indices.rows(), 1 + kQueriesPerChunk * 12 / (k + 11), body,
                          "neighbours");
+    finish_lists(found, metric_, factor_, context);
   }
 
  private:
@@ -153,6 +158,8 @@ class KdTree final : public NeighborIndex::Method {
     for (Index c = 0; c < count; ++c) query.best.offer(distances[c], tree_.order[positions[c]]);
   }
 
+  Metric metric_;
+  double factor_;
   Partition tree_;
   Matrix sorted_;     // The points in tree order.
   Matrix boxes_;      // For each cell: the least of each coordinate, then the greatest.
@@ -161,9 +168,8 @@ class KdTree final : public NeighborIndex::Method {
 
 }  // namespace
 
-std::shared_ptr<NeighborIndex::Method> make_kd_tree(const Rows& points, double factor,
-                                                    const Context& context) {
-  return std::make_shared<KdTree>(points, factor, context);
+SearchMethod make_kd_tree(const Rows& points, Metric metric, const Context& context) {
+  return std::make_shared<KdTree>(points, metric, context);
 }
 
 }  // namespace lowdim

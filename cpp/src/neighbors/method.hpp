@@ -2,34 +2,56 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
+#include <optional>
 #include <tuple>
 
+#include "base/adjacency.hpp"
 #include "lowdim/neighbors.hpp"
 
 namespace lowdim {
 
-/// A way to search. It works on values multiplied by a power of two, `factor`.
+/// A way to search.
 class NeighborIndex::Method {
  public:
-  explicit Method(double factor) : factor_(factor) {}
+  Method() = default;
   virtual ~Method() = default;
   Method(const Method&) = delete;
   Method& operator=(const Method&) = delete;
 
-  /// Fills `found` with `Shortlist`s of scaled, squared distances. Without queries, each point is
-  /// one.
+  virtual const char* name() const = 0;
+
+  /// Fills `found`, which has the size that is wanted. Without queries, each point is one.
   virtual void search(const Rows* queries, Neighbors& found, const Context& context) const = 0;
-
-  double factor() const { return factor_; }
-
- private:
-  double factor_;
 };
 
-std::shared_ptr<NeighborIndex::Method> make_kd_tree(const Rows& points, double factor,
-                                                    const Context& context);
-std::shared_ptr<NeighborIndex::Method> make_tile_search(const Rows& points, double factor,
-                                                        const Context& context);
+using SearchMethod = std::shared_ptr<const NeighborIndex::Method>;
+
+/// These two are for metrics whose key is a squared Euclidean distance.
+SearchMethod make_kd_tree(const Rows& points, Metric metric, const Context& context);
+SearchMethod make_tile_search(const Rows& points, Metric metric, const Context& context);
+SearchMethod make_inverted_search(const Rows& points, Metric metric, const Context& context);
+SearchMethod make_scan(const Rows& points, Metric metric, const Context& context);
+
+struct CellPlan;
+
+struct Approximation {
+  SearchMethod method;
+  double recall = 0;
+  bool is_worthwhile = false;  ///< Whether it has the planned recall at the planned cost.
+};
+
+Approximation make_cell_search(const Rows& points, const IndexOptions& options,
+                               const CellPlan& plan, const Context& context);
+
+/// The power of two that keeps the squares of the rows in range.
+double search_factor(const Rows& points, Metric metric, const Context& context);
+
+/// Turns `Shortlist`s of keys, between rows times `factor`, into sorted distances.
+void finish_lists(Neighbors& found, Metric metric, double factor, const Context& context);
+
+/// Lists that are one shorter: without the point `own` of each query, or else without the last.
+Neighbors without_own(const Neighbors& found, const RowIds& own);
 
 /// The best candidates so far for one query, by distance and then index, with the worst last.
 /// A short list is kept sorted. A long one is a heap that grows from the end, until `finish`.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/random.hpp"
+#include "distance/pair_keys.hpp"
 #include "kernels/search.hpp"
 #include "linalg/product.hpp"
 #include "neighbors/method.hpp"
@@ -23,12 +24,12 @@ constexpr Index kFirstRoundTiles = 6;
 /// the shortlists of both its rows and its columns, which halves the work.
 struct SearchState {
   SearchState(const Sketcher& sketcher, const SketchedRows& queries, const SketchedRows& points,
-              double factor, Neighbors& found)
+              PairKeys keys, Neighbors& found)
       : sketcher(sketcher),
         queries(queries),
         points(points),
         mutual(&queries == &points),
-        factor(factor),
+        keys(std::move(keys)),
         found(found),
         limits(Eigen::VectorXf::Constant(queries.source.rows(),
                                          std::numeric_limits<float>::infinity())),
@@ -52,7 +53,7 @@ struct SearchState {
   const SketchedRows& queries;
   const SketchedRows& points;
   bool mutual;
-  double factor;
+  PairKeys keys;  // For each block to copy.
   Neighbors& found;
   Eigen::VectorXf limits;         // Half the worst squared distance on each query's shortlist.
   std::vector<std::mutex> locks;  // For the shortlists and limits of each block of queries.
@@ -64,6 +65,7 @@ class BlockSearch {
  public:
   BlockSearch(SearchState& state, Index block)
       : state_(state),
+        keys_(state.keys),
         block_(block),
         first_(state.queries.starts[block]),
         size_(state.queries.block_size(block)) {}
@@ -186,7 +188,9 @@ class BlockSearch {
       }
       const RowId query = state_.queries.order[row];
       const RowId point = state_.points.order[col];
-      const double distance = squared_distance(query, point);
+      // In one order, whichever of the two blocks took the tile.
+      const double distance =
+          state_.mutual && point < query ? keys_(point, query) : keys_(query, point);
       offer(row, query, distance, point);
       if (state_.mutual) offer(col, point, distance, query);
     }
@@ -202,30 +206,9 @@ class BlockSearch {
                                   : std::numeric_limits<float>::infinity();
   }
 
-  double squared_distance(RowId query, RowId point) {
-    const Rows& queries = state_.queries.source;
-    const Rows& points = state_.points.source;
-    if (queries.float_row(query) && points.float_row(point)) {
-      return kernels_.float_distance(queries.float_row(query), points.float_row(point),
-                                     points.cols(), state_.factor);
-    }
-    const auto doubles = [](const Rows& rows, RowId id, Buffer& buffer) {
-      if (const double* stored = rows.double_row(id)) return stored;
-      buffer.values.resize(rows.cols());
-      if (std::exchange(buffer.id, id) != id) rows.read(id, buffer.values.data());
-      return static_cast<const double*>(buffer.values.data());
-    };
-    return kernels_.double_distance(doubles(queries, query, query_), doubles(points, point, point_),
-                                    points.cols(), state_.factor);
-  }
-
-  struct Buffer {
-    Vector values;
-    RowId id = -1;
-  };
-
   const kernels::Search& kernels_ = kernels::active<kernels::Search>();
   SearchState& state_;
+  PairKeys keys_;
   Index block_;
   Index first_;
   Index size_;
@@ -238,21 +221,23 @@ class BlockSearch {
   std::vector<float> storage_;
   RowIds columns_;
   std::vector<Pair> pairs_;
-  Buffer query_;
-  Buffer point_;
 };
 
 class TileSearch final : public NeighborIndex::Method {
  public:
-  TileSearch(const Rows& points, double factor, const Context& context)
-      : Method(factor),
-        sketcher_(points, factor, context),
-        points_(sketcher_.sketch(points, context)) {}
+  TileSearch(const Rows& points, Metric metric, const Context& context)
+      : measured_(points, metric, context),
+        factor_(search_factor(points, metric, context)),
+        sketcher_(measured_.view, factor_, context),
+        points_(sketcher_.sketch(measured_.view, context)) {}
+
+  const char* name() const override { return "tiles"; }
 
   void search(const Rows* queries, Neighbors& found, const Context& context) const override {
-    if (found.indices.rows() == 0) return;
-    const SketchedRows outside = queries ? sketcher_.sketch(*queries, context) : SketchedRows();
-    SearchState state(sketcher_, queries ? outside : points_, points_, factor(), found);
+    const MeasuredRows asked(queries ? *queries : Rows(), measured_.metric, context);
+    const SketchedRows outside = queries ? sketcher_.sketch(asked.view, context) : SketchedRows();
+    SearchState state(sketcher_, queries ? outside : points_, points_,
+                      {queries ? asked : measured_, measured_, factor_}, found);
     context.parallel_for(found.indices.rows(), 1024, [&](Index begin, Index end) {
       for (Index row = begin; row < end; ++row) Shortlist(found, row).clear();
     });
@@ -265,18 +250,20 @@ class TileSearch final : public NeighborIndex::Method {
       };
       context.parallel_for(state.queries.n_blocks(), 1, body, "neighbours");
     }
+    finish_lists(found, measured_.metric, factor_, context);
   }
 
  private:
+  MeasuredRows measured_;
+  double factor_;
   Sketcher sketcher_;
   SketchedRows points_;
 };
 
 }  // namespace
 
-std::shared_ptr<NeighborIndex::Method> make_tile_search(const Rows& points, double factor,
-                                                        const Context& context) {
-  return std::make_shared<TileSearch>(points, factor, context);
+SearchMethod make_tile_search(const Rows& points, Metric metric, const Context& context) {
+  return std::make_shared<TileSearch>(points, metric, context);
 }
 
 }  // namespace lowdim

@@ -5,21 +5,6 @@
 namespace lowdim::kernels {
 namespace {
 
-/// Bit j tells whether a[j] <= b[j].
-inline unsigned at_most_bits(Vec<float> a, Vec<float> b) {
-#if LOWDIM_VECTOR_BYTES == 64 && defined(__AVX512F__)
-  return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ);
-#elif LOWDIM_VECTOR_BYTES == 32 && defined(__AVX__)
-  return _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LE_OQ));
-#elif LOWDIM_VECTOR_BYTES == 16 && defined(__SSE2__)
-  return _mm_movemask_ps(_mm_cmple_ps(a, b));
-#else
-  unsigned bits = 0;
-  for (Size lane = 0; lane < kLanes<float>; ++lane) bits |= unsigned{a[lane] <= b[lane]} << lane;
-  return bits;
-#endif
-}
-
 Size wanted_columns(const TileRow& row, std::int32_t* columns) {
   constexpr Size lanes = kLanes<float>;
   const Vec<float> half_norm = broadcast(row.half_norm);
@@ -61,8 +46,8 @@ float dot_product(const float* a, const float* b, Size size) {
   return sum;
 }
 
-template <class Scalar>
-double squared_distance(const Scalar* a, const Scalar* b, Size size, double factor) {
+template <class Scalar, class Difference>
+double sum_squares(const Scalar* a, const Scalar* b, Size size, const Difference& difference) {
   constexpr Size lanes = kLanes<double>;
   Vec<double> sums[4] = {};
   Size at = 0;
@@ -70,21 +55,36 @@ double squared_distance(const Scalar* a, const Scalar* b, Size size, double fact
 #pragma GCC unroll 4
     for (Size v = 0; v < 4; ++v) {
       const Vec<double> step =
-          factor * load_doubles(a + at + v * lanes) - factor * load_doubles(b + at + v * lanes);
+          difference(load_doubles(a + at + v * lanes), load_doubles(b + at + v * lanes));
       sums[v] += step * step;
     }
   }
   for (; at + lanes <= size; at += lanes) {
-    const Vec<double> step = factor * load_doubles(a + at) - factor * load_doubles(b + at);
+    const Vec<double> step = difference(load_doubles(a + at), load_doubles(b + at));
     sums[0] += step * step;
   }
   // The rest as a vector too: a compiler may fuse a scalar loop for one precision alone.
   Vec<double> step = {};
   for (Size lane = 0; lane < lanes; ++lane) {
-    if (at + lane < size) step[lane] = factor * a[at + lane] - factor * b[at + lane];
+    if (at + lane < size) step[lane] = difference(double{a[at + lane]}, double{b[at + lane]});
   }
   sums[1] += step * step;
   return sum_lanes<double>((sums[0] + sums[1]) + (sums[2] + sums[3]));
+}
+
+template <class Scalar>
+double squared_distance(const Scalar* a, const Scalar* b, Size size, RowScales s) {
+  // With a ratio of 1, copies are at 0 exactly.
+  const double ratio = s.b / s.a;
+  const double shift = s.shift / s.a;
+  // The squares of rows that a factor near 1 brings into range are in range already.
+  if (s.a > 0x1p-100 && s.a < 0x1p100 && ratio == 1 && shift == 0) {
+    return s.a * s.a * sum_squares(a, b, size, [](auto x, auto y) { return x - y; });
+  }
+  if (ratio == 1 && shift == 0) {
+    return sum_squares(a, b, size, [&](auto x, auto y) { return s.a * x - s.a * y; });
+  }
+  return s.a * s.a * sum_squares(a, b, size, [&](auto x, auto y) { return x - ratio * y - shift; });
 }
 
 }  // namespace

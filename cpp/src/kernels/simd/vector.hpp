@@ -66,6 +66,21 @@ inline Scalar sum_lanes(Vec<Scalar> vector) {
   return lanes[0];
 }
 
+/// Bit j tells whether a[j] <= b[j].
+inline unsigned at_most_bits(Vec<float> a, Vec<float> b) {
+#if LOWDIM_VECTOR_BYTES == 64 && defined(__AVX512F__)
+  return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ);
+#elif LOWDIM_VECTOR_BYTES == 32 && defined(__AVX__)
+  return _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LE_OQ));
+#elif LOWDIM_VECTOR_BYTES == 16 && defined(__SSE2__)
+  return _mm_movemask_ps(_mm_cmple_ps(a, b));
+#else
+  unsigned bits = 0;
+  for (Size lane = 0; lane < kLanes<float>; ++lane) bits |= unsigned{a[lane] <= b[lane]} << lane;
+  return bits;
+#endif
+}
+
 /// For numbers or vectors.
 template <class Value>
 inline Value smaller(Value a, Value b) {

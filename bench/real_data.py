@@ -1,0 +1,81 @@
+"""Large real data for the benchmarks. What takes long to make is kept under build-data/."""
+
+import functools
+import re
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.decomposition import PCA
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from fashion import fashion_mnist
+
+FOLDER = Path(__file__).resolve().parent.parent / "build-data"
+SENTENCE_MODEL = "Xenova/all-MiniLM-L6-v2"
+
+
+def kept(make: Callable[[], NDArray[Any]]) -> Callable[[], NDArray[Any]]:
+    @functools.wraps(make)
+    def read() -> NDArray[Any]:
+        path = FOLDER / f"{make.__name__}.npy"
+        if not path.exists():
+            FOLDER.mkdir(exist_ok=True)
+            np.save(path, make())
+        return np.load(path)
+
+    return read
+
+
+@kept
+def packages() -> NDArray[np.str_]:
+    """Debian's distinct one-line package descriptions, shuffled, each beside its section."""
+    listing = subprocess.check_output(["apt-cache", "dumpavail"], text=True)
+    sections = {}
+    for entry in listing.strip().split("\n\n"):
+        fields = dict(re.findall(r"^(Description|Section): (.*)", entry, re.MULTILINE))
+        sections[fields["Description"]] = fields["Section"]
+    return np.random.default_rng(0).permutation(sorted(sections.items()))
+
+
+@kept
+def sentence_vectors() -> NDArray[np.float32]:
+    """The descriptions through all-MiniLM-L6-v2 (Wang et al. 2020), scaled to length 1."""
+    from huggingface_hub import hf_hub_download
+    from onnxruntime import InferenceSession
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(hf_hub_download(SENTENCE_MODEL, "tokenizer.json"))
+    tokenizer.padding = None
+    model = InferenceSession(hf_hub_download(SENTENCE_MODEL, "onnx/model.onnx"))
+    encode = tokenizer.compile().encode
+    tokens = [encode(text).ids for text in packages()[:, 0].tolist()]
+    lengths = np.array([len(ids) for ids in tokens])
+    vectors = np.empty((len(tokens), 384), np.float32)
+    for length in np.unique(lengths):  # Texts of one length need no padding.
+        alike = np.flatnonzero(lengths == length)
+        for rows in np.array_split(alike, len(alike) // 64 + 1):
+            ids = np.array([tokens[row] for row in rows])
+            feed = {"input_ids": ids, "attention_mask": 0 * ids + 1, "token_type_ids": 0 * ids}
+            vectors[rows] = model.run(None, feed)[0].mean(axis=1)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def tf_idf() -> Any:
+    """The descriptions as sparse rows."""
+    return TfidfVectorizer().fit_transform(packages()[:, 0])
+
+
+@kept
+def shifted_fashion() -> NDArray[np.float32]:
+    """A million rows on 50 principal components: row i is image i % 70,000, and each round of the
+    images is shifted by another one or two pixels."""
+    images = fashion_mnist()[0].astype(np.float32).reshape(-1, 28, 28)
+    shifts = sorted(np.ndindex(5, 5), key=lambda at: np.hypot(at[0] - 2, at[1] - 2))[:15]
+    padded = np.pad(images, ((0, 0), (2, 2), (2, 2)))
+    rounds = [padded[:, y : y + 28, x : x + 28] for y, x in shifts]
+    axes = PCA(50, random_state=0).fit(np.vstack([r[:2000].reshape(-1, 784) for r in rounds]))
+    return np.vstack([axes.transform(r.reshape(-1, 784)) for r in rounds])[:1_000_000]

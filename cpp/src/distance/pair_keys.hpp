@@ -1,0 +1,54 @@
+#pragma once
+
+#include "kernels/search.hpp"
+#include "lowdim/context.hpp"
+#include "lowdim/distance.hpp"
+
+namespace lowdim {
+
+/// Rows as a metric reads them.
+struct MeasuredRows {
+  MeasuredRows(const Rows& rows, Metric metric, const Context& context);
+
+  Index size() const { return stored.rows(); }
+
+  Metric metric;
+  Rows stored;
+  Rows view;
+  /// If the view brings dense rows to length 1, row i of it is scales[i] * stored - shifts[i],
+  /// which a kernel can compute as it goes. Otherwise they are empty.
+  Vector scales;
+  Vector shifts;
+};
+
+/// The keys of single pairs, from the rows' differences. Each thread needs its own.
+class PairKeys {
+ public:
+  /// Squared keys are those of the rows times `factor`.
+  PairKeys(const MeasuredRows& queries, const MeasuredRows& points, double factor);
+
+  double operator()(RowId query, RowId point);
+
+  /// Starts to fetch a point from memory.
+  void prefetch(RowId point) const;
+
+ private:
+  struct Buffer {
+    const double* row(const Rows& rows, RowId wanted);
+
+    Vector values;
+    RowId id = -1;
+  };
+
+  const kernels::Search& kernels_;
+  const MeasuredRows& queries_;
+  const MeasuredRows& points_;
+  double factor_;
+  bool scaled_;
+  const Rows& query_rows_;
+  const Rows& point_rows_;
+  Buffer query_;
+  Buffer point_;
+};
+
+}  // namespace lowdim

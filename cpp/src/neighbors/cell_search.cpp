@@ -1,0 +1,235 @@
+#include "neighbors/cell_search.hpp"
+
+#include <cmath>
+
+#include "base/row_ids.hpp"
+#include "distance/metric.hpp"
+#include "kernels/dispatch.hpp"
+#include "neighbors/copies.hpp"
+
+namespace lowdim {
+namespace {
+
+using kernels::kCellPanel;
+
+constexpr float kNoKey = std::numeric_limits<float>::infinity();
+/// What the axes leave out of two near rows is partly the same, so a part of it counts.
+constexpr float kRemainderShare = 0.5f;
+/// The queries of one task, whose candidate lists stay in the second cache level.
+constexpr Index kLongestRun = 384;
+
+Index panels_for(Index count) { return (count + kCellPanel - 1) / kCellPanel; }
+
+/// Sorts the rows by how many equal ones come before each, and returns those counts.
+RowIds sort_copies_last(const MatrixF& rows, RowIds& ids, const Context& context) {
+  const RowIds firsts = first_copies(Rows(rows).subset(ids), context);
+  RowIds seen(ids.size());
+  RowIds ranks(ids.size());
+  for (std::size_t at = 0; at < ids.size(); ++at) ranks[at] = seen[firsts[at]]++;
+  RowIds order = Runs(ranks, rows.rows()).order;
+  for (RowId& at : order) at = ids[at];
+  ids = std::move(order);
+  std::sort(ranks.begin(), ranks.end());
+  return ranks;
+}
+
+}  // namespace
+
+CellSearch::CellSearch(MeasuredRows points, double factor, Projection projection, Index cell_size,
+                       std::uint64_t seed, const Context& context)
+    : points_(std::move(points)), factor_(factor), projection_(std::move(projection)) {
+  Projection::Projected projected = projection_.project(points_.view, context);
+  partition_.emplace(projected.rows, cell_size, seed, homes_, context);
+  pack_cells(projected, context);
+  if (projection_.is_lossy()) projected_ = std::move(projected.rows);
+}
+
+void CellSearch::pack_cells(const Projection::Projected& projected, const Context& context) {
+  const Runs members(homes_, points_.size());
+  const Index width = projection_.width();
+  cells_.resize(n_cells());
+  Index n_panels = 0;
+  for (Index at = 0; at < members.size(); ++at) {
+    cells_[homes_[members[at][0]]] = {n_panels, members[at].size(), {}};
+    n_panels += panels_for(members[at].size());
+  }
+  panels_.resize(n_panels * width * kCellPanel);
+  half_norms_.setConstant(n_panels * kCellPanel, kNoKey);
+  ids_.resize(n_panels * kCellPanel);
+  context.parallel_for(members.size(), 1, [&](Index at, Index) {
+    RowIds ids(members[at].begin(), members[at].end());
+    const RowId home = homes_[ids[0]];
+    Cell& cell = cells_[home];
+    if (cell.size > kLongestRun) cell.copy_ranks = sort_copies_last(projected.rows, ids, context);
+    Eigen::Map<MatrixF> panels(&panels_[cell.first_panel * width * kCellPanel],
+                               panels_for(cell.size) * width, kCellPanel);
+    panels.bottomRows(width).setZero();
+    Eigen::RowVectorXf offset(width);
+    for (Index row = 0; row < cell.size; ++row) {
+      offset = projected.rows.row(ids[row]) - partition_->centroids().row(home);
+      panels.col(row % kCellPanel).segment(row / kCellPanel * width, width) = offset;
+      const Index slot = cell.first_panel * kCellPanel + row;
+      half_norms_[slot] =
+          0.5f * (offset.squaredNorm() + kRemainderShare * projected.remainders[ids[row]]);
+      ids_[slot] = ids[row];
+    }
+  });
+}
+
+kernels::CellPoints CellSearch::cell_points(RowId cell, Index n_candidates) const {
+  const Cell& own = cells_[cell];
+  const RowIds& ranks = own.copy_ranks;
+  // Later copies could only tie with a full list.
+  const Index count =
+      ranks.empty() ? own.size
+                    : std::lower_bound(ranks.begin(), ranks.end(), n_candidates) - ranks.begin();
+  const Index slot = own.first_panel * kCellPanel;
+  return {partition_->centroids().row(cell).data(), &panels_[slot * projection_.width()],
+          &half_norms_[slot], &ids_[slot], panels_for(count)};
+}
+
+std::vector<RowIds> CellSearch::cells_to_try(const RowIds& cells, const Effort& effort,
+                                             const Context& context) const {
+  std::vector<RowIds> lists = partition_->around(cells, effort.n_cells, context);
+  for (RowIds& list : lists) {
+    const auto add_size = [&](Index sum, RowId cell) { return sum + cells_[cell].size; };
+    while (std::accumulate(list.begin(), list.end(), Index{0}, add_size) < effort.wanted) {
+      list = partition_->around({list[0]}, 2 * static_cast<Index>(list.size()), context)[0];
+    }
+  }
+  return lists;
+}
+
+void CellSearch::set_effort(const Effort& effort, const Context& context) {
+  if (effort.n_cells != effort_.n_cells) {
+    to_try_ = cells_to_try(all_rows(n_cells()), effort, context);
+  }
+  effort_ = effort;
+}
+
+std::vector<CellSearch::Need> CellSearch::needs(const RowIds& ids, const Neighbors& truth,
+                                                const Context& context) const {
+  const Index k = truth.indices.cols();
+  const MatrixF& centroids = partition_->centroids();
+  std::vector<Need> all(ids.size() * k);
+  context.parallel_for(truth.indices.rows(), 1, [&](Index at, Index) {
+    RowIds rows(&truth.indices(at, 0), &truth.indices(at, 0) + k);
+    rows.push_back(ids[at]);
+    const Projection::Projected near = projection_.project(points_.view.subset(rows), context);
+    const auto query = near.rows.row(k);
+    const float radius = std::sqrt(
+        ((near.rows.rowwise() - query).rowwise().squaredNorm() + kRemainderShare * near.remainders)
+            .maxCoeff());
+    const auto home = centroids.row(homes_[ids[at]]);
+    const Eigen::ArrayXf apart = (centroids.rowwise() - home).rowwise().norm();
+    for (Index j = 0; j < k; ++j) {
+      const RowId cell = homes_[rows[j]];
+      const float excess =
+          (query - centroids.row(cell)).squaredNorm() - (query - home).squaredNorm();
+      all[at * k + j] = {(apart < apart[cell]).count(),
+                         excess > 0 ? std::min(1.0f, excess / (2 * apart[cell]) / radius) : 0};
+    }
+  });
+  return all;
+}
+
+Index CellSearch::search_run(const Queries& queries, IdRange run, const RowIds& cells,
+                             const Effort& effort, Neighbors& found) const {
+  const RowIds ids(run.begin(), run.end());
+  const MatrixF rows = queries.projected.size() > 0
+                           ? MatrixF(queries.projected(ids, Eigen::all))
+                           : projection_.project(queries.rows.view.subset(ids), Context()).rows;
+  const LocalCentroids local(partition_->centroids().row(cells[0]), partition_->centroids(), cells);
+  const Eigen::MatrixXf excess = local.excess(rows, all_rows(run.size()));
+
+  const Index step = (panels_for(effort.n_candidates) + 1) * kCellPanel;
+  MatrixF keys = MatrixF::Constant(run.size(), step, kNoKey);
+  RowMajor<RowId> candidates = RowMajor<RowId>::Constant(run.size(), step, -1);
+  keys.col(kCellPanel - 1).setConstant(-kNoKey);
+  const kernels::CandidateLists lists{&keys(0, kCellPanel), &candidates(0, kCellPanel),
+                                      effort.n_candidates, step};
+  // The border with a cell at distance d is excess / d away, and a key is half a squared distance.
+  Eigen::VectorXf radii = Eigen::VectorXf::Constant(run.size(), kNoKey);
+  Eigen::VectorXf scratch(kCellPanel * rows.cols());
+  RowIds chosen(run.size());
+  const auto scan = kernels::active<kernels::Cells>().scan;
+  Index n_scanned = 0;
+  for (Index at = 0; at < excess.cols(); ++at) {
+    if (cells_[cells[at]].size == 0) continue;
+    const float allowed =
+        2 * static_cast<float>(effort.reach) * std::sqrt(local.half_norms()[at]) + 1e-30f;
+    Index count = 0;
+    for (RowId row = 0; row < run.size(); ++row) {
+      chosen[count] = row;
+      count += Index{excess(row, at) <= allowed * radii[row]};
+    }
+    if (count == 0) continue;
+    const kernels::CellPoints cell = cell_points(cells[at], effort.n_candidates);
+    scan({cell, rows.data(), rows.cols(), chosen.data(), count, lists, scratch.data()});
+    n_scanned += count * cell.n_panels * kCellPanel;
+    for (Index row = 0; row < count; ++row) {
+      radii[chosen[row]] = std::sqrt(std::abs(lists.keys[chosen[row] * step + effort.wanted - 1]));
+    }
+  }
+
+  PairKeys measure(queries.rows, points_, factor_);
+  for (Index row = 0; row < run.size(); ++row) {
+    const RowId own = queries.own.empty() ? -1 : queries.own[run[row]];
+    const RowId* list = lists.ids + row * step;
+    Shortlist best(found, run[row]);
+    best.clear();
+    for (Index at = 0; at < effort.n_candidates && list[at] >= 0; ++at) {
+      if (at + 3 < effort.n_candidates && list[at + 3] >= 0) measure.prefetch(list[at + 3]);
+      if (list[at] != own) best.offer(measure(run[row], list[at]), list[at]);
+    }
+  }
+  return n_scanned;
+}
+
+double CellSearch::search_queries(const Queries& queries, Neighbors& found,
+                                  const Context& context) const {
+  const Runs runs(queries.homes, kLongestRun);
+  // Longer lists than were planned for get more effort in proportion.
+  Effort effort = effort_;
+  std::vector<RowIds> wider;
+  const Index wanted = found.indices.cols() + Index{!queries.own.empty()};
+  if (wanted > effort.wanted) {
+    const auto scaled = [&](Index count) { return 1 + count * wanted / effort_.wanted; };
+    const double shortfall =
+        (1 - effort.reach) * std::pow(effort.wanted / static_cast<double>(wanted), 0.25);
+    effort = {wanted, scaled(effort.n_cells), 1 - shortfall, scaled(effort.n_candidates)};
+    RowIds cells(runs.size());
+    for (Index at = 0; at < runs.size(); ++at) cells[at] = queries.homes[runs[at][0]];
+    wider = cells_to_try(cells, effort, context);
+  }
+  std::atomic<Index> n_scanned = 0;
+  const auto body = [&](Index at, Index) {
+    const RowIds& cells = wider.empty() ? to_try_[queries.homes[runs[at][0]]] : wider[at];
+    n_scanned += search_run(queries, runs[at], cells, effort, found);
+  };
+  context.parallel_for(runs.size(), 1, body, "neighbours");
+  finish_lists(found, points_.metric, factor_, context);
+  return static_cast<double>(n_scanned) / static_cast<double>(points_.size()) /
+         static_cast<double>(found.indices.rows());
+}
+
+void CellSearch::search(const Rows* queries, Neighbors& found, const Context& context) const {
+  if (!queries) {
+    search_queries({points_, projected_, homes_, all_rows(points_.size())}, found, context);
+    return;
+  }
+  const MeasuredRows rows(*queries, points_.metric, context);
+  const MatrixF projected = projection_.project(rows.view, context).rows;
+  search_queries({rows, projected, partition_->homes(projected, context), {}}, found, context);
+}
+
+double CellSearch::search_points(const RowIds& ids, Neighbors& found,
+                                 const Context& context) const {
+  const MeasuredRows rows(points_.stored.subset(ids), points_.metric, context);
+  const MatrixF projected = projection_.project(rows.view, context).rows;
+  RowIds homes;
+  for (const RowId id : ids) homes.push_back(homes_[id]);
+  return search_queries({rows, projected, homes, ids}, found, context);
+}
+
+}  // namespace lowdim

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <atomic>
+
+#include "distance/pair_keys.hpp"
+#include "kernels/cell_scan.hpp"
+#include "neighbors/cells.hpp"
+#include "neighbors/method.hpp"
+#include "neighbors/projection.hpp"
+
+namespace lowdim {
+
+/// Approximate neighbours. A query scans its own cell, and those around it whose border is near
+/// enough. The best candidates by their projected distances are then measured in full.
+class CellSearch final : public NeighborIndex::Method {
+ public:
+  /// How hard to look.
+  struct Effort {
+    /// The length of the lists that this is for, a point itself included.
+    Index wanted = 0;
+    Index n_cells = 0;  ///< Around a query's own, to choose from.
+    /// A cell is scanned if its border is within this share of the distance to the last neighbour
+    /// so far. At 1 no neighbour can hide in another.
+    double reach = 0;
+    Index n_candidates = 0;
+  };
+
+  CellSearch(MeasuredRows points, double factor, Projection projection, Index cell_size,
+             std::uint64_t seed, const Context& context);
+
+  const char* name() const override { return "cells"; }
+  void search(const Rows* queries, Neighbors& found, const Context& context) const override;
+
+  Index n_cells() const { return partition_->size(); }
+  void set_effort(const Effort& effort, const Context& context);
+
+  /// What it takes for a point to scan the cell of one of its neighbours.
+  struct Need {
+    Index rank;  ///< Of that cell, among those around the point's own.
+    double reach;
+  };
+
+  /// For each of the points `ids`, and each of the neighbours that its row of `truth` lists.
+  std::vector<Need> needs(const RowIds& ids, const Neighbors& truth, const Context& context) const;
+
+  /// Searches for the points `ids` as `search` does for all. Returns the share of the points that
+  /// each scanned, on average.
+  double search_points(const RowIds& ids, Neighbors& found, const Context& context) const;
+
+ private:
+  struct Cell {
+    Index first_panel = 0;
+    Index size = 0;
+    /// In a cell swollen by copies, how many points equal to each come before it. It rises.
+    RowIds copy_ranks;
+  };
+
+  /// Queries, with the cell of each. `own` names the point that each is, or is empty.
+  struct Queries {
+    const MeasuredRows& rows;
+    const MatrixF& projected;
+    const RowIds& homes;
+    const RowIds& own;
+  };
+
+  void pack_cells(const Projection::Projected& projected, const Context& context);
+  std::vector<RowIds> cells_to_try(const RowIds& cells, const Effort& effort,
+                                   const Context& context) const;
+  kernels::CellPoints cell_points(RowId cell, Index n_candidates) const;
+  double search_queries(const Queries& queries, Neighbors& found, const Context& context) const;
+  /// Returns the pairs that it scanned.
+  Index search_run(const Queries& queries, IdRange run, const RowIds& cells, const Effort& effort,
+                   Neighbors& found) const;
+
+  MeasuredRows points_;
+  double factor_;
+  Projection projection_;
+  /// The points, where projecting them again would cost more than keeping them.
+  MatrixF projected_;
+  RowIds homes_;
+  std::optional<CellPartition> partition_;
+  std::vector<Cell> cells_;
+  Eigen::VectorXf panels_;
+  Eigen::VectorXf half_norms_;
+  RowIds ids_;
+  Effort effort_;
+  std::vector<RowIds> to_try_;
+};
+
+}  // namespace lowdim

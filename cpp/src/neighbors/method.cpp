@@ -1,0 +1,40 @@
+#include "neighbors/method.hpp"
+
+#include "base/magnitude.hpp"
+#include "base/require.hpp"
+#include "distance/metric.hpp"
+
+namespace lowdim {
+
+double search_factor(const Rows& points, Metric metric, const Context& context) {
+  const Metric::Definition& definition = metric.definition();
+  return definition.has_square_key() && !definition.view ? unit_factor(points, context) : 1;
+}
+
+void finish_lists(Neighbors& found, Metric metric, double factor, const Context& context) {
+  const Index count = found.indices.cols();
+  context.parallel_for(found.indices.rows(), rows_per_chunk(count), [&](Index begin, Index end) {
+    for (Index row = begin; row < end; ++row) Shortlist(found, row).finish();
+    auto part = found.distances.middleRows(begin, end - begin);
+    metric.definition().to_distances(part, factor);
+    require(part.maxCoeff() <= std::numeric_limits<double>::max(),
+            metric.is_precomputed()
+                ? message("An item has fewer than ", count, " known distances; lower n_neighbors.")
+                : "The distances between rows overflow float64; rescale the data.");
+  });
+}
+
+Neighbors without_own(const Neighbors& found, const RowIds& own) {
+  const Index count = found.indices.cols() - 1;
+  Neighbors others{found.distances.leftCols(count), found.indices.leftCols(count)};
+  for (Index row = 0; row < found.indices.rows(); ++row) {
+    const RowId* ids = &found.indices(row, 0);
+    for (Index at = std::find(ids, ids + count, own[row]) - ids; at < count; ++at) {
+      others.indices(row, at) = ids[at + 1];
+      others.distances(row, at) = found.distances(row, at + 1);
+    }
+  }
+  return others;
+}
+
+}  // namespace lowdim

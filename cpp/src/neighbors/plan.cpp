@@ -1,0 +1,102 @@
+#include "neighbors/plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/random.hpp"
+#include "distance/metric.hpp"
+#include "linalg/principal_axes.hpp"
+#include "neighbors/projection.hpp"
+
+namespace lowdim {
+namespace {
+
+/// Enough rows to tell a density or a spectrum to about 10%.
+constexpr Index kFactRows = 256;
+/// Up to here, matrix products over all pairs take as long as making and checking the cells.
+constexpr Index kMostExactRows = 12'000;
+/// A few cells cannot save anything.
+constexpr Index kLeastCellRows = 512;
+
+double overlap_of(const Rows& sample) {
+  RowIds columns;
+  std::vector<Rows::Entry> entries;
+  for (Index row = 0; row < sample.rows(); ++row) {
+    sample.read_nonzeros(row, entries);
+    for (const Rows::Entry& entry : entries) columns.push_back(entry.column);
+  }
+  std::sort(columns.begin(), columns.end());
+  double pairs = 0;
+  for (std::size_t at = 1, run = 0; at < columns.size(); ++at) {
+    run = columns[at] == columns[at - 1] ? run + 1 : 0;
+    pairs += static_cast<double>(2 * run);
+  }
+  return pairs / static_cast<double>(std::max<Index>(1, sample.rows() * (sample.rows() - 1)));
+}
+
+ExactSearch plan_exact(const PointFacts& facts, const IndexOptions& options) {
+  if (options.metric.is_precomputed()) return ExactSearch::scan;
+  const bool by_products = options.metric.definition().has_square_key();
+  if (by_products && options.search == NeighborSearch::tree) return ExactSearch::tree;
+  if (by_products && options.search == NeighborSearch::tiles) return ExactSearch::tiles;
+  if (by_products && facts.n_cols <= kWidestTree) return ExactSearch::tree;
+  // In the time of one shared value of an inverted index, a matrix product gets through about 100
+  // columns, and the other kernels through 20. A pair costs it one more.
+  const double break_even = (by_products ? 100 : 20) * (facts.overlap + 1);
+  if ((facts.is_sparse || !by_products) && static_cast<double>(facts.n_cols) > break_even) {
+    return ExactSearch::inverted;
+  }
+  return by_products ? ExactSearch::tiles : ExactSearch::scan;
+}
+
+bool wants_cells(const PointFacts& facts, const IndexOptions& options) {
+  const ExactSearch exact = plan_exact(facts, options);
+  const Index least = std::max(kLeastCellRows, 16 * options.n_neighbors);
+  if (options.exact == Exactness::always || options.metric.is_precomputed() ||
+      exact == ExactSearch::tree || exact == ExactSearch::inverted || facts.n_rows < least) {
+    return false;
+  }
+  if (options.exact == Exactness::never) return true;
+  // The other kernels take several times as long over a pair, and nothing prunes them.
+  if (exact == ExactSearch::scan) return 3 * facts.n_rows > kMostExactRows;
+  return facts.n_rows > kMostExactRows && facts.leading_variance < 0.999;
+}
+
+}  // namespace
+
+PointFacts point_facts(const Rows& points, const IndexOptions& options, const Context& context) {
+  PointFacts facts{points.rows(), points.cols(), points.is_sparse()};
+  if (options.metric.is_precomputed()) return facts;
+  const RowIds ids = Random(0).sample(points.rows(), kFactRows);
+  if (facts.is_sparse || !options.metric.definition().has_square_key()) {
+    facts.overlap = overlap_of(points.subset(ids));
+  }
+  if (options.exact == Exactness::automatic && wants_cells(facts, options)) {
+    const Matrix sample = bounded_sample(options.metric.view(points), ids).rows;
+    const double total = sample.squaredNorm() / static_cast<double>(sample.rows());
+    if (total == 0) return facts;
+    facts.leading_variance = principal_axes(sample, kWidestTree, context, 1).values.sum() / total;
+  }
+  return facts;
+}
+
+IndexPlan plan_index(const PointFacts& facts, const IndexOptions& options) {
+  IndexPlan plan{plan_exact(facts, options), std::nullopt};
+  if (!wants_cells(facts, options)) return plan;
+  CellPlan& cells = plan.cells.emplace();
+  // Smaller cells scan fewer points, and cost more to choose among and to fill the kernel with.
+  const auto n_rows = static_cast<double>(facts.n_rows);
+  cells.cell_size = static_cast<Index>(std::min(n_rows / 16, 8 * std::pow(n_rows, 0.25)));
+  // On images, this many axes rank a row's neighbours among its first few dozen candidates. The
+  // ranking pays only if it saves a good part of the columns.
+  cells.n_axes = facts.n_cols > 192 ? 128 : 0;
+  cells.least_variance = 0.85;
+  // The recall of one row varies by about 0.06, so that of these is good to 0.004.
+  cells.n_checked = 256;
+  cells.recall = 0.955;
+  // The exact search takes each pair once, and the cells would take it twice.
+  cells.most_scanned = options.exact == Exactness::never ? 1 : 0.4;
+  return plan;
+}
+
+}  // namespace lowdim

@@ -1,0 +1,89 @@
+#include "neighbors/projection.hpp"
+
+#include <algorithm>
+
+#include "base/magnitude.hpp"
+#include "base/random.hpp"
+#include "kernels/neural.hpp"
+#include "linalg/principal_axes.hpp"
+#include "linalg/product.hpp"
+
+namespace lowdim {
+namespace {
+
+/// Rows are shortened to this many typical lengths, whose squares float32 can add.
+constexpr double kLongestProjected = 1e12;
+
+double median_of(Vector values) {
+  std::nth_element(values.begin(), values.begin() + values.size() / 2, values.end());
+  return values[values.size() / 2];
+}
+
+}  // namespace
+
+BoundedSample bounded_sample(const Rows& rows, const RowIds& ids) {
+  BoundedSample sample{RowVector(rows.cols()), 1, rows.gather(ids)};
+  const Index stride = sample.rows.rows() / 64 + 1;
+  for (Index c = 0; c < rows.cols(); ++c) {
+    sample.centre[c] = median_of(sample.rows(Eigen::seq(0, sample.rows.rows() - 1, stride), c));
+  }
+  // Halves, so that no difference overflows.
+  sample.rows = (0.5 * sample.rows).rowwise() - 0.5 * sample.centre;
+  Vector extents = sample.rows.cwiseAbs().rowwise().maxCoeff();
+  Vector positive = extents;
+  positive.conservativeResize(std::remove(positive.begin(), positive.end(), 0.0) -
+                              positive.begin());
+  if (positive.size() == 0) return sample;
+  const double typical = median_of(positive);
+  const double factor = unit_factor(typical);
+  sample.scale = 0.5 * factor;
+  for (Index row = 0; row < extents.size(); ++row) {
+    sample.rows.row(row) *= factor * std::min(1.0, 4 * (typical / extents[row]));
+  }
+  sample.rows.rowwise() -= sample.rows.colwise().mean().eval();
+  return sample;
+}
+
+Projection::Projection(const Rows& points, Index n_axes, double least_variance, std::uint64_t seed,
+                       const Context& context) {
+  const Index count = std::max<Index>(256, 12 * n_axes);
+  const BoundedSample sample = bounded_sample(points, Random(seed).sample(points.rows(), count));
+  centre_ = sample.centre;
+  scale_ = sample.scale;
+  const double total = sample.rows.squaredNorm() / static_cast<double>(sample.rows.rows());
+  if (n_axes == 0 || total == 0) return;
+  const Eigenpairs principal = principal_axes(sample.rows, n_axes, context, 1);
+  if (principal.values.sum() >= least_variance * total) axes_ = principal.vectors.cast<float>();
+}
+
+Projection::Projected Projection::project(const Rows& rows, const Context& context) const {
+  Projected out{MatrixF(rows.rows(), width()), Eigen::VectorXf::Zero(rows.rows())};
+  const auto scale_row = kernels::active<kernels::Neural>().scale_doubles;
+  context.parallel_for(rows.rows(), 132, [&](Index begin, Index end) {
+    MatrixF wide(is_lossy() ? end - begin : 0, rows.cols());
+    RowVector values(rows.cols());
+    for (Index row = begin; row < end; ++row) {
+      const double* from = rows.double_row(row);
+      if (!from) rows.read(row, values.data());
+      float* to = is_lossy() ? wide.row(row - begin).data() : out.rows.row(row).data();
+      double square =
+          scale_row({rows.cols(), from ? from : values.data(), centre_.data(), scale_, to});
+      if (!(square <= kLongestProjected * kLongestProjected)) {
+        rows.read(row, values.data());
+        values = kLongestProjected * (0.5 * values - 0.5 * centre_).stableNormalized();
+        Eigen::Map<Eigen::RowVectorXf>(to, rows.cols()) = values.cast<float>();
+        square = kLongestProjected * kLongestProjected;
+      }
+      if (is_lossy()) out.remainders[row] = static_cast<float>(square);
+    }
+    if (!is_lossy()) return;
+    auto projected = out.rows.middleRows(begin, end - begin);
+    multiply(wide, axes_, projected);
+    auto remainders = out.remainders.segment(begin, end - begin);
+    // What is left of a small difference of large squares is rounding.
+    remainders = (0.9999f * remainders - projected.rowwise().squaredNorm()).cwiseMax(0);
+  });
+  return out;
+}
+
+}  // namespace lowdim

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "base/adjacency.hpp"
+#include "lowdim/rows.hpp"
+
+namespace lowdim {
+
+/// Some rows as (row - centre) * scale, about 1 long. Far ones are pulled in, so that they do not
+/// set the axes.
+struct BoundedSample {
+  RowVector centre;
+  double scale = 1;
+  Matrix rows;
+};
+
+BoundedSample bounded_sample(const Rows& rows, const RowIds& ids);
+
+/// Takes rows to single precision near the origin, and perhaps onto their leading axes.
+class Projection {
+ public:
+  /// Onto `n_axes` axes, if that is not 0 and they hold `least_variance` of the variance.
+  Projection(const Rows& points, Index n_axes, double least_variance, std::uint64_t seed,
+             const Context& context);
+
+  bool is_lossy() const { return axes_.size() > 0; }
+  Index width() const { return is_lossy() ? axes_.cols() : centre_.size(); }
+
+  struct Projected {
+    MatrixF rows;
+    Eigen::VectorXf remainders;  ///< The squared lengths that the axes leave out.
+  };
+
+  /// No row's result depends on the others.
+  Projected project(const Rows& rows, const Context& context) const;
+
+ private:
+  RowVector centre_;
+  double scale_;
+  MatrixF axes_;
+};
+
+}  // namespace lowdim

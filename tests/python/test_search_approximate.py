@@ -1,0 +1,104 @@
+"""The approximate search finds what it says that it finds, on rows chosen to mislead it."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from lowdim import NeighborIndex, nearest_neighbors
+from test_search_metrics import METRICS, scipy_table
+
+K = 10
+
+
+def blobs(n_cols, n_rows=4000, seed=0):
+    rng = np.random.default_rng(seed)
+    latent = 3 * rng.normal(size=(20, 12))[rng.integers(20, size=n_rows)]
+    latent += rng.normal(size=latent.shape)
+    return latent @ rng.normal(size=(12, n_cols)) + 0.2 * rng.normal(size=(n_rows, n_cols))
+
+
+def awkward(kind, n_cols):
+    rng = np.random.default_rng(1)
+    X = blobs(n_cols)
+    if kind == "noise":
+        X = rng.normal(size=X.shape)
+    elif kind == "copies":
+        X[:2500] = X[rng.choice(4, 2500)]
+    elif kind == "clumps":
+        X[:3000] = X[rng.choice(3, 3000)] + 1e-9 * rng.normal(size=(3000, n_cols))
+    elif kind == "outliers":
+        X[:40] = 1e12 * rng.normal(size=(40, n_cols))
+    elif kind == "ties":
+        X = (X > 0).astype(float)
+    elif kind == "offset":
+        X[:2000] += 1e9
+    elif kind == "hidden":  # The neighbours differ in directions that hold little variance.
+        X = 100 * X[rng.choice(8, len(X))] + rng.normal(size=X.shape)
+    return X
+
+
+def true_recall(found, exact):
+    return np.mean(found <= exact[:, -1:] * (1 + 1e-9))
+
+
+@pytest.mark.parametrize("n_cols", [20, pytest.param(260, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("kind", ["blobs", "noise", "copies", "outliers", "ties", "hidden"])
+def test_the_recall_is_reached_and_reported(kind, n_cols):
+    X = awkward(kind, n_cols)
+    index = NeighborIndex(K, exact=False, random_state=0).fit(X)
+    distances, indices = index.kneighbors()
+    recall = true_recall(distances, nearest_neighbors(X, K)[0])
+    assert recall >= 0.95
+    assert index.recall_ == pytest.approx(recall, abs=0.02)
+    assert_allclose(distances, np.linalg.norm(X[indices] - X[:, None], axis=2), rtol=1e-12)
+    assert (np.diff(np.sort(np.c_[np.arange(len(X)), indices])) > 0).all()
+
+
+@pytest.mark.parametrize("kind", ["clumps", "offset"])
+def test_detail_that_single_precision_loses_is_noticed(kind):
+    X = awkward(kind, 20)
+    with pytest.warns(UserWarning, match="finds only .*% of the true neighbours"):
+        index = NeighborIndex(K, exact=False, random_state=0).fit(X)
+    recall = true_recall(index.kneighbors()[0], nearest_neighbors(X, K)[0])
+    assert index.recall_ == pytest.approx(recall, abs=0.05)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_every_metric(metric):
+    X, queries = np.split(np.maximum(0, blobs(60, 3300).round()), [3000])
+    index = NeighborIndex(K, metric=metric, exact=False, random_state=0).fit(X)
+    distances, indices = index.kneighbors(queries)
+    table = scipy_table(queries, X, metric)
+    assert not index.plan_["exact"]
+    assert true_recall(distances, np.sort(table)[:, :K]) >= 0.94
+    assert_allclose(distances, np.take_along_axis(table, indices, 1), atol=1e-12)
+
+
+@pytest.mark.parametrize("n_cols", [20, 260])
+def test_threads_and_other_queries_change_no_bit(n_cols):
+    X, queries = np.split(blobs(n_cols, 3500), [3000])
+    one, three = (NeighborIndex(exact=False, random_state=0, n_jobs=n).fit(X) for n in (1, 3))
+    assert one.recall_ == three.recall_ < 1
+    assert_array_equal(one.kneighbors(), three.kneighbors())
+    together = np.array(three.kneighbors(queries))
+    for rows in ([7], [499, 3], slice(None, None, -3)):
+        assert_array_equal(one.kneighbors(queries[rows]), together[:, rows])
+
+
+@pytest.mark.parametrize("count", [1, 60, 2000])
+def test_another_number_of_neighbours_keeps_the_recall(count):
+    X = blobs(20)
+    index = NeighborIndex(K, exact=False, random_state=0).fit(X)
+    exact = nearest_neighbors(X, count, queries=X[:300] + 0.1)[0]
+    assert true_recall(index.kneighbors(X[:300] + 0.1, count)[0], exact) >= 0.94
+
+
+@pytest.mark.slow
+def test_auto_approximates_only_where_that_saves_time():
+    many = blobs(40, 20_000)
+    noise = np.random.default_rng(0).normal(size=(13_000, 60))
+    assert not NeighborIndex().fit(many).plan_["exact"]
+    for X in (many[:3000], many[:, :3], noise, many + 1e9 * (np.arange(20_000) % 2)[:, None]):
+        index = NeighborIndex().fit(X)
+        assert index.plan_["exact"]
+        assert index.recall_ == 1
