@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from lowdim import _core
 from lowdim._runtime.context import running
-from lowdim._validation.distance_table import as_square, mirrored
+from lowdim._validation.distances import read_distances
 from lowdim._validation.metric import METRICS, with_cosine_as_chord
 from lowdim._validation.parameters import check_choice, check_integer, draw_seed
 from lowdim._validation.rows import Data, as_rows, check_rows
@@ -163,11 +163,7 @@ def _measure(
     check_choice("metric", metric, METRICS)
     check_choice("rescale", rescale, [True, False])
     check_integer("sample_size", sample_size, 2, also=[None])
-    precomputed = metric == "precomputed"
-    if precomputed:
-        X = mirrored(check_rows(as_square(X), min_rows=2, allow_nan=True))
-    else:
-        X = check_rows(X, min_rows=2)
+    X = read_distances(X).values if metric == "precomputed" else check_rows(X, min_rows=2)
     Y = check_rows(Y, name="Y", min_rows=2)
     seed = draw_seed(random_state) if sample_size else 0
     options = _core.MetricOptions(

@@ -73,7 +73,7 @@ def test_a_flipped_bit_never_changes_the_map(path, random):
         (lambda h, a: h["model"].update({"class": "Pipeline"}), "no estimator named 'Pipeline'"),
         (lambda h, a: h["model"]["parameters"].update(colour=1), "colour"),
         (lambda h, a: h["model"]["fitted"].update(transform=1), "transform is not an attribute"),
-        (lambda h, a: h["model"]["fitted"].update(plan_=[]), "plan_ is .*not a dict"),
+        (lambda h, a: h["model"]["fitted"].update(plan_=1), "plan_ is .*not a dict"),
         (lambda h, a: h["model"]["fitted"].update(plan_={"a": []}), "plan_ holds 'a'"),
         (lambda h, a: a.pop("model.embedding_"), "embedding_ is missing"),
         (lambda h, a: a.update({"model.embedding_": np.zeros(3)}), "embedding_ has shape"),

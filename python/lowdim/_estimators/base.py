@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
+from sklearn import get_config
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -14,8 +16,10 @@ from lowdim._io.fields import Field, Record
 from lowdim._io.model_file import FilePath, write_sections
 from lowdim._io.stored import Stored
 from lowdim._validation.dask_arrays import is_dask_array, map_rows, sample_rows
+from lowdim._validation.distance_forms import as_names
+from lowdim._validation.distances import DistanceTable, distances_to, read_distances
 from lowdim._validation.parameters import draw_seed
-from lowdim._validation.rows import Checked, Data, check_rows
+from lowdim._validation.rows import Checked, Data, check_rows, is_anndata
 
 
 class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
@@ -63,7 +67,15 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
             For a Dask array, a lazy Dask array.
         """
         self.fit(X, y, **fit_params)
-        return self._transform_lazily(X) if is_dask_array(X) else self.embedding_.copy()
+        if is_dask_array(X):
+            return self._transform_lazily(X)
+        config = getattr(self, "_sklearn_output_config", {})
+        is_pandas = config.get("transform", get_config()["transform_output"]) == "pandas"
+        if is_pandas and (index := self._row_names(X)) is not None:
+            import pandas
+
+            return pandas.DataFrame(self.embedding_.copy(), index)
+        return self.embedding_.copy()
 
     def save(self, path: FilePath) -> None:
         """Write the fitted model to one .npz file, which `lowdim.load` opens.
@@ -86,6 +98,15 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
     def _upgrade_fitted(self, fitted: dict[str, Any], version: int) -> None:
         if version < 2:
             fitted["plan_"] = {}  # A subclass adds what its old state tells.
+
+    def _row_names(self, X: Data) -> Any:
+        """The index of a fit's map, where it is not that of `X`."""
+        if is_anndata(X):
+            return X.obs_names
+        if getattr(self, "metric", None) != "precomputed":
+            return None
+        names = getattr(self, "feature_names_in_", np.arange(len(self.embedding_)))
+        return None if hasattr(X, "iloc") and as_names(X.index) == as_names(names) else names
 
     def _transform_lazily(self, X: Data) -> Data:
         # A copy, which a later fit leaves alone. Dask already runs a task on each core.
@@ -119,8 +140,34 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
             X = sample_rows(X, draw_seed(getattr(self, "random_state", 0)), allow_nan)
         checked = check_rows(X, min_rows=min_rows, allow_nan=allow_nan)
         named = X if hasattr(X, "columns") else checked
+        if is_anndata(X) and X.var_names.is_unique:
+            named = X.var.iloc[:, :0].T  # No rows, under the names of the genes.
         validate_data(self, named, reset=reset, skip_check_array=True)
         return checked
+
+    def _read_table(self, X: Data, *, reset: bool = True) -> DistanceTable:
+        """Read the distances to fit, and record their items (`reset`) or require the same."""
+        table = read_distances(X)
+        if not reset:
+            self._check_distances(table.values)
+            names = getattr(self, "feature_names_in_", None)
+            if table.names and names is not None and table.names != as_names(names):
+                raise ValueError("The distances must name the fitted items, in the same order.")
+            return table
+        validate_data(self, table.values, skip_check_array=True)
+        if table.names is not None:
+            self.feature_names_in_ = np.array(table.names, dtype=object)
+        return table
+
+    def _check_distances(self, X: Data) -> Checked:
+        """The distances from new items to the fitted ones, matched by name where both have one."""
+        values = distances_to(X, getattr(self, "feature_names_in_", None))
+        if values.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {values.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input: a distance to each fitted item."
+            )
+        return values
 
     def _require_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():

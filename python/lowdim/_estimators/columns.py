@@ -1,36 +1,34 @@
-"""The command line's choice, filling and scaling of columns, as a step that a model file keeps."""
+"""The command line's choice and encoding of columns, as a step that a model file keeps."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import OneToOneFeatureMixin, TransformerMixin
-from sklearn.utils.validation import validate_data
 
-from lowdim._io.fields import Array, Field
-from lowdim._io.stored import Stored
-from lowdim._validation.rows import Data, check_rows
+from lowdim._estimators.table_encoder import TableEncoder
+from lowdim._validation.frames import Frame
+from lowdim._validation.rows import Data
 
 
-class Columns(OneToOneFeatureMixin, TransformerMixin, Stored):
-    """Takes a DataFrame's columns by name, or an array's in order, then fills and scales them.
+class Columns(TableEncoder):
+    """Takes a table's columns by name, or an array's in order, then fills and scales them.
 
     Parameters
     ----------
-    scale : {"standard", "range", "none"}
-        To mean 0 and variance 1, to [0, 1], or as they are.
+    scale : str
+        As for `TableEncoder`.
     missing : {"error", "drop", "mean", "median"}
-        The last two fill the missing cells with that value of the training column.
+        The command line carries out the first two.
     id, label : str or None
         The columns that the command line copies to its output.
+    use : str or None
+        The matrix that it takes from a file which holds several.
+    top_similarity : float or None
+        If the cells are similarities, the one that stands for a distance of 0.
     """
 
-    _fields: ClassVar[Mapping[str, Field]] = {
-        "offset_": Array("float64", ("features",)),
-        "unit_": Array("float64", ("features",)),
-        "fill_": Array("float64", ("features",), optional=True),
-    }
+    _MISSING: ClassVar[list[str]] = ["error", "drop", "mean", "median"]
+    categorical = ()
 
     def __init__(
         self,
@@ -38,58 +36,27 @@ class Columns(OneToOneFeatureMixin, TransformerMixin, Stored):
         missing: str = "error",
         id: str | None = None,
         label: str | None = None,
+        use: str | None = None,
+        top_similarity: float | None = None,
     ) -> None:
         self.scale = scale
         self.missing = missing
         self.id = id
         self.label = label
-
-    def fit(self, X: Data, y: None = None) -> Self:
-        """Measure the columns, leaving out missing cells."""
-        validate_data(self, X, skip_check_array=True)
-        self.offset_, self.unit_ = np.zeros(self.n_features_in_), np.ones(self.n_features_in_)
-        self.fill_: NDArray[np.float64] | None = None
-        if self.scale != "none" or self.missing in ("mean", "median"):
-            self._measure(check_rows(X, allow_nan=True))
-        self._handle = None
-        return self
-
-    def _measure(self, X: NDArray[Any]) -> None:
-        low, high = (end(X, axis=0).astype(np.float64) for end in (np.nanmin, np.nanmax))
-        # Within [0, 1], squares cannot overflow and a constant column has no variance at all.
-        span = np.where(high > low, high - low, 1.0)
-        unit_range = (X - low) / span
-        mean = low + span * np.nanmean(unit_range, axis=0)
-        if self.scale == "standard":
-            self.offset_ = mean
-            self.unit_ = np.where(high > low, span * np.nanstd(unit_range, axis=0), 1.0)
-        elif self.scale == "range":
-            self.offset_, self.unit_ = low, span
-        if self.missing == "mean":
-            self.fill_ = mean
-        elif self.missing == "median":
-            self.fill_ = np.nanmedian(X, axis=0).astype(np.float64)
+        self.use = use
+        self.top_similarity = top_similarity
 
     def transform(self, X: Data) -> NDArray[Any]:
         """The rows as the estimator saw them. An array that needs no change is not copied."""
-        names = getattr(self, "feature_names_in_", None)
-        if names is not None and hasattr(X, "columns"):
-            if absent := [name for name in names if name not in X.columns]:
-                raise ValueError(f"X has no column {absent[0]!r}, which the model needs.")
-            X = X[list(names)]
-        X = check_rows(X, allow_nan=True)
-        if X.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {X.shape[1]} columns, but the model needs {self.n_features_in_}."
-            )
-        if self.fill_ is not None:
-            X = np.where(np.isnan(X), self.fill_, X)
-        return X if self.scale == "none" else (X - self.offset_) / self.unit_
+        rows = super().transform(X)
+        if self.top_similarity is None:
+            return rows
+        return np.maximum(self.top_similarity - np.asarray(rows), 0)
 
-    def inverse_transform(self, X: Data) -> NDArray[Any]:
-        """Rows in the table's own units."""
-        return X * self.unit_ + self.offset_
+    def _require_usable(self, frame: Frame) -> None:
+        """The estimator judges gaps, which among distances are unknown pairs."""
 
-    def _check_fields(self) -> None:
-        if not (self.unit_ > 0).all():
-            raise ValueError("unit_ holds a value that is not positive.")
+    def _upgrade_fitted(self, fitted: dict[str, Any], version: int) -> None:
+        if version < 2:
+            fitted["_quantiles"], fitted["_levels"] = None, np.empty(0, object)
+            fitted["_n_levels"] = np.zeros(len(fitted["unit_"]), np.int64)

@@ -35,7 +35,7 @@ def load(path: FilePath) -> Any:
         if "columns" not in sections:
             return model
         columns = Columns._from_section(sections["columns"])
-        if columns.n_features_in_ != model.n_features_in_:
+        if len(columns.get_feature_names_out()) != model.n_features_in_:
             raise ValueError("its columns are not as many as its estimator's.")
         return Pipeline([("columns", columns), ("model", model)])
 

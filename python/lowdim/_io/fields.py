@@ -8,7 +8,7 @@ class Array:
     """A fitted NumPy array.
 
     A name in `shape` stands for one length throughout a model; ``"features"`` is
-    ``n_features_in_``. Floats must be finite. With `below`, the values are indices in [0, that
+    ``n_features_in_``. Floats must be finite, and objects text. With `below`, the values are indices in [0, that
     length). An `optional` attribute may be None.
     """
 

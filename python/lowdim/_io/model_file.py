@@ -27,7 +27,7 @@ def write_sections(path: FilePath, sections: Mapping[str, Section]) -> None:
     for key, section in sections.items():
         values = {}
         for name, value in section["fitted"].items():
-            if isinstance(value, np.ndarray) and name != "feature_names_in_":
+            if isinstance(value, np.ndarray) and value.dtype != object:
                 arrays[f"{key}.{name}"] = value
             else:
                 values[name] = value
@@ -55,6 +55,8 @@ def reading_sections(path: FilePath) -> Iterator[dict[str, Section]]:
 def _as_json(value: object) -> object:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
+    if isinstance(value, range):
+        return list(value)
     if callable(value) or isinstance(value, np.random.RandomState):
         return None  # A callback or a generator steers a fit, and is no part of its result.
     raise TypeError(f"A parameter with the value {value!r} cannot be saved.")
@@ -82,6 +84,5 @@ def _sections(arrays: dict[str, NDArray[Any]]) -> dict[str, Section]:
         section["format_version"] = version
         parameters, fitted = section["parameters"], section["fitted"]
         parameters.update({name: tuple(v) for name, v in parameters.items() if isinstance(v, list)})
-        if "feature_names_in_" in fitted:
-            fitted["feature_names_in_"] = np.array(fitted["feature_names_in_"], dtype=object)
+        fitted.update({name: np.array(v, object) for name, v in fitted.items() if type(v) is list})
     return dict(header)

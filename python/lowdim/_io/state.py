@@ -103,4 +103,6 @@ def _checked_array(name: str, value: Any, field: Array, lengths: dict[str, int])
         raise ValueError(f"{name} has shape {value.shape}, and not {expected}.")
     if value.dtype.kind == "f" and not np.isfinite(value).all():
         raise ValueError(f"{name} holds NaN or infinity.")
+    if value.dtype == object and not all(isinstance(item, str) for item in value.flat):
+        raise ValueError(f"{name} holds something other than text.")
     return np.require(value, value.dtype.name, ["C", "A", "E"])

@@ -1,6 +1,8 @@
 """From what users pass as data to the rows that the core reads."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Mapping, Sequence
+from numbers import Number
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,7 +11,7 @@ from sklearn.utils import check_array
 
 from lowdim import _core
 
-#: Anything array-like, a DataFrame, or a SciPy sparse matrix.
+#: Anything array-like, a DataFrame, a SciPy sparse matrix or an AnnData.
 Data: TypeAlias = Any
 #: A finite C-ordered array or CSR matrix of float32 or float64.
 Checked: TypeAlias = Any
@@ -19,9 +21,10 @@ _BLOCK_VALUES = 1 << 22
 
 def check_rows(X: Data, *, name: str = "X", min_rows: int = 1, allow_nan: bool = False) -> Checked:
     """`X` in a form that the core reads, which is `X` itself where possible."""
-    columns = getattr(X, "columns", None)
+    columns = column_names(X)
     if not (_is_ready(X) and len(X) >= min_rows):
         _require_in_memory(X, name)
+        X = matrix_of(X, name)
         _require_numeric_columns(X, name)
         X = check_array(
             X,
@@ -53,6 +56,51 @@ def as_rows(X: Checked, *, unit_length: bool = False) -> _core.Rows:
     else:
         rows = _core.Rows(X)
     return rows.unit_length() if unit_length else rows
+
+
+def column_names(X: Data) -> list[Any] | None:
+    """Those of a pandas or polars DataFrame, or of an Arrow table."""
+    names = X.column_names if hasattr(type(X), "column_names") else getattr(X, "columns", None)
+    return None if names is None else list(names)
+
+
+def is_distance_matrix(X: Data) -> bool:
+    """Whether it is one of scikit-bio's, or is like them."""
+    return hasattr(X, "ids") and hasattr(X, "data") and column_names(X) is None
+
+
+def is_anndata(X: Data) -> bool:
+    """Tell without importing anndata."""
+    return isinstance(X, getattr(sys.modules.get("anndata"), "AnnData", ()))
+
+
+def matrix_of(X: Data, name: str = "X") -> Data:
+    """An AnnData's matrix, in memory, and anything else that holds rows as it is.
+
+    Other objects are refused here, as NumPy would take them apart item by item, for minutes.
+    """
+    if is_distance_matrix(X):
+        raise TypeError(
+            f"{name} is a table of distances ({type(X).__name__}); use metric='precomputed'."
+        )
+    if is_anndata(X):
+        if (X := X.X) is None:
+            raise ValueError(f"The AnnData {name} has no .X; pass a layer, or a matrix of .obsm.")
+        _require_in_memory(X, name)
+    if hasattr(type(X), "to_memory"):  # A sparse matrix in an .h5ad file.
+        X = X.to_memory()
+    if hasattr(X, "__array__") or hasattr(X, "__array_interface__") or sparse.issparse(X):
+        return X
+    if isinstance(X, memoryview):
+        return np.asarray(X)
+    if hasattr(X, "__len__") and hasattr(X, "__getitem__") and not isinstance(X, str | Mapping):
+        first = next(iter(X), ())
+        if isinstance(first, Sequence | Number) or hasattr(first, "__array__"):
+            return X
+    raise TypeError(
+        f"{name} is a {type(X).__name__}, which lowdim cannot read as rows of numbers; pass an "
+        "array, a list of rows, a DataFrame, a sparse matrix or an AnnData."
+    )
 
 
 def _is_ready(X: Data) -> bool:

@@ -1,5 +1,6 @@
 """The `lowdim` command. Its flags are public, and its Python names are not."""
 
+import io
 import os
 import sys
 import warnings
@@ -12,6 +13,8 @@ from lowdim.cli._report import say, show_warning
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     arguments = parse_arguments(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         from lowdim.cli._commands import COMMANDS
 
@@ -27,7 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         say("error", "interrupted.")
         return 130
     except ImportError as error:
-        say("error", f"{error}. The command line needs lowdim installed with its extra [cli].")
+        extra = "h5ad" if error.name in ("anndata", "h5py") else "cli"
+        say("error", f"{error}. This needs lowdim installed with its extra [{extra}].")
     except MemoryError:
         say("error", "out of memory; use fewer rows or columns, or a float32 .npy file.")
     except (ValueError, TypeError, OSError, RuntimeError) as error:

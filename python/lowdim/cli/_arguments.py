@@ -58,15 +58,32 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         help="any of pca, " + ", ".join(METHODS) + " (default: %(default)s)",
     )
     _add_parameters(compare, ["n_components", "n_neighbors", "random_state", "n_jobs"])
-    return parser.parse_args(argv)
+    # What the commands that lack these flags do.
+    parser.set_defaults(distances=False, similarities=False, keep=None, color=None)
+    arguments = parser.parse_args(argv)
+    arguments.distances |= arguments.similarities
+    return arguments
 
 
 def _add_input(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", nargs="?", metavar="INPUT", help=".csv, .tsv, .parquet or .npy")
+    parser.add_argument(
+        "input",
+        nargs="?",
+        metavar="INPUT",
+        help="text, .xlsx, .parquet, .feather, .npy, .npz or .h5ad",
+    )
     add = parser.add_argument_group("input").add_argument
     add("--sample", choices=SAMPLES, help="a built-in data set in place of INPUT")
     add("--id", metavar="COLUMN", help="the column that names the rows")
-    add("--label", metavar="COLUMN", help="the column that colours the plot")
+    add(
+        "--label",
+        metavar="COLUMN",
+        help="a column that colours the plot, and does not shape the map",
+    )
+    add("--labels", metavar="FILE", help="more columns that describe the rows, by id or in order")
+    add("--use", metavar="KEY", help="the matrix of an .h5ad (X, raw, X_pca, a layer) or .npz")
+    add("--sheet", metavar="NAME", help="of a workbook (default: the first with numbers)")
+    add("--transpose", action="store_true", help="the items to map are the file's columns")
     add(
         "--missing",
         choices=["error", "drop", "mean", "median"],
@@ -86,12 +103,19 @@ def _add_preparation(parser: argparse.ArgumentParser, distances: bool = False) -
     add("--exclude", metavar="A,B,C:F", help="the columns to leave out")
     add(
         "--scale",
-        choices=["standard", "range", "none"],
-        help="to variance 1, to [0, 1], or not (default: standard for tables, none for arrays)",
+        choices=["standard", "robust", "rank", "range", "none"],
+        help="to variance 1, by quartiles, to ranks, to [0, 1], or not (default: standard; none "
+        "for arrays, vectors and the metrics of counts)",
     )
+    add(
+        "--categories",
+        choices=["skip", "encode"],
+        help="whether columns of text with few levels, and booleans, count (default: skip)",
+    )
+    add("--categorical", metavar="A,B", help="columns of codes, to count as categories")
     if distances:
-        add("--distances", action="store_true", help="INPUT is a square table of distances")
-    parser.set_defaults(distances=False)
+        add("--distances", action="store_true", help="INPUT is a table or a list of distances")
+        add("--similarities", action="store_true", help="the same, where large values mean near")
 
 
 def _add_outputs(parser: argparse.ArgumentParser) -> Any:
@@ -100,8 +124,12 @@ def _add_outputs(parser: argparse.ArgumentParser) -> Any:
         "-o",
         "--output",
         metavar="FILE",
-        help=".csv, .tsv, .parquet or .npy; with no file to write, CSV goes to standard output",
+        help=".csv, .tsv, .parquet, .feather, .npy or .h5ad; with no file to write, CSV goes to "
+        "standard output",
     )
+    group.add_argument("--keep", metavar="A,B,C:F", help="more columns to copy to the output")
+    group.add_argument("--key", metavar="NAME", help="the map's in an .h5ad (default: X_lowdim)")
+    group.add_argument("--color", metavar="COLUMN", help="colours the plot, and stays in the map")
     group.add_argument("--plot", metavar="FILE", help="draw the map (.png, .svg or .pdf)")
     return group
 

@@ -15,6 +15,7 @@ import lowdim
 from lowdim import metrics
 from lowdim._estimators.columns import Columns
 from lowdim._io.model_file import write_sections
+from lowdim._validation.metric import METRICS
 from lowdim._validation.parameters import check_integer
 from lowdim.cli._methods import given_parameters, make_estimator
 from lowdim.cli._pictures import draw_dimension, draw_maps
@@ -30,13 +31,13 @@ QUALITY_NEIGHBORS = 10
 def embed(arguments: Namespace) -> None:
     parameters = given_parameters(arguments)
     if arguments.distances:
-        if arguments.method != "nndp" or "metric" in parameters:
-            raise ValueError("--distances goes with --method nndp, and without --metric.")
+        if "metric" in parameters:
+            raise ValueError("--distances goes without --metric, as they are already measured.")
         parameters["metric"] = "precomputed"
     model = make_estimator(arguments.method, parameters)
     with drafts(arguments) as files:
         data = prepare_for_fit(arguments)
-        Y, seconds = _timed_fit(model, data.X)
+        Y, seconds = _timed_fit(model, data.distances or data.X)
         say("fitted", f"{arguments.method} in {seconds:.2f} s")
         say("plan", ", ".join(f"{name}={_shown(value)}" for name, value in model.plan_.items()))
         error, trust = _quality(model, data.X, Y)
@@ -45,7 +46,7 @@ def embed(arguments: Namespace) -> None:
         if "save_model" in files:
             sections = {"model": model._to_section(), "columns": data.columns._to_section()}
             write_sections(files["save_model"], sections)
-        _write_map(files, Y, data)
+        _write_map(arguments, files, Y, data)
     _print_map(arguments, files, Y, data)
 
 
@@ -58,7 +59,7 @@ def transform(arguments: Namespace) -> None:
             # The columns have just been matched by name.
             warnings.filterwarnings("ignore", "X does not have valid feature names")
             Y = model.set_output(transform="default").transform(data.X)
-        _write_map(files, Y, data)
+        _write_map(arguments, files, Y, data)
     _print_map(arguments, files, Y, data)
 
 
@@ -112,7 +113,7 @@ def _open_model(path: str) -> tuple[Columns, Any]:
     return columns, model
 
 
-def _timed_fit(model: Any, X: NDArray[Any]) -> tuple[NDArray[Any], float]:
+def _timed_fit(model: Any, X: Any) -> tuple[NDArray[Any], float]:
     start = time.perf_counter()
     return model.fit_transform(X), time.perf_counter() - start
 
@@ -124,7 +125,7 @@ def _shown(value: object) -> str:
 
 def _metric(model: Any) -> str:
     metric = getattr(model, "metric", None)
-    return metric if metric in ("cosine", "precomputed") else "euclidean"
+    return metric if metric in METRICS else "euclidean"
 
 
 def _quality(model: Any, X: NDArray[Any], Y: NDArray[Any]) -> tuple[float, float]:
@@ -142,11 +143,13 @@ def _quality(model: Any, X: NDArray[Any], Y: NDArray[Any]) -> tuple[float, float
     return error, metrics.trustworthiness(X, Y, n_neighbors=n_neighbors, **options)
 
 
-def _write_map(files: dict[str, Path], Y: NDArray[Any], data: Prepared) -> None:
+def _write_map(
+    arguments: Namespace, files: dict[str, Path], Y: NDArray[Any], data: Prepared
+) -> None:
     if "plot" in files:
         draw_maps(files["plot"], {"": Y}, data)
     if "output" in files:
-        write_coordinates(files["output"], Y, data)
+        write_coordinates(files["output"], Y, data, arguments)
 
 
 def _print_map(
@@ -154,4 +157,4 @@ def _print_map(
 ) -> None:
     """Called once the files are in place, as the reader of a pipe may leave early."""
     if not files or arguments.output == "-":
-        write_coordinates(None, Y, data)
+        write_coordinates(None, Y, data, arguments)

@@ -1,8 +1,11 @@
-"""Which cells are numbers, and their values."""
+"""Which cells are numbers, and their values or categories."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from lowdim._validation.frames import Categories, Column, as_categories, as_column
 from lowdim.cli._table import Table
 
 MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none")
@@ -44,21 +48,48 @@ class Numbers:
 
 
 def read_numbers(table: Table, position: int) -> Numbers:
-    """The column at `position`, whatever its type."""
-    column = table.columns[position]
-    if table.is_array:
-        return _from_floats(column)
+    """The column at `position`, whatever its type. No cell of a category is a number."""
+    column = table.cells(position)
     kind = column.type
     if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind):
         return _from_floats(_as_floats(column))
     if not (pa.types.is_string(kind) or pa.types.is_large_string(kind)):
         return Numbers(np.full(len(column), np.nan), np.arange(len(column)))
     if table.decimal == "." and not table.grouped_digits:
-        try:
+        # The quick ways first, which fail if some cell needs a closer look.
+        with suppress(pa.ArrowInvalid):
             return _from_floats(_as_floats(column))
-        except pa.ArrowInvalid:
-            pass  # Some cell needs a closer look.
+        with suppress(pa.ArrowInvalid):
+            is_gap = pc.is_in(column, pa.array(["", "NA"], kind))
+            return _from_floats(_as_floats(pc.if_else(is_gap, None, column)))
     return _from_text(column, table.decimal, table.grouped_digits)
+
+
+def read_all_numbers(table: Table, positions: Sequence[int]) -> dict[int, Numbers]:
+    """On all threads, as Arrow lets go of the interpreter."""
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return dict(zip(positions, pool.map(partial(read_numbers, table), positions), strict=True))
+
+
+def read_categories(table: Table, position: int) -> Categories:
+    """The cells as typed, or a declared category with its levels."""
+    cells = table.cells(position)
+    if cells.type in (pa.string(), pa.large_string()):
+        cells = pc.if_else(pc.equal(pc.utf8_trim_whitespace(cells), ""), None, cells)
+    elif not pa.types.is_dictionary(cells.type):
+        cells = cells.to_pylist()
+    return as_categories(as_column(cells))
+
+
+def read_column(table: Table, position: int) -> Column:
+    """Numbers, unless some cell is none or they are codes such as 007."""
+    numbers, cells = read_numbers(table, position), table.cells(position)
+    if len(numbers.bad_rows) or table.names[position] in table.text:
+        return read_categories(table, position)
+    is_typed = cells.type in (pa.string(), pa.large_string())
+    if is_typed and pc.any(pc.match_substring_regex(cells, r"^\s*0\d|^\s*\d{16,}\s*$")).as_py():
+        return read_categories(table, position)
+    return numbers.values
 
 
 def find_decimal_mark(cells: Iterable[str], delimiter: str) -> str:

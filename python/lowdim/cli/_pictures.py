@@ -26,7 +26,7 @@ def draw_maps(path: Path, maps: dict[str, NDArray[Any]], data: Prepared) -> None
         projection = "3d" if Y.shape[1] == 3 else None
         ax = figure.add_subplot(n_down, n_across, number, projection=projection, title=title)
         has_legend = number == n_across
-        plot.embedding(Y, data.labels, color_name=data.columns.label, legend=has_legend, ax=ax)
+        plot.embedding(Y, data.labels, color_name=data.color_name, legend=has_legend, ax=ax)
         if len(maps) == 1 and Y.shape[1] == 2:
             _name_rows(ax, Y, data)
     figure.savefig(path, dpi=DOTS_PER_INCH)

@@ -2,7 +2,7 @@
 
 import warnings
 from argparse import Namespace
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,92 +10,162 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from lowdim._estimators.columns import Columns
+from lowdim._validation.distances import DistanceTable
+from lowdim._validation.frames import Categories, Frame
+from lowdim._validation.rows import Checked
 from lowdim.cli._choose import Choice, choose_columns, take_columns
-from lowdim.cli._numbers import read_numbers
+from lowdim.cli._distances import looks_like_distances, read_items
+from lowdim.cli._formats.grid import report_empty_rows
+from lowdim.cli._missing import handle_missing
+from lowdim.cli._numbers import read_column, read_numbers
 from lowdim.cli._read import read_table
 from lowdim.cli._report import counted, listed, say
-from lowdim.cli._table import Table
+from lowdim.cli._reshape import transposed, with_labels
+from lowdim.cli._table import Table, counting
 
 SCALINGS = {
     "standard": "each column to mean 0 and variance 1",
+    "robust": "each column to median 0 and an interquartile range of 1",
+    "rank": "each column to its ranks, with variance 1",
     "range": "each column to the range from 0 to 1",
     "none": "none",
 }
-BLOCK_CELLS = 1 << 22
+#: These read counts or presence, which centring would destroy.
+COUNT_METRICS = ("braycurtis", "jaccard", "hamming")
 
 
 @dataclass(frozen=True)
 class Prepared:
     #: Filled and scaled, without the dropped rows.
-    X: NDArray[Any]
+    X: Checked
     #: Which of the input's rows are in `X`.
     kept: NDArray[np.bool_]
     #: The columns that are copied to the output, with every row of the input.
     carried: dict[str, pa.Array]
     columns: Columns
-    #: The label of each row of `X`, if there is one.
-    labels: NDArray[Any] | None
+    #: What colours each row of `X`, if anything does, and its name.
+    labels: Any
+    color_name: str | None
+    #: All that the input says of its rows, if it says anything.
+    table: Table | None
+    #: `X` with its items' names, if it holds distances.
+    distances: DistanceTable | None = None
+
+
+def open_input(arguments: Namespace, expected: list[str] | None = None) -> Table:
+    """The table, turned and joined as the flags say."""
+    table = read_table(arguments, () if arguments.transpose else expected or ())
+    if arguments.transpose:
+        table = transposed(table, arguments)
+    if arguments.labels is not None and not arguments.distances:
+        table = with_labels(table, arguments)
+    if not arguments.distances:
+        report_empty_rows(table, has_id=bool(arguments.id or table.id))
+    return table
 
 
 def prepare_for_fit(arguments: Namespace) -> Prepared:
     """Read the input, then choose, fill and scale its columns as the flags say."""
-    table = read_table(arguments)
-    columns = Columns()
-    roles = _assign_roles(table, columns, arguments)
-    choice = choose_columns(table, roles, arguments)
+    table = open_input(arguments)
     if arguments.distances:
-        if arguments.scale not in (None, "none") or arguments.missing:
-            raise ValueError("--scale and --missing do not apply to --distances; leave them out.")
-        choice = _as_distances(choice)
+        return _prepare_distances(table, arguments)
+    columns = Columns(missing=arguments.missing or "error", use=arguments.use)
+    choice = choose_columns(table, assign_roles(table, columns, arguments), arguments)
+    if looks_like_distances(choice.frame.numbers):
+        doubt = "The input looks like a table of distances; if it is, use embed with --distances."
+        if columns.missing == "error" and np.isnan(choice.frame.numbers).any():
+            raise ValueError(f"{doubt} If not, choose --missing drop, mean or median for its gaps.")
+        warnings.warn(doubt, stacklevel=1)
+    frame, kept = handle_missing(table, choice.frame, columns.missing)
+    in_vector = np.array([frame.names[at] in table.vectors for at in frame.numeric], bool)
+    shares_unit = table.matrix is not None or (in_vector.all() and in_vector.any())
+    is_counts = getattr(arguments, "metric", None) in COUNT_METRICS
+    columns.scale = arguments.scale or ("none" if shares_unit or is_counts else "standard")
+    columns.fit(frame)
+    if arguments.scale is None and columns.scale != "none" and in_vector.any():
+        _keep_vectors(columns, in_vector)
+        say("scaling", "none of the vectors; each other column to the spread of one of their parts")
     else:
-        _warn_of_distances(choice.values)
-        columns.scale = arguments.scale or ("none" if table.is_array else "standard")
-        columns.missing = arguments.missing or "error"
-    values, kept = _handle_missing(table, choice, columns.missing, arguments.distances)
-    if columns.missing != "error" and (is_empty := np.isnan(values).all(axis=0)).any():
-        raise ValueError(f"Column {choice.names[is_empty.argmax()]!r} is empty; leave it out.")
-    columns.fit(values)
-    if table.has_header or len(choice.names) < len(table.names):
-        columns.feature_names_in_ = np.array(choice.names, dtype=object)
-    return _finish(table, choice, columns, values, kept)
+        say("scaling", SCALINGS[columns.scale])
+    if table.has_header or len(frame.names) < len(table.names) or frame.categories:
+        columns.feature_names_in_ = np.array(frame.names, dtype=object)
+    return _finish(table, choice, columns, columns.transform(frame), kept, arguments)
 
 
 def prepare_for_model(arguments: Namespace, columns: Columns, is_distances: bool) -> Prepared:
     """Read the input, and treat it as `columns` treated the training rows."""
-    table = read_table(arguments)
-    roles = _assign_roles(table, columns, arguments)
+    if arguments.use is None and (arguments.input or "").lower().endswith((".h5ad", ".npz")):
+        arguments.use = columns.use
+    table = open_input(arguments, list(getattr(columns, "feature_names_in_", ())))
+    roles = assign_roles(table, columns, arguments)
     chosen = _matching_positions(table, columns, roles)
-    others = sorted(set(range(len(table.names))) - {*chosen, *roles})
-    choice = take_columns(table, [*roles, *(at for at in others if _is_text(table, at))], chosen)
+    others = sorted(set(range(table.matrix_width, len(table.names))) - {*chosen, *roles})
+    categorical = [at for at, count in zip(chosen, columns._n_levels, strict=True) if count]
+    text = [at for at in sorted(others + categorical) if _is_text(table, at)]
+    choice = take_columns(table, [*roles, *text], chosen, {}, categorical)
 
     missing = arguments.missing or columns.missing
     if missing in ("mean", "median") and missing != columns.missing:
         raise ValueError(
             f"The model holds no {missing}s; fit with --missing {missing}, or use --missing drop."
         )
-    values, kept = _handle_missing(table, choice, missing, is_distances)
-    return _finish(table, choice, columns, values, kept)
+    frame, kept = handle_missing(table, choice.frame, "unknown" if is_distances else missing)
+    say("scaling", SCALINGS[columns.scale])
+    return _finish(table, choice, columns, columns.transform(frame), kept, arguments)
 
 
-def _assign_roles(table: Table, columns: Columns, arguments: Namespace) -> list[int]:
+def assign_roles(table: Table, columns: Columns, arguments: Namespace) -> list[int]:
     """Set the id and label of `columns` as the table spells them, and return their positions.
 
-    A flag comes first, then a model's own choice if the table has that column.
+    A flag comes first, then a model's own choice if the table has that column, then the table's.
     """
     positions = []
-    for role, default in (("id", None), ("label", table.label)):
+    for role in ("id", "label"):
         if (given := getattr(arguments, role)) is not None:
             at: int | None = table.position(given, f"--{role}")
         else:
-            found = (table.find(name) for name in (getattr(columns, role), default) if name)
+            names = (getattr(columns, role), getattr(table, role))
+            found = (table.find(name) for name in names if name)
             at = next((at for at in found if at is not None), None)
         setattr(columns, role, None if at is None else table.names[at])
         positions += [] if at is None else [at]
     return positions
 
 
+def _prepare_distances(table: Table, arguments: Namespace) -> Prepared:
+    named = [name for name in (arguments.id, arguments.label) if name is not None]
+    items = read_items(
+        table, [at for name in named if (at := table.find(name)) is not None], arguments
+    )
+    values = items.distances.values
+    columns = Columns(use=arguments.use, top_similarity=items.top_similarity).fit(values[:1])
+    if items.column_names is not None:
+        columns.feature_names_in_ = np.array(items.column_names, dtype=object)
+    described = items.table or Table(
+        ["row"], [pa.array(counting(len(values)))], counting(len(values))
+    )
+    carried = dict(zip(described.names, described.columns, strict=True)) if items.table else {}
+    if arguments.labels is not None:
+        described = with_labels(described, arguments)
+    roles = assign_roles(described, columns, arguments)
+    carried |= {described.names[at]: described.cells(at) for at in roles}
+    choice = Choice(Frame([], values[:, :0]), carried)
+    prepared = _finish(described, choice, columns, values, np.ones(len(values), bool), arguments)
+    return replace(prepared, distances=items.distances)
+
+
+def _keep_vectors(columns: Columns, in_vector: NDArray[np.bool_]) -> None:
+    """Undo the scaling of a vector's parts, and let each other column weigh as one of them."""
+    spread = np.sqrt(np.mean(columns.unit_[in_vector] ** 2))
+    columns.offset_ = np.where(in_vector, 0, columns.offset_)
+    columns.unit_ = np.where(in_vector, 1, columns.unit_ / spread)
+
+
 def _is_text(table: Table, at: int) -> bool:
-    return not table.is_array and len(read_numbers(table, at).bad_rows) > 0
+    name = table.names[at]
+    return name not in table.aside and (
+        name in table.text or len(read_numbers(table, at).bad_rows) > 0
+    )
 
 
 def _matching_positions(table: Table, columns: Columns, roles: list[int]) -> list[int]:
@@ -112,8 +182,10 @@ def _matching_positions(table: Table, columns: Columns, roles: list[int]) -> lis
             raise ValueError(f"The input lacks columns that the model needs: {listed(absent)}.")
     chosen = [
         at
-        for at in range(len(table.names))
-        if at not in roles and (table.is_array or read_numbers(table, at).n_good)
+        for at, name in enumerate(table.names)
+        if at not in roles
+        and name not in table.aside
+        and (at < table.matrix_width or columns._n_levels.any() or read_numbers(table, at).n_good)
     ]
     if len(chosen) != columns.n_features_in_:
         raise ValueError(
@@ -124,80 +196,21 @@ def _matching_positions(table: Table, columns: Columns, roles: list[int]) -> lis
     return chosen
 
 
-def _warn_of_distances(values: NDArray[Any]) -> None:
-    is_hollow_square = len(values) == values.shape[1] > 2 and not values.diagonal().any()
-    if is_hollow_square and values[0].any() and np.allclose(values[:20], values.T[:20]):
-        warnings.warn(
-            "The input looks like a table of distances; if it is, use embed with --distances.",
-            stacklevel=1,
-        )
-
-
-def _as_distances(choice: Choice) -> Choice:
-    """Columns in the order of the rows, and a triangle mirrored."""
-    names, values = choice.names, choice.values
-    if len(values) != len(names):
-        raise ValueError(
-            f"--distances needs as many columns of numbers as rows, got {len(names)} and "
-            f"{len(values)}; if a column names the rows, pass it as --id."
-        )
-    for cells in choice.carried.values():
-        row_names = [str(cell).strip() for cell in cells.to_pylist()]
-        if sorted(row_names) == sorted(names):
-            positions = {name: at for at, name in enumerate(names)}
-            names, values = row_names, values[:, [positions[name] for name in row_names]]
-            break
-    if np.isnan(values).any():
-        values = np.where(np.isnan(values), values.T, values)
-        np.fill_diagonal(values, np.nan_to_num(values.diagonal()))
-    return Choice(names, values, choice.carried)
-
-
-def _handle_missing(
-    table: Table, choice: Choice, missing: str, is_distances: bool
-) -> tuple[NDArray[Any], NDArray[np.bool_]]:
-    """The rows that stay, and which they are."""
-    values = choice.values
-    blocks = np.array_split(values, 1 + values.size // BLOCK_CELLS)
-    has_gap = np.concatenate([np.isnan(block).any(axis=1) for block in blocks])
-    # Only an array can still hold infinity, as the cells of a table have been checked.
-    if (is_infinite := np.concatenate([np.isinf(block).any(axis=1) for block in blocks])).any():
-        row = is_infinite.argmax()
-        name = choice.names[np.isinf(values[row]).argmax()]
-        raise ValueError(f"Row {table.row_numbers[row]}, column {name!r} is infinite; correct it.")
-    everything = np.ones(len(values), bool)
-    if not has_gap.any():
-        say("missing", "no cells")
-        return values, everything
-    numbers = table.row_numbers[has_gap]
-    rows = f"{counted(len(numbers), 'row')} ({listed(numbers.tolist())})"
-    rows = f"row {numbers[0]}" if len(numbers) == 1 else rows
-    if is_distances:
-        say("missing", f"distances in {rows}, which carry no weight")
-    elif missing == "error":
-        name = choice.names[np.isnan(values[has_gap.argmax()]).argmax()]
-        raise ValueError(
-            f"Row {numbers[0]}, column {name!r} is missing; there are gaps in {rows}. "
-            "Choose --missing drop, mean or median."
-        )
-    elif missing == "drop":
-        if has_gap.all():
-            raise ValueError("Every row has a missing cell; use --missing mean or median.")
-        say("missing", f"cells in {rows}, which get no coordinates")
-        return values[~has_gap], ~has_gap
-    else:
-        say("missing", f"cells in {rows}, filled with the column's {missing}")
-    return values, everything
-
-
 def _finish(
-    table: Table, choice: Choice, columns: Columns, values: NDArray[Any], kept: NDArray[np.bool_]
+    table: Table,
+    choice: Choice,
+    columns: Columns,
+    X: Checked,
+    kept: NDArray[np.bool_],
+    arguments: Namespace,
 ) -> Prepared:
-    say("scaling", SCALINGS[columns.scale])
-    labels = None
-    if columns.label is not None:
-        numbers = read_numbers(table, table.names.index(columns.label))
-        is_text = len(numbers.bad_rows) > 0
-        cells = choice.carried[columns.label]
-        labels = (np.array(cells.to_pylist(), dtype=object) if is_text else numbers.values)[kept]
-    return Prepared(columns.transform(values), kept, choice.carried, columns, labels)
+    copied = table.positions(arguments.keep, "--keep") if arguments.keep else []
+    labels: Any = None
+    if (color_name := arguments.color or columns.label) is not None:
+        copied.append(at := table.position(color_name, "--color"))
+        color_name, labels = table.names[at], read_column(table, at)[kept]
+        # Only declared levels have an order of their own to keep.
+        if isinstance(labels, Categories) and not pa.types.is_dictionary(table.cells(at).type):
+            labels = labels.cells()
+    carried = choice.carried | {table.names[at]: table.cells(at) for at in copied}
+    return Prepared(X, kept, carried, columns, labels, color_name, table)

@@ -1,82 +1,86 @@
 """From INPUT or --sample to a table."""
 
 from argparse import Namespace
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
-from pyarrow import parquet
 from sklearn import datasets as sklearn_datasets
 
 from lowdim import datasets
-from lowdim.cli._read_text import read_text
-from lowdim.cli._table import Table, default_name
+from lowdim._validation.distance_forms import as_square
+from lowdim.cli._formats.arrays import matrix_table, open_npy, read_npz
+from lowdim.cli._formats.arrow import FEATHER_SUFFIXES, PARQUET_SUFFIXES, read_arrow
+from lowdim.cli._formats.distance_grid import read_distance_grid
+from lowdim.cli._formats.grid import Grid, read_grid
+from lowdim.cli._formats.h5ad import read_h5ad
+from lowdim.cli._formats.text import COMPRESSIONS, TextFile
+from lowdim.cli._formats.workbook import Worksheet
+from lowdim.cli._table import Table, counting
 
-PARQUET_SUFFIXES = (".parquet", ".pq")
-OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".npz", ".h5", ".h5ad", ".json", ".gz", ".zip")
+ARROW_SUFFIXES = (*PARQUET_SUFFIXES, *FEATHER_SUFFIXES)
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+OTHER_FORMATS = (".xls", ".ods", ".h5", ".json", ".zip", ".rds", ".mtx", ".biom", ".tar")
 
 
-def read_table(arguments: Namespace) -> Table:
-    """The suffix tells the format; a file with an unknown one is read as text."""
+def read_table(arguments: Namespace, expected: Collection[str] = ()) -> Table:
+    """The suffix tells the format; a file with an unknown one is read as text.
+
+    `expected` are the names of the columns that a model needs.
+    """
     if (arguments.input is None) == (arguments.sample is None):
         raise ValueError("Give either an INPUT file or --sample, such as --sample digits.")
     if arguments.sample:
         return _sample(arguments.sample)
     path = Path(arguments.input)
-    suffix = path.suffix.lower()
+    suffix = checked_suffix(path)
+    if arguments.use is not None and suffix not in (".h5ad", ".npz"):
+        raise ValueError("--use chooses a matrix of an .h5ad or .npz file; leave it out.")
+    if arguments.sheet is not None and suffix not in WORKBOOK_SUFFIXES:
+        raise ValueError("--sheet chooses a sheet of an .xlsx file; leave it out.")
+    if (arguments.skip_rows or 0) < 0:
+        raise ValueError(f"--skip-rows must be 0 or more, got {arguments.skip_rows}.")
+    if suffix == ".npy":
+        array = open_npy(path)
+        if arguments.distances and array.ndim == 1:
+            array = as_square(array).values
+        return matrix_table(array, path)
+    if suffix == ".npz":
+        return read_npz(path, arguments.use)
+    if suffix == ".h5ad":
+        return read_h5ad(path, arguments.use)
+    if suffix in ARROW_SUFFIXES:
+        return read_arrow(path)
+    if arguments.distances:
+        return read_distance_grid(open_grid(path, arguments, "triangle"), arguments)
+    table = read_grid(open_grid(path, arguments, "table"), arguments, expected)
+    if suffix == ".vec":
+        return replace(table, id=table.names[0], vectors=frozenset(table.names[1:]))
+    return table
+
+
+def checked_suffix(path: Path) -> str:
+    """That of the file's format, under any compression."""
     if not path.exists():
         raise FileNotFoundError(f"There is no file {path}.")
-    if suffix in OTHER_FORMATS:
+    suffix = path.suffix.lower()
+    is_compressed = suffix in COMPRESSIONS
+    inner = Path(path.stem).suffix.lower() if is_compressed else suffix
+    if inner in OTHER_FORMATS:
         raise ValueError(
-            f"lowdim does not read {suffix} files; save {path} as CSV, Parquet or .npy."
+            f"lowdim does not read {inner} files; save {path} as CSV, .xlsx, Parquet or .npy."
         )
-    if suffix == ".npy":
-        return _read_array(path)
-    return _read_parquet(path) if suffix in PARQUET_SUFFIXES else read_text(path, arguments)
+    if is_compressed and inner in (*ARROW_SUFFIXES, *WORKBOOK_SUFFIXES, ".npy", ".npz", ".h5ad"):
+        raise ValueError(f"Only text files can be read compressed; unpack {path}.")
+    return inner
 
 
-def _read_array(path: Path) -> Table:
-    try:
-        array = np.asarray(np.lib.format.open_memmap(path, mode="r"))
-    except Exception as error:  # NumPy's header parser has several kinds.
-        raise ValueError(f"{path} is not a whole .npy file of numbers: {error}") from None
-    if array.ndim != 2 or array.dtype.kind not in "biuf":
-        raise ValueError(
-            f"{path} holds {array.dtype} of shape {array.shape}; it needs rows and columns of "
-            "numbers."
-        )
-    names = [default_name(at) for at in range(array.shape[1])]
-    return Table(names, array.T, _row_numbers(len(array)), has_header=False)
-
-
-def _read_parquet(path: Path) -> Table:
-    try:
-        stored = parquet.read_table(path)
-    except pa.ArrowException as error:
-        raise ValueError(f"{path} cannot be read as Parquet: {error}") from None
-    names, columns = [], []
-    for name, chunks in zip(stored.column_names, stored.columns, strict=True):
-        column = chunks.combine_chunks()
-        if pa.types.is_dictionary(column.type):
-            column = column.dictionary_decode()
-        if length := _vector_length(column):
-            names += [f"{name}{at + 1}" for at in range(length)]
-            columns += [pc.list_element(column, at) for at in range(length)]
-        else:
-            names.append(name)
-            columns.append(column)
-    return Table(names, columns, _row_numbers(stored.num_rows), has_header=True)
-
-
-def _vector_length(column: Any) -> int:
-    """The length of a column's lists if they are vectors, as of a text embedding, or else 0."""
-    if not pa.types.is_floating(getattr(column.type, "value_type", pa.null())):
-        return 0
-    lengths = pc.unique(pc.list_value_length(column).drop_null())
-    return int(lengths[0].as_py()) if len(lengths) == 1 else 0
+def open_grid(path: Path, arguments: Namespace, kind: str) -> Grid:
+    """`kind` is as for `TextFile`."""
+    is_workbook = path.suffix.lower() in WORKBOOK_SUFFIXES
+    return Worksheet(path, arguments) if is_workbook else TextFile(path, arguments, kind)
 
 
 def _sample(name: str) -> Table:
@@ -89,11 +93,8 @@ def _sample(name: str) -> Table:
         label, labels = "label", bunch.target_names[bunch.target]
     # Pixels and coordinates share a unit, so they count as arrays, which are not standardised.
     if name in ("digits", "swiss-roll"):
-        columns = np.c_[rows, labels].T
-    else:
-        columns = [*map(pa.array, rows.T), pa.array(labels)]
-    return Table([*names, label], columns, _row_numbers(len(rows)), has_header=True, label=label)
-
-
-def _row_numbers(n_rows: int) -> NDArray[np.int64]:
-    return np.arange(1, n_rows + 1)
+        return Table(
+            [*names, label], [], counting(len(rows)), True, np.c_[rows, labels], label=label
+        )
+    columns = [*map(pa.array, rows.T), pa.array(labels)]
+    return Table([*names, label], columns, counting(len(rows)), label=label)

@@ -11,18 +11,19 @@ from typing import Any, TextIO
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
-from pyarrow import parquet
+from pyarrow import feather, parquet
 
 from lowdim._io.atomic import replacing
+from lowdim.cli._formats.arrow import FEATHER_SUFFIXES, PARQUET_SUFFIXES
+from lowdim.cli._formats.h5ad import DEFAULT_KEY, write_h5ad
 from lowdim.cli._numbers import is_plain_number
 from lowdim.cli._prepare import Prepared
-from lowdim.cli._read import PARQUET_SUFFIXES
 from lowdim.cli._report import listed, say
 
 DELIMITERS = {".csv": ",", ".tsv": "\t"}
 #: The flags that name a file to write, and the suffixes that each allows.
 SUFFIXES = {
-    "output": (*DELIMITERS, *PARQUET_SUFFIXES, ".npy"),
+    "output": (*DELIMITERS, *PARQUET_SUFFIXES, *FEATHER_SUFFIXES, ".npy", ".h5ad"),
     "plot": (".png", ".svg", ".pdf", ".jpg", ".jpeg"),
     "save_model": None,
 }
@@ -32,13 +33,19 @@ SUFFIXES = {
 def drafts(arguments: Namespace) -> Iterator[dict[str, Path]]:
     """A draft for each file asked for. All are checked now, and put in place after the block."""
     flags = vars(arguments)
-    taken = {Path(flags[name]).resolve(): name for name in ("input", "model") if flags.get(name)}
+    sources = ("input", "model", "labels")
+    taken = {Path(flags[name]).resolve(): name for name in sources if flags.get(name)}
     wanted = {name: Path(flags[name]) for name in SUFFIXES if flags.get(name) not in (None, "-")}
     for name, path in wanted.items():
         flag, allowed = "--" + name.replace("_", "-"), SUFFIXES[name]
         if allowed and path.suffix.lower() not in allowed:
             raise ValueError(f"{flag} {path} must end in one of {listed(allowed)}.")
-        if (other := taken.setdefault(path.resolve(), name)) != name:
+        other = taken.setdefault(path.resolve(), name)
+        if name == "output" and path.suffix.lower() == ".h5ad":
+            # The file only gains a map, so it may be the input itself.
+            if not (flags["input"] or "").lower().endswith(".h5ad") or flags["transpose"]:
+                raise ValueError(f"{flag} {path} needs an .h5ad INPUT to add the map to.")
+        elif other != name:
             raise ValueError(f"{flag} {path} would overwrite the {other}; choose another name.")
     with ExitStack() as stack:
         yield {name: stack.enter_context(replacing(path)) for name, path in wanted.items()}
@@ -46,7 +53,9 @@ def drafts(arguments: Namespace) -> Iterator[dict[str, Path]]:
         say("wrote", ", ".join(map(str, wanted.values())))
 
 
-def write_coordinates(path: Path | None, Y: NDArray[Any], data: Prepared) -> None:
+def write_coordinates(
+    path: Path | None, Y: NDArray[Any], data: Prepared, arguments: Namespace
+) -> None:
     """One row for each row of the input; a dropped one has no coordinates. None is stdout."""
     if not data.kept.all():
         placed, Y = Y, np.full((len(data.kept), Y.shape[1]), np.nan, Y.dtype)
@@ -56,19 +65,29 @@ def write_coordinates(path: Path | None, Y: NDArray[Any], data: Prepared) -> Non
         with path.open("wb") as file:
             np.save(file, Y)
         return
+    if path and suffix == ".h5ad":
+        write_h5ad(path, Path(arguments.input), arguments.key or DEFAULT_KEY, Y)
+        return
     columns = dict(data.carried)
     for at, values in enumerate(Y.T):
         name = f"component{at + 1}"
         while name in columns:
             name += "_"
         columns[name] = pa.array(values, mask=~data.kept)
+    write_table(path, pa.table(columns))
+
+
+def write_table(path: Path | None, table: pa.Table) -> None:
+    """In the format of the suffix. None is standard output, as CSV."""
     if path is None:
-        _write_text(sys.stdout, pa.table(columns), ",")
-    elif suffix in PARQUET_SUFFIXES:
-        parquet.write_table(pa.table(columns), path)
+        _write_text(sys.stdout, table, ",")
+    elif (suffix := path.suffix.lower()) in PARQUET_SUFFIXES:
+        parquet.write_table(table, path)
+    elif suffix in FEATHER_SUFFIXES:
+        feather.write_feather(table, path)
     else:
         with path.open("w", encoding="utf-8", newline="") as text_file:
-            _write_text(text_file, pa.table(columns), DELIMITERS[suffix])
+            _write_text(text_file, table, DELIMITERS[suffix])
 
 
 def _write_text(file: TextIO, table: pa.Table, delimiter: str) -> None:

@@ -14,10 +14,9 @@ from lowdim import _core, metrics
 from lowdim._estimators.nndp.options import check_weights, core_options
 from lowdim._estimators.nndp.state import NndpState
 from lowdim._runtime.context import running
-from lowdim._validation.distance_table import as_square, in_column_order, mirrored
 from lowdim._validation.metric import warn_of_blank_rows
 from lowdim._validation.parameters import check_integer
-from lowdim._validation.rows import Checked, Data, as_rows, check_rows
+from lowdim._validation.rows import Data, as_rows, check_rows
 
 _SCORED_ROWS = 5000
 
@@ -53,7 +52,7 @@ class NNDP(NndpState):
     metric : str, default="euclidean"
         The distances to keep: "euclidean", "manhattan", "correlation", "hamming", "jaccard" or
         "braycurtis", as in SciPy. "cosine" is the distance between rows scaled to length 1.
-        "precomputed" takes a square, condensed or labelled table with NaN for unknown pairs.
+        "precomputed" takes a table of distances in any usual form, with NaN for unknown pairs.
         "geodesic" runs along the graph of nearest neighbours.
     weighting : {None, "sammon"}, default=None
         "sammon" divides each pair's squared error by its distance, which favours small distances.
@@ -251,11 +250,16 @@ class NNDP(NndpState):
             )
         with self._fitting(), running(self.n_jobs, self.verbose) as context:
             precomputed = self.metric == "precomputed"
-            X = as_square(X) if precomputed else X
-            X = self._check_rows(X, reset=start is None, min_rows=2, allow_nan=precomputed)
+            if precomputed:
+                table = self._read_table(X, reset=start is None)
+                if sample_weight is None:  # The core leaves out items of weight 0 first.
+                    table.require_connected()
+                X = table.values
+            else:
+                X = self._check_rows(X, reset=start is None, min_rows=2)
             warn_of_blank_rows(X, self.metric)
             weights = check_weights(sample_weight, X.shape[0])
-            rows = as_rows(mirrored(X) if precomputed else X)
+            rows = as_rows(X)
             if precomputed:
                 parts = _core.fit_nndp_table(rows, weights, options, context, start)
             elif one_pass:
@@ -287,8 +291,7 @@ class NNDP(NndpState):
             return np.asarray(self._handle.transform(rows, context))
 
     def _place_items(self, X: Data) -> tuple[NDArray[np.float64], float]:
-        X = in_column_order(X, getattr(self, "feature_names_in_", ()))
-        distances: Checked = self._check_rows(X, reset=False, allow_nan=True)
+        distances = self._check_distances(X)
         with running(self.n_jobs, self.verbose) as context:
             places, error = self._handle.place(as_rows(distances), context)
         return places, error

@@ -1,21 +1,19 @@
-"""Where the table lies in a text file: its delimiter, its header and its first row of data.
+"""Where the table lies in a text file or a worksheet: its header and its first row of data.
 
 Everything is judged from the first rows, by which of their cells are numbers.
 """
 
-import csv
 import statistics
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
+from lowdim._validation.frames import default_name
 from lowdim.cli._numbers import MISSING, is_plain_number, resembles_number
-from lowdim.cli._table import default_name
 
 Row = list[str]
 
-#: In the order of preference, should two fit equally well.
-DELIMITERS = "\t;|, "
+HEAD_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -24,29 +22,6 @@ class Layout:
     has_header: bool
     #: The index of the header, or else of the first row of data.
     top: int
-
-
-def split_rows(lines: Iterable[str], delimiter: str, strict: bool = True) -> Iterator[Row]:
-    """The cells of each row."""
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-
-def find_delimiter(lines: list[str]) -> str:
-    """The delimiter that cuts the most numbers out of the lines."""
-
-    def numbers_found(delimiter: str) -> int:
-        try:
-            rows = list(split_rows(lines, delimiter, strict=False))
-        except csv.Error:
-            return -1
-        # Spaces also lie within text and after other delimiters, so they must do all the work.
-        if delimiter == " " and any(c[-1:] in DELIMITERS and c for row in rows for c in row):
-            return -1
-        return sum(bool(is_plain_number(cell.strip())) for row in rows for cell in row)
-
-    present = [d for d in DELIMITERS if 2 * sum(d in line for line in lines) >= _n_filled(lines)]
-    marks = [d for d in present if d != " "]
-    return max(marks or present or [","], key=numbers_found)
 
 
 def find_layout(rows: list[Row], header: bool | None, named: Collection[str | None]) -> Layout:
@@ -64,13 +39,18 @@ def find_layout(rows: list[Row], header: bool | None, named: Collection[str | No
     numeric = _numeric_positions([rows[at] for at in body], width)
 
     def n_texts(row: Row) -> int:
-        return sum(_is_text(row[at]) for at in numeric if at < len(row))
+        return sum(is_text(row[at]) for at in numeric if at < len(row))
+
+    def is_all_missing(row: Row) -> bool:
+        return bool(numeric) and all(row[at] and row[at].lower() in MISSING for at in numeric)
 
     first = next(at for at in body if len(rows[at]) >= width - 1)
     top = None if header is False else _text_header(rows[:first], width, numeric)
     if top is None:
         # A row with gaps is still data, and not a title.
         top = next(at for at, row in enumerate(rows) if counts[at] and len(row) >= width - 1)
+        while top and len(rows[top - 1]) == width and is_all_missing(rows[top - 1]):
+            top -= 1
         if header is None:
             others = [rows[at] for at in body if at > top]
             if any(name in rows[top] for name in named if name):
@@ -98,18 +78,14 @@ def find_layout(rows: list[Row], header: bool | None, named: Collection[str | No
     return Layout([name or default_name(at) for at, name in enumerate(names)], bool(header), top)
 
 
-def _n_filled(lines: list[str]) -> int:
-    return sum(bool(line.strip()) for line in lines)
-
-
-def _is_text(cell: str) -> bool:
+def is_text(cell: str) -> bool:
     return cell.lower() not in MISSING and not resembles_number(cell)
 
 
 def _numeric_positions(rows: list[Row], width: int) -> list[int]:
     def is_numeric(at: int) -> bool:
         cells = [row[at] for row in rows if at < len(row) and row[at].lower() not in MISSING]
-        return bool(cells) and 2 * sum(map(_is_text, cells)) <= len(cells)
+        return bool(cells) and 2 * sum(map(is_text, cells)) <= len(cells)
 
     return [at for at in range(width) if is_numeric(at)]
 
@@ -129,9 +105,9 @@ def _text_header(above: list[Row], width: int, numeric: list[int]) -> int | None
             most_words = 0  # What follows a gap is nearer to the data, so it is preferred.
         if len(row) < width - 1:
             continue
-        words = sum(map(_is_text, row))
+        words = sum(map(is_text, row))
         shifts = [row, _aligned(row, width)]
-        over_numbers = max(sum(_is_text(s[c]) for c in numeric if c < len(s)) for s in shifts)
+        over_numbers = max(sum(is_text(s[c]) for c in numeric if c < len(s)) for s in shifts)
         if 2 * over_numbers > len(numeric) and words > most_words:
             best, most_words = at, words
     return best

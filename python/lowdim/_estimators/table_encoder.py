@@ -1,0 +1,346 @@
+"""From a table of numbers, categories and missing cells to rows whose distances make sense."""
+
+import math
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import TransformerMixin
+from sklearn.preprocessing import OneHotEncoder, QuantileTransformer, RobustScaler, StandardScaler
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from lowdim._io.fields import Array, Field
+from lowdim._io.stored import Stored
+from lowdim._validation.frames import (
+    Categories,
+    Frame,
+    as_categories,
+    frame_of,
+    has_names,
+    read_frame,
+)
+from lowdim._validation.parameters import check_choice
+from lowdim._validation.rows import Checked, Data, check_rows
+
+SCALES = ["standard", "robust", "rank", "range", "none"]
+#: A category's commonest levels get a column each. Rarer ones would add columns of almost zeros.
+MOST_LEVELS = 100
+MOST_QUANTILES = 1000
+
+
+class TableEncoder(TransformerMixin, Stored):
+    """Turn a table of numbers, categories and missing cells into rows that can be mapped.
+
+    Numbers are filled and scaled. A column of text, categories or booleans becomes one column of 0
+    and 1 for each level, so that two rows which differ in it are as far apart as two typical rows
+    are in a standardised number.
+
+    Parameters
+    ----------
+    scale : {"standard", "robust", "rank", "range", "none"}, default="standard"
+        To mean 0 and variance 1; to median 0 and an interquartile range of 1; to ranks with mean 0
+        and variance 1, which tames long tails; to [0, 1]; or not at all.
+    missing : {"median", "mean", "error"}, default="median"
+        A missing number becomes that value of its training column. A missing category, like a
+        level that the fit did not see, is 0 in all of its columns.
+    categorical : sequence of str, default=()
+        Columns of numbers that are codes, and so are to count as categories.
+
+    Attributes
+    ----------
+    categories_ : dict
+        The levels of each category, at most its 100 commonest.
+    offset_, unit_ : ndarray of shape (n_numeric_columns,)
+        A number, or its rank, becomes ``(number - offset_) / unit_``.
+    fill_ : ndarray of shape (n_numeric_columns,) or None
+    n_features_in_ : int
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Only if the columns have names, by which `transform` then finds them.
+
+    Examples
+    --------
+    >>> import lowdim
+    >>> table = {"age": [20, None, 40], "owns": ["flat", "house", "flat"]}
+    >>> encoder = lowdim.TableEncoder(scale="range").fit(table)
+    >>> encoder.get_feature_names_out().tolist()
+    ['age', 'owns=flat', 'owns=house']
+    >>> encoder.transform(table).tolist()
+    [[0.0, 1.0, 0.0], [0.5, 0.0, 1.0], [1.0, 1.0, 0.0]]
+    """
+
+    _fields: ClassVar[Mapping[str, Field]] = {
+        "offset_": Array("float64", ("numbers",)),
+        "unit_": Array("float64", ("numbers",)),
+        "fill_": Array("float64", ("numbers",), optional=True),
+        "_quantiles": Array("float64", ("quantiles", "numbers"), optional=True),
+        # How many levels each column has, which for numbers is 0, and all levels in that order.
+        "_n_levels": Array("int64", ("features",)),
+        "_levels": Array("object", ("levels",)),
+    }
+    _MISSING: ClassVar[list[str]] = ["median", "mean", "error"]
+
+    def __init__(
+        self, scale: str = "standard", missing: str = "median", *, categorical: Sequence[str] = ()
+    ) -> None:
+        self.scale = scale
+        self.missing = missing
+        self.categorical = categorical
+
+    def fit(self, X: Data, y: None = None) -> Self:
+        """Measure the columns, leaving out missing cells.
+
+        Parameters
+        ----------
+        X : {DataFrame, Arrow table, dict of columns, array-like} of shape (n_rows, n_features)
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
+        check_choice("scale", self.scale, SCALES)
+        check_choice("missing", self.missing, self._MISSING)
+        frame = read_frame(X)
+        if not len(frame) or not frame.names:
+            raise ValueError(f"X has {len(frame)} rows and {len(frame.names)} columns.")
+        if absent := [name for name in self.categorical if name not in frame.names]:
+            raise ValueError(f"categorical must list columns of X, which has no {absent[0]!r}.")
+        codes = [frame.names.index(name) for name in self.categorical]
+        frame = _with_categories(frame, {*frame.categories, *codes})
+        self._require_usable(frame)
+        levels = {at: _common_levels(frame.names[at], c) for at, c in frame.categories.items()}
+        self._measure(frame)
+        self._n_levels = np.array([len(levels.get(at, ())) for at in range(len(frame.names))])
+        self._levels = np.array([name for at in sorted(levels) for name in levels[at]], object)
+        self.n_features_in_ = len(frame.names)
+        self.__dict__.pop("feature_names_in_", None)
+        if has_names(X):
+            self.feature_names_in_ = np.array(frame.names, dtype=object)
+        self._handle = self._open()
+        return self
+
+    def transform(self, X: Data) -> NDArray[Any]:
+        """Encode rows. An array or sparse matrix that needs no change is returned as it is.
+
+        Parameters
+        ----------
+        X : {DataFrame, Arrow table, dict of columns, array-like} of shape (n_rows, n_features)
+            Named columns may come in any order, and among others.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_features_out)
+        """
+        check_is_fitted(self)
+        frame = read_frame(X, getattr(self, "feature_names_in_", None))
+        if len(frame.names) != self.n_features_in_:
+            raise ValueError(
+                f"X has {len(frame.names)} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        categorical = np.flatnonzero(self._n_levels).tolist()
+        if strays := frame.categories.keys() - categorical:
+            raise ValueError(f"Column {frame.names[min(strays)]!r} held numbers, but now has text.")
+        frame = _with_categories(frame, set(categorical))
+        self._require_usable(frame)
+        numbers = self._scaled(frame.numbers)
+        if not categorical:
+            return numbers
+        encoded = np.empty((len(frame), len(is_level := self._is_level())))
+        encoded[:, ~is_level] = _dense(numbers)
+        codes = [
+            _recoded(name, frame.categories[at], levels)
+            for at, (name, levels) in zip(categorical, self.categories_.items(), strict=True)
+        ]
+        encoded[:, is_level] = self._one_hot().transform(np.transpose(codes))
+        return encoded
+
+    def inverse_transform(self, X: Data) -> NDArray[Any]:
+        """Rows in the table's own units, with the likeliest level of each category.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features_out)
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_features)
+            Of objects, if there are categories.
+        """
+        check_is_fitted(self)
+        X, is_level = _dense(check_rows(X, allow_nan=True)), self._is_level()
+        if X.shape[1] != len(is_level):
+            raise ValueError(f"X has {X.shape[1]} columns, but the encoder gives {len(is_level)}.")
+        numbers = X[:, ~is_level] * self.unit_ + self.offset_
+        if self._handle is not None:
+            numbers = self._handle.inverse_transform(numbers.clip(0, 1))
+        if not is_level.any():
+            return numbers
+        rows = np.empty((len(X), self.n_features_in_), object)
+        rows[:, self._n_levels == 0] = numbers
+        counts = self._n_levels[self._n_levels > 0]
+        codes = self._one_hot("error").inverse_transform(X[:, is_level] + 1)
+        rows[:, self._n_levels > 0] = self._levels[codes + np.cumsum(counts) - counts]
+        return rows
+
+    def get_feature_names_out(self, input_features: Data = None) -> NDArray[Any]:
+        """The names of the encoded columns, such as ``age`` and ``owns=flat``."""
+        check_is_fitted(self)
+        names = self._names() if input_features is None else list(input_features)
+        if len(names) != self.n_features_in_:
+            raise ValueError(f"input_features should have length equal to {self.n_features_in_}.")
+        levels = np.split(self._levels, np.cumsum(self._n_levels)[:-1])
+        pairs = zip(names, levels, strict=True)
+        return np.array([n for c, of in pairs for n in [f"{c}={v}" for v in of] or [c]], object)
+
+    @property
+    def categories_(self) -> dict[str, list[str]]:
+        levels = np.split(self._levels, np.cumsum(self._n_levels)[:-1])
+        return {
+            name: of.tolist() for name, of in zip(self._names(), levels, strict=True) if of.size
+        }
+
+    def _names(self) -> list[str]:
+        unnamed = (f"x{at}" for at in range(self.n_features_in_))
+        return list(getattr(self, "feature_names_in_", unnamed))
+
+    def _is_level(self) -> NDArray[np.bool_]:
+        """For each encoded column."""
+        return np.repeat(self._n_levels > 0, np.maximum(self._n_levels, 1))
+
+    def _one_hot(self, handle_unknown: str = "ignore") -> OneHotEncoder:
+        codes = [np.arange(count) for count in self._n_levels if count]
+        encoder = OneHotEncoder(
+            categories=codes, handle_unknown=handle_unknown, sparse_output=False
+        )
+        return encoder.set_output(transform="default").fit(np.zeros((1, len(codes)), np.intp))
+
+    def _require_usable(self, frame: Frame) -> None:
+        values = frame.numbers.data if sparse.issparse(frame.numbers) else frame.numbers
+        gaps = [at for at, column in frame.categories.items() if column.codes.min(initial=0) < 0]
+        if not np.isfinite(values).all():
+            numbers = _dense(frame.numbers)
+            if (is_infinite := np.isinf(numbers).any(axis=0)).any():
+                name = frame.names[frame.numeric[is_infinite.argmax()]]
+                raise ValueError(f"Column {name!r} contains infinity; correct or empty such cells.")
+            gaps.append(frame.numeric[np.isnan(numbers).any(axis=0).argmax()])
+        if gaps and self.missing == "error":
+            raise ValueError(
+                f"Column {frame.names[min(gaps)]!r} has missing cells (NaN); use missing='median' "
+                "or 'mean', or drop their rows."
+            )
+
+    def _measure(self, frame: Frame) -> None:
+        n_columns = frame.numbers.shape[1]
+        offset, unit, fill, quantiles = np.zeros(n_columns), np.ones(n_columns), None, None
+        if n_columns and (self.scale != "none" or self.missing in ("mean", "median")):
+            X = _dense(frame.numbers)
+            low, high = (end.reduce(X).astype(np.float64) for end in (np.fmin, np.fmax))
+            if np.isnan(low).any():
+                name = frame.names[frame.numeric[np.isnan(low).argmax()]]
+                raise ValueError(f"Column {name!r} is empty; leave it out.")
+            # Within [0, 1], squares cannot overflow and a constant column has no variance at all.
+            span = np.where(high > low, high - low, 1.0)
+            shares = (X - low) / span
+            moments = StandardScaler().fit(shares)
+            mean = low + span * moments.mean_
+            if self.scale == "standard":
+                offset, unit = mean, span * moments.scale_
+            elif self.scale == "robust":
+                offset = RobustScaler(with_scaling=False).fit(X).center_.astype(np.float64)
+                middle = np.subtract(*np.nanquantile(X, [0.75, 0.25], axis=0))
+                # Where most cells are equal, only the variance tells the column's unit.
+                unit = np.where(middle > 0, middle, span * moments.scale_).astype(np.float64)
+            elif self.scale == "rank":
+                quantiles = _ranker(X).quantiles_.astype(np.float64)
+                offset, unit = offset + 0.5, unit / math.sqrt(12)
+            elif self.scale == "range":
+                offset, unit = low, span
+            if self.missing in ("mean", "median"):
+                fill = mean if self.missing == "mean" else np.nanmedian(X, 0).astype(np.float64)
+        self.offset_, self.unit_, self.fill_, self._quantiles = offset, unit, fill, quantiles
+
+    def _scaled(self, X: Checked) -> Checked:
+        if self.fill_ is not None and np.isnan(X.data if sparse.issparse(X) else X).any():
+            X = _dense(X)
+            X = np.where(np.isnan(X), self.fill_, X)
+        if self.scale == "none":
+            return X
+        X = _dense(X) if self._handle is None else self._handle.transform(_dense(X).astype(float))
+        return (X - self.offset_) / self.unit_
+
+    def _open(self) -> QuantileTransformer | None:
+        """The quantiles of the quantiles are themselves."""
+        return None if self._quantiles is None else _ranker(self._quantiles)
+
+    def _check_fields(self) -> None:
+        if not (self.unit_ > 0).all():
+            raise ValueError("unit_ holds a value that is not positive.")
+        counts = self._n_levels
+        if counts.min() < 0 or counts.max() > MOST_LEVELS or counts.sum() != len(self._levels):
+            raise ValueError("_n_levels does not count its _levels.")
+        if np.count_nonzero(counts == 0) != len(self.unit_):
+            raise ValueError("unit_ does not have a value for each column of numbers.")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.missing != "error"
+        tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.sparse = True
+        return tags
+
+
+def _dense(X: Checked) -> NDArray[Any]:
+    return X.toarray() if sparse.issparse(X) else X
+
+
+def _ranker(X: NDArray[Any]) -> QuantileTransformer:
+    ranker = QuantileTransformer(n_quantiles=min(len(X), MOST_QUANTILES), subsample=None)
+    return ranker.set_output(transform="default").fit(X)
+
+
+def _with_categories(frame: Frame, positions: set[int]) -> Frame:
+    if frame.categories.keys() == positions:
+        return frame
+    columns = [frame.column(at) for at in range(len(frame.names))]
+    columns = [as_categories(c) if at in positions else c for at, c in enumerate(columns)]
+    return frame_of(list(zip(frame.names, columns, strict=True)))
+
+
+def _spelling(level: str) -> str:
+    """Programs write booleans in different cases, and some put a space after the comma."""
+    level = level.strip()
+    return level.title() if level.lower() in ("true", "false") else level
+
+
+def _common_levels(name: str, column: Categories) -> list[str]:
+    counts = column.counts()
+    if not counts.any():
+        raise ValueError(f"Column {name!r} is empty; leave it out.")
+    if column.is_free_text() and np.count_nonzero(counts) > MOST_LEVELS // 5:
+        warnings.warn(
+            f"Column {name!r} has {np.count_nonzero(counts):,} levels in {len(column):,} rows, as "
+            "ids and free text do, so it tells little about which rows are alike; leave it out.",
+            stacklevel=4,
+        )
+    common = np.sort(np.argsort(-counts, kind="stable")[:MOST_LEVELS])
+    return list(dict.fromkeys(_spelling(column.levels[at]) for at in common if counts[at]))
+
+
+def _recoded(name: str, column: Categories, levels: list[str]) -> NDArray[np.intp]:
+    """Each cell's place among the fitted `levels`, or -1."""
+    position = {level: at for at, level in enumerate(levels)}
+    places = np.array([*(position.get(_spelling(level), -1) for level in column.levels), -1])
+    counts = np.where(places[:-1] < 0, column.counts(), 0)
+    # With the most levels, those left over are expected.
+    if counts.any() and len(levels) < MOST_LEVELS:
+        warnings.warn(
+            f"Column {name!r} has a level that the fit did not see, such as "
+            f"{column.levels[counts.argmax()]!r}, in {counts.sum():,} of {len(column):,} rows. It "
+            "counts as equally unlike all the others.",
+            stacklevel=4,
+        )
+    return places[column.codes]

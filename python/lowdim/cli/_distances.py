@@ -1,0 +1,160 @@
+"""From a table's cells to the distances among its items, for --distances and --similarities."""
+
+import warnings
+from argparse import Namespace
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from lowdim._validation.distance_forms import Square, as_names, from_cells, from_pairs
+from lowdim._validation.distances import DistanceTable, read_distances, without_zero_triangle
+from lowdim._validation.rows import Checked, check_rows
+from lowdim.cli._choose import choose_columns, numbers_of
+from lowdim.cli._numbers import read_numbers
+from lowdim.cli._report import counted, listed, say
+from lowdim.cli._table import Table, counting
+
+
+@dataclass(frozen=True)
+class Items:
+    distances: DistanceTable
+    #: A row for each item, with its id and whatever else the input says of it.
+    table: Table | None
+    #: What the columns of a file of new items will be called.
+    column_names: list[str] | None
+    top_similarity: float | None
+
+
+def read_items(table: Table, roles: list[int], arguments: Namespace) -> Items:
+    """`roles` are the id and label columns."""
+    if arguments.scale not in (None, "none") or arguments.missing:
+        raise ValueError("--scale and --missing do not apply to --distances; leave them out.")
+    if (ends := _pair_columns(table, arguments)) is not None:
+        first, second = (table.cells(at).to_pylist() for at in ends[:2])
+        square = from_pairs(first, second, numbers_of(table, ends[2:], {}))
+        say("used", f"{counted(len(table), 'pair')} of {counted(len(square.values), 'item')}")
+        name = arguments.id or "id"
+        items: Table | None = Table(
+            [name], [pa.array(square.names)], counting(len(square.values)), id=name
+        )
+        column_names = square.names
+    else:
+        square, items, column_names = _from_square(table, roles, arguments)
+
+    top = None
+    if arguments.similarities:
+        square, top = _from_similarities(square)
+    elif np.isnan(square.values.diagonal()).all() and ends is None:
+        say(
+            "note",
+            "the diagonal is blank; large values count as far, unless you pass --similarities",
+        )
+    distances = read_distances(square, for_similarities="pass --similarities")
+    n_items = len(distances.values)
+    n_unknown = int(np.isnan(distances.values).sum()) // 2
+    of_all = f"{n_unknown:,} of {counted(n_items * (n_items - 1) // 2, 'distance')}"
+    say("missing", f"{of_all}, which carry no weight" if n_unknown else "no distances")
+    return Items(distances, items, column_names, top)
+
+
+def looks_like_distances(values: Checked) -> bool:
+    """Square and symmetric where both halves are filled, with zeros or blanks on the diagonal."""
+    if not (isinstance(values, np.ndarray) and len(values) == values.shape[1] > 2):
+        return False
+    own, other = values[:20], values.T[:20]
+    is_hollow = not np.nan_to_num(values.diagonal()).any() and np.nan_to_num(own).any()
+    return bool(is_hollow and (np.isclose(own, other, rtol=0.01) | np.isnan(own + other)).all())
+
+
+def _pair_columns(table: Table, arguments: Namespace) -> list[int] | None:
+    """If the table is a list of pairs, the columns of the two items and of their distance."""
+    chosen = list(range(len(table.names)))
+    if arguments.columns:
+        chosen = table.positions(arguments.columns, "--columns")
+    if arguments.exclude:
+        chosen = [at for at in chosen if at not in table.positions(arguments.exclude, "--exclude")]
+    if not 3 <= len(chosen) <= max(3, len(table) - 2):
+        return None
+    first, second = (read_numbers(table, at) for at in chosen[:2])
+    if not len(second.bad_rows):
+        are_ids = np.isfinite(second.values).all() and not (second.values % 1).any()
+        return (
+            chosen
+            if are_ids and len(chosen) == 3 < len(table) and not len(first.bad_rows)
+            else None
+        )
+    numeric = [at for at in chosen[2:] if read_numbers(table, at).n_good]
+    if len(numeric) > 1:
+        example = ",".join(table.names[at] for at in (*chosen[:2], numeric[0]))
+        raise ValueError(
+            f"The input looks like a list of pairs, with several columns of numbers; name the two "
+            f"items and their distance, as in --columns {example}."
+        )
+    return [*chosen[:2], *numeric] if numeric and 2 * len(second.bad_rows) > len(table) else None
+
+
+def _from_square(
+    table: Table, roles: list[int], arguments: Namespace
+) -> tuple[Square, Table | None, list[str] | None]:
+    if table.id is not None:
+        roles = list(dict.fromkeys([*roles, table.names.index(table.id)]))
+    choice = choose_columns(table, roles, arguments)
+    if choice.frame.categories:
+        raise ValueError("--distances takes only numbers; check --columns.")
+    values = check_rows(choice.frame.numbers, allow_nan=True)
+    header = choice.frame.names if table.has_header else None
+    cells = {name: as_names(column.to_pylist()) for name, column in choice.carried.items()}
+    distinct = [name for name in cells if len(set(cells[name])) == len(table)]
+    side = max(distinct, key=lambda name: len({*cells[name]} & {*(header or ())}), default=table.id)
+    rows = None if side is None else cells[side]
+    if rows is None and len(table) == values.shape[1] - 1 and not np.isnan(values).any():
+        raise ValueError(
+            f"--distances needs as many columns of numbers as rows, got {values.shape[1]} and "
+            f"{len(table)}; if a column names the rows, pass it as --id."
+        )
+    is_respelt = rows is not None and header is not None and _is_respelt(values, rows, header)
+    square = from_cells(values, rows, None if is_respelt else header)
+    column_names = header if is_respelt else square.names
+    if side is None or rows is None or square.names is None:
+        is_whole = choice.carried and len(square.values) == len(table)
+        same = (
+            Table([*choice.carried], [*choice.carried.values()], table.row_numbers)
+            if is_whole
+            else None
+        )
+        return square, same, column_names
+    columns = dict(choice.carried)
+    if square.names != rows:
+        position = {name: at for at, name in enumerate(rows)}
+        places = pa.array([position.get(name) for name in square.names], pa.int64())
+        columns = {name: column.take(places) for name, column in columns.items()}
+        columns[side] = pa.array(square.names)
+    items = Table([*columns], [*columns.values()], counting(len(square.values)), id=side)
+    return square, items, column_names
+
+
+def _is_respelt(values: Checked, rows: list[str], header: list[str]) -> bool:
+    """Whether the header has the rows' items in their order, but shortened or numbered."""
+    if len(rows) != len(header) or set(rows) == set(header):
+        return False
+    others = [(row, name) for row, name in zip(rows, header, strict=True) if row != name]
+    if {row for row, _ in others} & set(header) or len({*np.nan_to_num(values.diagonal())}) > 1:
+        return False
+    pairs = listed([f"{name!r} as {row!r}" for row, name in others])
+    warnings.warn(f"Columns are matched to rows in order, which takes {pairs}.", stacklevel=1)
+    return True
+
+
+def _from_similarities(square: Square) -> tuple[Square, float]:
+    """The similarity of an item to itself, less each similarity."""
+    values: NDArray[np.float64] = without_zero_triangle(square.values).astype(np.float64)
+    top = largest = float(np.fmax.reduce(values, axis=None))
+    if not (values.diagonal() == largest).any():
+        # Without a diagonal, shares and percentages still tell what the most would be.
+        top = 1.0 if 0 < largest <= 1 else 100.0 if 10 < largest <= 100 else largest
+    say("distances", f"{top:g} minus each similarity")
+    values = top - values
+    np.fill_diagonal(values, 0)
+    return Square(values, square.names), top
