@@ -19,6 +19,7 @@ void bind_base(py::module_& module);
 void bind_metrics(py::module_& module);
 void bind_nndp(py::module_& module);
 void bind_neighbors(py::module_& module);
+void bind_ordination(py::module_& module);
 void bind_spectral(py::module_& module);
 
 }  // namespace lowdim::bindings

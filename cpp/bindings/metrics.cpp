@@ -1,5 +1,6 @@
 #include "lowdim/metrics.hpp"
 
+#include "lowdim/table.hpp"
 #include "options.hpp"
 
 namespace lowdim::bindings {
@@ -16,6 +17,7 @@ void bind_metrics(py::module_& module) {
     return options;
   }));
   module.attr("METRICS") = Metric::names();
+  module.def("is_clean_table", &is_clean_table, WithoutGil());
   module.def("distance_error", &distance_error, WithoutGil());
   module.def("row_errors", &row_errors, WithoutGil());
   module.def("trustworthiness", &trustworthiness, WithoutGil());

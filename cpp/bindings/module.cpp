@@ -6,5 +6,6 @@ PYBIND11_MODULE(_core, module) {
   bind_metrics(module);
   bind_nndp(module);
   bind_neighbors(module);
+  bind_ordination(module);
   bind_spectral(module);
 }

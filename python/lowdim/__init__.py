@@ -8,6 +8,9 @@ from lowdim._estimators.graph.locally_linear import LocallyLinearEmbedding
 from lowdim._estimators.load import load
 from lowdim._estimators.neighbor_index import NeighborIndex
 from lowdim._estimators.nndp.estimator import NNDP
+from lowdim._estimators.ordination.nonmetric import NonMetricMDS
+from lowdim._estimators.ordination.pcoa import PCoA
+from lowdim._estimators.table_encoder import TableEncoder
 from lowdim._neighbors import intrinsic_dimension, nearest_neighbors
 from lowdim._runtime.build_info import __version__, build_info
 
@@ -19,6 +22,9 @@ __all__ = [
     "LaplacianEigenmaps",
     "LocallyLinearEmbedding",
     "NeighborIndex",
+    "NonMetricMDS",
+    "PCoA",
+    "TableEncoder",
     "__version__",
     "build_info",
     "datasets",

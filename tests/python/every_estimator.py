@@ -16,6 +16,13 @@ _ESTIMATORS = {
     "nndp-cosine": lambda: lowdim.NNDP(metric="cosine", **_QUICK),
     "nndp-geodesic": lambda: lowdim.NNDP(metric="geodesic", **_QUICK),
     "nndp-precomputed": lambda: lowdim.NNDP(metric="precomputed", **_QUICK),
+    "pcoa": lambda: lowdim.PCoA(metric="manhattan"),
+    "pcoa-landmarks": lambda: lowdim.PCoA(n_landmarks=40),
+    "pcoa-precomputed": lambda: lowdim.PCoA(metric="precomputed", correction="lingoes"),
+    "nonmetric": lambda: lowdim.NonMetricMDS(n_init=2, max_iter=20),
+    "nonmetric-precomputed": lambda: lowdim.NonMetricMDS(
+        metric="precomputed", n_init=2, max_iter=20
+    ),
     "affine-lle": lambda: lowdim.AffineLLE(),
     "affine-lle-landmarks": lambda: lowdim.AffineLLE(n_landmarks=60),
     "ltsa": lambda: lowdim.AffineLLE(method="ltsa"),

@@ -72,8 +72,35 @@ def test_the_sample_is_uniform_whatever_the_blocks():
     assert_allclose(np.histogram(sample, bins=4, range=(0, len(X)))[0], 250, atol=55)  # 4 sigma
     even = da.from_array(X, chunks=1000)
     assert_array_equal(dask_arrays.sample_rows(even, seed=0, allow_nan=False), sample)
-    of_unknown_length = even[even[:, 0] >= 0]
-    assert_array_equal(dask_arrays.sample_rows(of_unknown_length, seed=0, allow_nan=False), sample)
+
+
+def test_blocks_of_unknown_length_are_computed_once():
+    calls = []
+
+    def count(block):
+        calls.append(len(block))
+        return block
+
+    X = da.from_array(np.arange(40_000.0)[:, None], chunks=((100, 15_000, *[4150] * 6), 1))
+    X = X.map_blocks(count, meta=np.empty((0, 1)))
+    sample = dask_arrays.sample_rows(X[X[:, 0] < 20_000], seed=0, allow_nan=False)[:, 0]
+    assert len(calls) == 8
+    assert len(sample) == 1000 and (np.diff(sample) > 0).all()
+    assert_allclose(np.histogram(sample, bins=4, range=(0, 20_000))[0], 250, atol=55)
+
+
+def test_a_sampled_fit_repeats_without_a_seed():
+    blocks = da.from_array(sheet(3000), chunks=(1000, -1))
+    assert_array_equal(*(lowdim.Isomap().fit(blocks).embedding_ for _ in range(2)))
+
+
+def test_pandas_output_leaves_a_dask_result_lazy():
+    X = inputs("isomap")[0]
+    model = unfitted("isomap").set_output(transform="pandas")
+    assert isinstance(model.fit_transform(da.from_array(X)), da.Array)
+    lazy = model.transform(da.from_array(X))
+    assert isinstance(lazy, da.Array)
+    assert_array_equal(lazy.compute(), model.transform(X).to_numpy())
 
 
 def test_sparse_blocks():

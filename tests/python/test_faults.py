@@ -54,6 +54,8 @@ LONG_CALLS = {
     "isomap": fit_of("isomap", lambda: sheet(2500), n_landmarks=None),
     "laplacian": fit_of("laplacian", lambda: sheet(80_000)),
     "a table": fit_of("nndp-precomputed", lambda: inputs("nndp-precomputed", 2500)[0]),
+    "pcoa": fit_of("pcoa", lambda: blob(9000, 100)),
+    "non-metric": fit_of("nonmetric", lambda: blob(4000, 10)),
     "placing by a network": lambda: fitted("nndp").transform(blob(2_000_000, 4)),
     "placing by neighbours": lambda: fitted("affine-lle").transform(sheet(300_000)),
     "metrics": lambda: lowdim.metrics.trustworthiness(blob(8000, 50), blob(8000, 2), n_jobs=1),
@@ -91,7 +93,9 @@ def test_ctrl_c_keeps_the_old_fit_and_allows_a_new_one(name, n_jobs, monkeypatch
     X, new = inputs(name)
     model = unfitted(name, n_jobs=n_jobs).fit(X)
     n_threads = psutil.Process().num_threads()
-    many = inputs(name, 2500)[0] if name.endswith("precomputed") else sheet(300_000)
+    many = sheet(8000 if name == "nonmetric" else 300_000)
+    if name.endswith("precomputed"):  # Without structure, which would end the fit early.
+        many = np.random.default_rng(0).uniform(1, 2, 2500 * 2499 // 2)
     monkeypatch.setattr(_ProgressBar, "show", press_ctrl_c)
     model.verbose = True
     with pytest.raises(KeyboardInterrupt):

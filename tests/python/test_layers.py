@@ -30,11 +30,12 @@ HEIGHTS = {
 #: The folder that implements each public header.
 HOMES = {
     "base": ["context", "plan", "rows", "types"],
-    "distance": ["distance"],
+    "distance": ["distance", "table"],
     "kernels": ["simd"],
     "neighbors": ["neighbors", "geodesic"],
     "eigs": ["eigen_options"],
     "quality": ["metrics"],
+    "mds": ["ordination"],
     "nndp": ["nndp"],
     "prepare": ["whitening"],
     "extend": ["atlas"],

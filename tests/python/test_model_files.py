@@ -67,6 +67,12 @@ def test_only_a_pickle_keeps_callbacks_and_generators(tmp_path):
     assert pickle.loads(pickle.dumps(model)).callback is keep_going
 
 
+def test_a_level_of_verbosity_and_a_range_of_layers_are_saved(tmp_path):
+    model = unfitted("nndp", verbose=2, hidden_layer_sizes=range(8, 10)).fit(inputs("nndp")[0])
+    twin = reloaded(model, tmp_path)
+    assert (twin.verbose, twin.hidden_layer_sizes) == (2, (8, 9))
+
+
 def test_an_unfitted_model_can_be_pickled_but_not_saved(tmp_path):
     model = lowdim.NNDP(n_components="unchecked")
     assert pickle.loads(pickle.dumps(model)).n_components == "unchecked"

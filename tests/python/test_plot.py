@@ -7,11 +7,12 @@ from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 
 from every_estimator import fitted, sheet, stopping_early
-from lowdim import intrinsic_dimension, plot
+from lowdim import NonMetricMDS, PCoA, intrinsic_dimension, plot
 
 pytestmark = stopping_early
 
 X = sheet(60)
+NAMES = [f"site {at}" for at in range(60)]
 
 
 @pytest.fixture
@@ -76,6 +77,9 @@ def test_three_components_and_one(ax):
     [
         (X, "euclidean", pdist(X)),
         (sparse.csr_array(X), "cosine", np.sqrt(2 * pdist(X, "cosine"))),
+        (X, "braycurtis", pdist(X, "braycurtis")),
+        (pd.DataFrame(squareform(pdist(X)), NAMES, NAMES)[NAMES[::-1]], "precomputed", pdist(X)),
+        (np.where(np.tri(60), squareform(pdist(X)), np.nan), "precomputed", pdist(X)),
         (pdist(X), "precomputed", pdist(X)),
         (squareform(pdist(X)), "precomputed", pdist(X)),
     ],
@@ -88,6 +92,63 @@ def test_shepard_diagram(ax, data, metric, expected):
 def test_shepard_diagram_of_many_pairs(ax):
     plot.shepard(sheet(500), sheet(500)[:, :2], n_pairs=20_000, ax=ax)
     assert ax.collections[0].get_array().sum() == 20_000
+
+
+def test_the_monotone_fit_has_the_models_stress(ax):
+    model = NonMetricMDS(1, metric="manhattan", n_init=1).fit(X)
+    (line,) = plot.shepard(X, model, ax=ax).lines
+    assert_allclose(line.get_xdata(), np.sort(pdist(X, "cityblock")))
+    assert (np.diff(line.get_ydata()) >= 0).all()
+    assert legend_names(ax) == [f"monotone fit, stress {model.stress_:.3f}"]
+
+
+def test_the_axes_of_a_pcoa_show_their_shares(ax):
+    variances = np.linalg.eigvalsh(np.cov(X.T))
+    plot.embedding(PCoA().fit(X), ax=ax)
+    assert ax.get_ylabel() == f"PCo 2 ({variances[-2] / variances.sum():.1%})"
+
+
+@pytest.mark.parametrize("is_sparse", [False, True])
+def test_arrows_point_up_the_slope_and_are_as_long_as_the_correlation(ax, is_sparse):
+    Y, noise = X[:, :2], np.random.default_rng(0).normal(size=60)
+    table = pd.DataFrame({"$up$": Y @ [1, 2], "weak": noise - Y[:, 0], "flat": 0.0})
+    if not is_sparse:
+        table.iloc[3, 0], table["soil"] = np.nan, "clay"
+    plot.embedding(Y, arrows=sparse.csr_array(table) if is_sparse else table, ax=ax)
+    labels = [text for text in ax.texts if text.get_text()]
+    assert is_sparse or [label.get_text() for label in labels] == ["$up$", "weak"]
+    up, weak = (label.xy - Y.mean(axis=0) for label in labels)
+    assert up[1] / up[0] == pytest.approx(2)
+    plane = np.c_[Y, np.ones(60)] @ np.linalg.lstsq(np.c_[Y, np.ones(60)], table["weak"])[0]
+    assert np.hypot(*weak) / np.hypot(*up) == pytest.approx(np.corrcoef(plane, table["weak"])[0, 1])
+
+
+def test_declared_levels_keep_their_order_and_colours(ax):
+    def colours(labels):
+        legend = plot.embedding(X[: len(labels), :2], labels).get_legend()
+        pairs = zip(legend.get_texts(), legend.legend_handles, strict=True)
+        return [(text.get_text(), tuple(handle.get_color())) for text, handle in pairs]
+
+    labels = pd.Series(pd.Categorical(["high", "low", "mid"] * 20, ["low", "mid", "high"]))
+    whole = colours(labels)
+    assert [name for name, _ in whole] == ["low", "mid", "high"]
+    assert colours(labels[labels != "low"]) == whole[1:]
+
+
+def test_outliers_lie_beyond_the_colour_bar(ax):
+    plot.embedding(X[:, :2], np.r_[1e6, 1e9, X[2:, 0]], ax=ax)
+    assert_allclose(ax.figure.axes[1].get_ylim(), [X[2:, 0].min(), X[2:, 0].max()])
+
+
+def test_colour_map_size_title_and_kind(ax):
+    grades = np.arange(60) % 3
+    plot.embedding(X[:, :2], grades, color_kind="scale", cmap="gray", size=7, title="$^$", ax=ax)
+    markers = ax.collections[0]
+    assert_allclose(np.unique(markers.get_facecolors()[:, 0]), [0, 0.5, 1], atol=0.01)
+    assert (markers.get_sizes().tolist(), ax.get_title(), ax.get_legend()) == ([7], "$^$", None)
+    plot.embedding(X[:, :2], grades / 2, color_kind="classes", ax=ax)
+    assert legend_names(ax) == ["0", "0.5", "1"]
+    ax.figure.canvas.draw()
 
 
 def test_loss_curve(ax):

@@ -1,13 +1,44 @@
 #include "distance/table.hpp"
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <cmath>
 
 #include "base/magnitude.hpp"
 #include "kernels/pairs.hpp"
+#include "lowdim/table.hpp"
 
 namespace lowdim {
 namespace {
+
+constexpr Index kCheckedBand = 64;
+
+/// Whether the rows from `top` on, a band of them, equal their columns up to the diagonal, and are
+/// finite and not negative.
+template <class RowOf>
+bool is_clean_band(const RowOf& row_of, Index top, Index bottom) {
+  using Scalar = std::decay_t<decltype(*row_of(0))>;
+  std::array<const Scalar*, kCheckedBand> band{};
+  for (Index a = top; a < bottom; ++a) band[a - top] = row_of(a);
+  Index n_faults = 0;
+  for (Index b = 0; b < bottom; ++b) {
+    // The processor foresees neither the jump to the next row, nor so many streams.
+    const Scalar* ahead = row_of(std::min(b + 6, bottom - 1));
+    for (Index a = top; a < bottom; a += 8) {
+      __builtin_prefetch(ahead + a);
+      __builtin_prefetch(band[std::min(a + b % 8, bottom - 1) - top] +
+                         std::min(b + 32, bottom - 1));
+    }
+    const Scalar* mirrored = row_of(b);
+    for (Index a = top; a < bottom; ++a) {
+      const Scalar value = mirrored[a];
+      if (value != band[a - top][b] || value < 0 || std::isinf(value)) ++n_faults;
+    }
+  }
+  for (Index a = top; a < bottom; ++a) n_faults += band[a - top][a] != 0 ? 1 : 0;
+  return n_faults == 0;
+}
 
 bool is_sound(double ab, double ba, double slack) {
   if (std::isnan(ab) || std::isnan(ba)) return std::isnan(ab) && std::isnan(ba);
@@ -43,6 +74,27 @@ void check_diagonal(const Table& table, double slack) {
 }
 
 }  // namespace
+
+void Table::read(Index row, Index first, double factor, Eigen::Ref<RowVector> out) const {
+  const auto copy = [&](const auto* values) {
+    double* to = out.data();
+    for (Index j = 0; j < out.size(); ++j) {
+      const double value = values[first + j] * factor;
+      to[j] = value < 0 ? 0 : value;
+    }
+  };
+  rows_.is_single_precision() ? copy(rows_.float_row(row)) : copy(rows_.double_row(row));
+}
+
+bool Table::is_contiguous() const {
+  for (Index row = 1; row < rows(); ++row) {
+    const bool follows = rows_.is_single_precision()
+                             ? rows_.float_row(row) == rows_.float_row(row - 1) + cols()
+                             : rows_.double_row(row) == rows_.double_row(row - 1) + cols();
+    if (!follows) return false;
+  }
+  return true;
+}
 
 double Table::typical() const {
   std::vector<double> positive;
@@ -84,9 +136,14 @@ Matrix TableDistances::between(const Block& a, const Block& b) const {
   const bool own = a.values.size() == 0;
   const Table table = own ? table_ : Table(a.values);
   Matrix tile(a.ids.size(), b.ids.size());
-  for (Index i = 0; i < tile.rows(); ++i) {
-    for (Index j = 0; j < tile.cols(); ++j) {
-      tile(i, j) = table(own ? a.ids[i] : i, b.ids[j]) * factor_;
+  const auto has_gap = [](RowId id, RowId next) { return next != id + 1; };
+  const bool is_run = std::adjacent_find(b.ids.begin(), b.ids.end(), has_gap) == b.ids.end();
+  for (Index i = 0; i < tile.rows() && tile.cols() > 0; ++i) {
+    const Index row = own ? a.ids[i] : i;
+    if (is_run) {
+      table.read(row, b.ids[0], factor_, tile.row(i));
+    } else {
+      for (Index j = 0; j < tile.cols(); ++j) tile(i, j) = table(row, b.ids[j]) * factor_;
     }
   }
   return tile;
@@ -105,9 +162,25 @@ void TableDistances::fill(const Targets& targets) const {
   }
 }
 
+bool is_clean_table(const Rows& rows, const Context& context) {
+  if (rows.rows() != rows.cols() || rows.rows() == 0) return false;
+  if (!rows.float_row(0) && !rows.double_row(0)) return false;
+  std::atomic<bool> clean = true;
+  context.parallel_for(rows.rows(), kCheckedBand, [&](Index top, Index bottom) {
+    const auto floats = [&](Index row) { return rows.float_row(row); };
+    const auto doubles = [&](Index row) { return rows.double_row(row); };
+    if (clean && !(rows.is_single_precision() ? is_clean_band(floats, top, bottom)
+                                              : is_clean_band(doubles, top, bottom))) {
+      clean = false;
+    }
+  });
+  return clean;
+}
+
 void check_distance_table(const Rows& rows, const Context& context) {
   require(rows.rows() == rows.cols(), "Precomputed distances must be square or condensed, got ",
           rows.rows(), " rows and ", rows.cols(), " columns.");
+  if (is_clean_table(rows, context)) return;
   const Table table(rows);
   const double slack = kTableRounding * table.typical();
   check_diagonal(table, slack);

@@ -27,6 +27,12 @@ class Table {
     return value < 0 ? 0 : value;
   }
 
+  /// The distances of a row from column `first` on, times `factor`.
+  void read(Index row, Index first, double factor, Eigen::Ref<RowVector> out) const;
+
+  /// Whether each row follows the last in memory, as it need not in a subset.
+  bool is_contiguous() const;
+
   /// The median of the positive entries in a few rows, or in more until there are some; else 0.
   double typical() const;
 

@@ -15,6 +15,12 @@ struct KnownItems {
   Eigen::ArrayXd distances;
   Eigen::ArrayXd weights;  ///< Summing to 1.
   double unit = 1;
+  /// Unless empty, any length from `distances` up to these is right.
+  Eigen::ArrayXd longest = {};
+
+  Eigen::ArrayXd targets(const Eigen::ArrayXd& length) const {
+    return longest.size() == 0 ? distances : length.max(distances).min(longest).eval();
+  }
 
   Eigen::ArrayXd lengths(const RowVector& place) const {
     Eigen::ArrayXd squares = Eigen::ArrayXd::Zero(places.rows());
@@ -24,7 +30,8 @@ struct KnownItems {
   }
 
   double stress(const RowVector& place) const {
-    return (weights * (lengths(place) - distances).square()).sum();
+    const Eigen::ArrayXd length = lengths(place);
+    return (weights * (length - targets(length)).square()).sum();
   }
 
   /// Majorisation: each item proposes the point at its distance, in the direction of `place`.
@@ -33,7 +40,7 @@ struct KnownItems {
     for (int step = 0; step < 500; ++step) {
       context.poll();
       const Eigen::ArrayXd length = lengths(place);
-      const Vector pulls = (length > 0).select(weights * distances / length, 0);
+      const Vector pulls = (length > 0).select(weights * targets(length) / length, 0);
       RowVector next = centre;
       for (Index c = 0; c < places.cols(); ++c) {
         next[c] += (pulls.array() * (place[c] - places.col(c).array())).sum();
@@ -46,20 +53,20 @@ struct KnownItems {
   }
 };
 
-KnownItems known_items(const FixedItems& fixed, const Table& table, Index row, double extent) {
+KnownItems known_items(const FixedItems& fixed, const DistanceRanges& ranges) {
+  const auto& [low, high, row, extent] = ranges;
   RowIds ids;
-  for (RowId item = 0; item < table.cols(); ++item) {
-    const double distance = table.entry(row, item);
-    require(!(distance < -kTableRounding * extent), "Negative values in data: the distance at (",
-            row, ", ", item, ") is ", distance, "; mark unknown pairs with NaN.");
-    if (fixed.weights[item] > 0 && !std::isnan(distance)) ids.push_back(item);
+  for (RowId item = 0; item < low.size(); ++item) {
+    require(!(low[item] < -kTableRounding * extent), "Negative values in data: the distance at (",
+            row, ", ", item, ") is ", low[item], "; mark unknown pairs with NaN.");
+    if (fixed.weights[item] > 0 && !std::isnan(low[item])) ids.push_back(item);
   }
   require(!ids.empty(), "Row ", row,
           " has no known distance to a fitted item, so it has no place.");
   const auto count = static_cast<Index>(ids.size());
   KnownItems known{Rows(fixed.places).gather(ids), Eigen::ArrayXd(count), Eigen::ArrayXd(count)};
   for (Index at = 0; at < count; ++at) {
-    known.distances[at] = table(row, ids[at]);
+    known.distances[at] = std::max(0.0, low[ids[at]]);
     known.weights[at] = fixed.weights[ids[at]];
   }
   if (fixed.sammon_floor > 0) {
@@ -70,6 +77,7 @@ KnownItems known_items(const FixedItems& fixed, const Table& table, Index row, d
   known.unit = std::max(extent, known.distances.maxCoeff());
   known.places /= known.unit;
   known.distances /= known.unit;
+  if (high.size() > 0) known.longest = high(ids) / known.unit;
   return known;
 }
 
@@ -83,7 +91,8 @@ RowVector best_place(const KnownItems& known, PlacementPlan plan, const Context&
                       return std::pair(known.distances[a], a) < std::pair(known.distances[b], b);
                     });
   // An item at no distance from a fitted one is that item.
-  if (known.distances[order[0]] == 0 && (order.size() == 1 || known.distances[order[1]] > 0)) {
+  if (known.longest.size() == 0 && known.distances[order[0]] == 0 &&
+      (order.size() == 1 || known.distances[order[1]] > 0)) {
     return known.places.row(order[0]);
   }
   RowVector best;
@@ -99,6 +108,12 @@ RowVector best_place(const KnownItems& known, PlacementPlan plan, const Context&
 }
 
 }  // namespace
+
+RowVector place_within(const FixedItems& fixed, const DistanceRanges& ranges, PlacementPlan plan,
+                       const Context& context) {
+  const KnownItems known = known_items(fixed, ranges);
+  return best_place(known, plan, context) * known.unit;
+}
 
 std::pair<Matrix, double> place_by_stress(const FixedItems& fixed, const Rows& distances,
                                           PlacementPlan plan, const Context& context) {
@@ -117,7 +132,7 @@ std::pair<Matrix, double> place_by_stress(const FixedItems& fixed, const Rows& d
   Vector totals(table.rows());
   const auto place_rows = [&](Index begin, Index end) {
     for (Index row = begin; row < end; ++row) {
-      const KnownItems known = known_items(fixed, table, row, extent);
+      const KnownItems known = known_items(fixed, {distances.block(row, row + 1), {}, row, extent});
       const RowVector place = best_place(known, plan, context);
       places.row(row) = place * known.unit;
       const double share = known.unit / std::sqrt(table.cols() * table.rows());

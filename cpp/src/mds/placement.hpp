@@ -23,4 +23,17 @@ struct PlacementPlan {
 std::pair<Matrix, double> place_by_stress(const FixedItems& fixed, const Rows& distances,
                                           PlacementPlan plan, const Context& context);
 
+/// The distances that a new item should have from the fixed ones. Those with a `low` of NaN are
+/// unknown.
+struct DistanceRanges {
+  const RowVector& low;
+  const RowVector& high;
+  Index row;      ///< For messages.
+  double extent;  ///< The largest coordinate of the fixed items.
+};
+
+/// Where the squares by which its distances miss their ranges have the least sum.
+RowVector place_within(const FixedItems& fixed, const DistanceRanges& ranges, PlacementPlan plan,
+                       const Context& context);
+
 }  // namespace lowdim

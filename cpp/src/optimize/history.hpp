@@ -45,6 +45,10 @@ struct Plateau {
   double tol;
   /// A loss that is as good as zero, without which an exact map would never be finished.
   double floor;
+  /// The iterations over which L-BFGS judges it.
+  Index window = 20;
+  /// The share of the loss that is noise. No step is tried that promises to gain less.
+  double noise = 0;
 
   bool reached(double before, double after, Index iterations) const {
     return tol > 0 && before - after < tol * static_cast<double>(iterations) * (after + floor);

@@ -9,8 +9,6 @@ namespace lowdim {
 namespace {
 
 constexpr std::size_t kMemory = 8;
-/// The iterations over which a plateau is judged.
-constexpr Index kLbfgsWindow = 20;
 
 /// The last steps s and their changes of gradient y, which stand for the inverse Hessian H.
 class Curvature {
@@ -62,13 +60,13 @@ struct Position {
 
 /// A lower position along `direction` that meets the weak Wolfe conditions, if one is found.
 std::optional<Position> line_search(const LossFunction& function, const Position& from,
-                                    const VectorF& direction) {
+                                    const VectorF& direction, double least_gain) {
   const double slope = from.gradient.dot(direction);
   std::optional<Position> best;
   double low = 0;
   double high = 0;  // Until a step has been too long.
   double length = 1;
-  for (int trial = 0; slope < 0 && trial < 16; ++trial) {
+  for (int trial = 0; -slope * length > least_gain && trial < 16; ++trial) {
     Position next{from.point + static_cast<float>(length) * direction, {}, {}};
     next.loss = function(next.point, next.gradient);
     if (next.loss.value < from.loss.value + 1e-4 * length * slope) {
@@ -93,7 +91,8 @@ Outcome lbfgs(const LossFunction& function, VectorF& point, Index limit, const P
   std::vector<double> values{here.loss.value};
   bool converged = false;
   for (Index done = 0; done < limit && history.may_go_on() && !converged; ++done) {
-    if (auto next = line_search(function, here, curvature.direction(here.gradient))) {
+    const double least_gain = plateau.noise * (here.loss.value + plateau.floor);
+    if (auto next = line_search(function, here, curvature.direction(here.gradient), least_gain)) {
       curvature.add(next->point - here.point, next->gradient - here.gradient);
       here = std::move(*next);
     } else {
@@ -102,8 +101,8 @@ Outcome lbfgs(const LossFunction& function, VectorF& point, Index limit, const P
     }
     history.add(here.loss);
     values.push_back(here.loss.value);
-    if (done + 1 >= kLbfgsWindow &&
-        plateau.reached(values[done + 1 - kLbfgsWindow], here.loss.value, kLbfgsWindow)) {
+    if (done + 1 >= plateau.window &&
+        plateau.reached(values[done + 1 - plateau.window], here.loss.value, plateau.window)) {
       converged = true;
     }
   }

@@ -4,4 +4,5 @@ from lowdim._core.base import *
 from lowdim._core.metrics import *
 from lowdim._core.neighbors import *
 from lowdim._core.nndp import *
+from lowdim._core.ordination import *
 from lowdim._core.spectral import *

@@ -15,14 +15,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from lowdim._io.fields import Field, Record
 from lowdim._io.model_file import FilePath, write_sections
 from lowdim._io.stored import Stored
-from lowdim._validation.dask_arrays import is_dask_array, map_rows, sample_rows
+from lowdim._runtime.context import thread_count
+from lowdim._validation.dask_arrays import LazyOutput, is_dask_array, map_rows, sample_rows
 from lowdim._validation.distance_forms import as_names
 from lowdim._validation.distances import DistanceTable, distances_to, read_distances
 from lowdim._validation.parameters import draw_seed
 from lowdim._validation.rows import Checked, Data, check_rows, is_anndata
 
 
-class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
+class Estimator(LazyOutput, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
     """Base of lowdim's estimators. `Stored` says how they declare their fitted state."""
 
     embedding_: NDArray[Any]
@@ -137,7 +138,8 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
         A fit gets a sample of a Dask array's rows.
         """
         if reset and is_dask_array(X):
-            X = sample_rows(X, draw_seed(getattr(self, "random_state", 0)), allow_nan)
+            random_state = getattr(self, "random_state", None)
+            X = sample_rows(X, draw_seed(0 if random_state is None else random_state), allow_nan)
         checked = check_rows(X, min_rows=min_rows, allow_nan=allow_nan)
         named = X if hasattr(X, "columns") else checked
         if is_anndata(X) and X.var_names.is_unique:
@@ -147,7 +149,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
 
     def _read_table(self, X: Data, *, reset: bool = True) -> DistanceTable:
         """Read the distances to fit, and record their items (`reset`) or require the same."""
-        table = read_distances(X)
+        table = read_distances(X, n_threads=thread_count(self.n_jobs))
         if not reset:
             self._check_distances(table.values)
             names = getattr(self, "feature_names_in_", None)
@@ -159,9 +161,9 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
             self.feature_names_in_ = np.array(table.names, dtype=object)
         return table
 
-    def _check_distances(self, X: Data) -> Checked:
+    def _check_distances(self, X: Data, allow_nan: bool = True) -> Checked:
         """The distances from new items to the fitted ones, matched by name where both have one."""
-        values = distances_to(X, getattr(self, "feature_names_in_", None))
+        values = distances_to(X, getattr(self, "feature_names_in_", None), allow_nan)
         if values.shape[1] != self.n_features_in_:
             raise ValueError(
                 f"X has {values.shape[1]} features, but {type(self).__name__} is expecting "

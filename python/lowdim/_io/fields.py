@@ -8,8 +8,8 @@ class Array:
     """A fitted NumPy array.
 
     A name in `shape` stands for one length throughout a model; ``"features"`` is
-    ``n_features_in_``. Floats must be finite, and objects text. With `below`, the values are indices in [0, that
-    length). An `optional` attribute may be None.
+    ``n_features_in_``. Floats must be finite, and objects text. With `below`, the values are
+    indices in [0, that length). An `optional` attribute may be None.
     """
 
     dtype: str | tuple[str, ...]

@@ -11,7 +11,7 @@ from typing import Any
 import joblib
 
 from lowdim import _core
-from lowdim._validation.parameters import check_choice, check_integer
+from lowdim._validation.parameters import check_integer
 
 MAX_THREADS = 4096
 QUIET_SECONDS = 2.0
@@ -70,7 +70,7 @@ def _is_watched() -> bool:
 @contextmanager
 def running(n_jobs: int | None, verbose: bool | str = False) -> Iterator[_core.Context]:
     """A context for the core, whose threads end with the block."""
-    check_choice("verbose", verbose, ["auto", True, False, 0, 1])
+    check_integer("verbose", verbose, 0, also=["auto", True, False])
     if verbose == "auto":
         bar = _ProgressBar(QUIET_SECONDS) if _is_watched() else None
     else:

@@ -190,7 +190,8 @@ def _completed(values: Checked) -> Checked:
     if n_rows != n_columns:
         raise ValueError(
             "Precomputed distances must be square, a triangle, condensed or a list of pairs, got "
-            f"{n_rows} rows and {n_columns} columns."
+            f"{n_rows} rows and {n_columns} columns"
+            + (" with blank cells (NaN)." if np.isnan(values).any() else ".")
         )
     return values
 
@@ -216,8 +217,8 @@ def _matched(values: Checked, rows: list[str], columns: list[str]) -> Square:
         if (only := [name for name in own if name not in other])
     ]
     raise ValueError(
-        f"The rows and columns of the distances must name the same items, but {' and '.join(strays)}"
-        "; correct the names."
+        f"The rows and columns of the distances must name the same items, but "
+        f"{' and '.join(strays)}; correct the names."
     )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lowdim import _core
 from lowdim._validation.distance_forms import (
     Square,
     as_names,
@@ -14,7 +15,15 @@ from lowdim._validation.distance_forms import (
     is_numbered,
     require_dense,
 )
-from lowdim._validation.rows import Checked, Data, check_rows, column_names, is_distance_matrix
+from lowdim._validation.rows import (
+    Checked,
+    Data,
+    as_rows,
+    check_rows,
+    column_names,
+    is_distance_matrix,
+    is_ready,
+)
 
 #: Differences up to this share of a distance are rounding, as in the core's check.
 ROUNDING = 1e-6
@@ -29,9 +38,12 @@ ONE_SIDED = 10
 class DistanceTable(Square):
     """Symmetric and not negative, with a zero diagonal and NaN for unknown pairs."""
 
+    #: True only if that is known already, which saves a pass.
+    is_complete: bool = False
+
     def require_complete(self, method: str, way_out: str) -> None:
         """For a method that cannot do without a pair."""
-        if np.isnan(self.values.min()):
+        if not self.is_complete and np.isnan(self.values.min()):
             pair = divmod(int(np.isnan(self.values).argmax()), len(self.values))
             raise ValueError(
                 f"{method} needs every distance, but that between {named(self.names, pair)} is "
@@ -55,13 +67,20 @@ class DistanceTable(Square):
             )
 
 
-def read_distances(X: Data, *, for_similarities: str = "") -> DistanceTable:
+def read_distances(X: Data, *, for_similarities: str = "", n_threads: int = 1) -> DistanceTable:
     """Read any form that `as_square` takes. A sound square array is not copied.
 
     `for_similarities` is the advice to give if the table seems to hold those.
     """
     if isinstance(X, DistanceTable):
         return X
+    is_matrix = is_distance_matrix(X)
+    if is_ready(cells := X.data if is_matrix else X) and len(cells) > 1:
+        context = _core.Context(n_threads, None)
+        is_clean = _core.is_clean_table(as_rows(cells), context)
+        context.release_threads()
+        if is_clean:
+            return DistanceTable(cells, as_names(X.ids) if is_matrix else None, is_complete=True)
     square = as_square(X)
     values, names = square.values, square.names
     if len(values) < 2:
@@ -75,12 +94,12 @@ def read_distances(X: Data, *, for_similarities: str = "") -> DistanceTable:
     return DistanceTable(values, names)
 
 
-def distances_to(X: Data, names: Sequence[str] | None) -> Checked:
+def distances_to(X: Data, names: Sequence[str] | None, allow_nan: bool) -> Checked:
     """Rows of distances to the items `names`, with the columns in that order."""
     require_dense(X)
     is_matrix = is_distance_matrix(X)
     labels = X.ids if is_matrix else column_names(X)
-    values = check_rows(as_square(X).values if is_matrix else X, allow_nan=True)
+    values = check_rows(as_square(X).values if is_matrix else X, allow_nan=allow_nan)
     if names is None or labels is None:
         return values
     position = {name: at for at, name in enumerate(as_names(labels))}
@@ -202,6 +221,6 @@ def _warn_of_unplaced(values: Checked, names: list[str] | None) -> None:
     if np.isnan(values[np.ix_(items, items)]).any():
         warnings.warn(
             f"The distances among {named(names, items)} are unknown (NaN), and each is equally far "
-            "from all other items, as empty samples are. Their places mean nothing; leave them out.",
+            "from all other items, as empty samples are. Their places mean nothing; drop them.",
             stacklevel=3,
         )

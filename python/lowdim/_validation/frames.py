@@ -127,6 +127,15 @@ def frame_of(columns: Sequence[tuple[str, Column]], n_rows: int = 0) -> Frame:
     return Frame([name for name, _ in columns], numbers, categories)
 
 
+def is_categorical(cells: Data) -> bool:
+    """Whether the column declares its levels, as those of pandas and Arrow can."""
+    return (
+        isinstance(cells, Categories)
+        or hasattr(getattr(cells, "array", cells), "categories")
+        or hasattr(getattr(cells, "type", None), "index_type")
+    )
+
+
 def as_column(cells: Data) -> Column:
     """Numbers, or else categories: in their declared order if they have one."""
     if isinstance(cells, Categories):

@@ -22,7 +22,7 @@ _BLOCK_VALUES = 1 << 22
 def check_rows(X: Data, *, name: str = "X", min_rows: int = 1, allow_nan: bool = False) -> Checked:
     """`X` in a form that the core reads, which is `X` itself where possible."""
     columns = column_names(X)
-    if not (_is_ready(X) and len(X) >= min_rows):
+    if not (is_ready(X) and len(X) >= min_rows):
         _require_in_memory(X, name)
         X = matrix_of(X, name)
         _require_numeric_columns(X, name)
@@ -64,6 +64,14 @@ def column_names(X: Data) -> list[Any] | None:
     return None if names is None else list(names)
 
 
+def row_names(X: Data) -> list[str] | None:
+    """Those of an AnnData, or the index of a pandas DataFrame unless it only counts the rows."""
+    index = X.obs_names if is_anndata(X) else X.index if hasattr(X, "iloc") else None
+    if index is None or (index.dtype.kind == "i" and (index == np.arange(len(index))).all()):
+        return None
+    return list(map(str, index))
+
+
 def is_distance_matrix(X: Data) -> bool:
     """Whether it is one of scikit-bio's, or is like them."""
     return hasattr(X, "ids") and hasattr(X, "data") and column_names(X) is None
@@ -103,7 +111,8 @@ def matrix_of(X: Data, name: str = "X") -> Data:
     )
 
 
-def _is_ready(X: Data) -> bool:
+def is_ready(X: Data) -> bool:
+    """Whether the core can view it as it is."""
     return (
         type(X) is np.ndarray
         and X.ndim == 2

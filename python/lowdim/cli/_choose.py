@@ -90,7 +90,7 @@ def take_columns(
     known: dict[int, Numbers],
     categorical: Collection[int],
 ) -> Choice:
-    """The `chosen` columns. Those not `categorical` must hold numbers, of which some are `known`."""
+    """The `chosen` columns. All but the `categorical` must hold numbers; some are `known`."""
     if not chosen:
         raise ValueError(
             f"No column of numbers is left among {listed(table.names)}; check the file, "

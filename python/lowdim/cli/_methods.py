@@ -4,6 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 import lowdim
+from lowdim._validation.metric import ROW_METRICS
 
 #: The estimator behind each name, and the parameters that the name fixes.
 METHODS: dict[str, tuple[str, dict[str, str]]] = {
@@ -16,6 +17,8 @@ METHODS: dict[str, tuple[str, dict[str, str]]] = {
     "isomap": ("Isomap", {}),
     "laplacian-eigenmaps": ("LaplacianEigenmaps", {}),
     "diffusion-map": ("DiffusionMap", {}),
+    "pcoa": ("PCoA", {}),
+    "nonmetric-mds": ("NonMetricMDS", {}),
 }
 
 #: The parameters that have a flag, with its help.
@@ -24,15 +27,16 @@ PARAMETERS = {
     "random_state": "the seed (default: 0)",
     "n_jobs": "the number of threads (default: every core)",
     "n_neighbors": "the size of each row's neighbourhood",
-    "metric": "euclidean or cosine; nndp also takes geodesic",
+    "metric": ", ".join(ROW_METRICS) + "; nndp also takes geodesic",
     "max_iter": "the limit on iterations",
     "network": "nndp: fast or paper",
     "hidden_layer_sizes": "nndp: such as 128,64",
     "weighting": "nndp: sammon, to favour small distances",
     "solver": "nndp: the optimiser",
-    "n_init": "nndp: the number of restarts",
+    "n_init": "nndp and nonmetric-mds: the number of starts",
+    "correction": "pcoa: lingoes or cailliez, against negative eigenvalues",
     "whiten": "all but nndp: auto, true or false",
-    "n_landmarks": "the LLE methods and isomap: auto, a number, or none for every row",
+    "n_landmarks": "the LLE methods, isomap and pcoa: auto, a number, or none for every row",
     "reg": "the LLE methods: the regulariser",
     "eigen_solver": "the LLE methods: the eigensolver",
     "bandwidth": "laplacian-eigenmaps and diffusion-map: the width of the kernel",

@@ -5,7 +5,8 @@ from importlib.util import find_spec
 if find_spec("matplotlib") is None:
     raise ImportError("lowdim.plot needs matplotlib; install lowdim with its extra [plot].")
 
-from lowdim.plot._diagnostics import dimension, loss_curve, shepard
+from lowdim.plot._diagnostics import dimension, loss_curve
 from lowdim.plot._embedding import embedding
+from lowdim.plot._shepard import shepard
 
 __all__ = ["dimension", "embedding", "loss_curve", "shepard"]

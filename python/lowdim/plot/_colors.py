@@ -8,10 +8,12 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize, to_rgba, to_rgba_array
+from matplotlib.colors import Colormap, Normalize, to_rgba, to_rgba_array
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
+from lowdim._validation.frames import Categories, as_column, is_categorical
+from lowdim._validation.parameters import check_choice
 from lowdim._validation.rows import Data
 from lowdim.plot._axes import write_literally
 
@@ -63,44 +65,81 @@ class Values:
         return np.asarray(self.scale.to_rgba(self.values[rows]))
 
     def explain(self, ax: Axes, title: object) -> None:
-        bar = ax.figure.colorbar(self.scale, ax=ax, pad=0.12 if ax.name == "3d" else 0.03)
+        low, high = self.scale.get_clim()
+        beyond = int((self.values < low).any()) + 2 * int((self.values > high).any())
+        extend = ("neither", "min", "max", "both")[beyond]
+        bar = ax.figure.colorbar(
+            self.scale, ax=ax, pad=0.12 if ax.name == "3d" else 0.03, extend=extend
+        )
         write_literally(bar.ax.yaxis.label, "" if title is None else title)
 
 
-def row_colors(color: Data, n_rows: int) -> Classes | Values:
-    """Text, categories and a few whole numbers are classes; other numbers are values."""
+def row_colors(color: Data, n_rows: int, kind: str = "auto", cmap: Any = None) -> Classes | Values:
+    """Unless `kind` says, text, categories and a few whole numbers are classes."""
+    check_choice("color_kind", kind, ["auto", "classes", "scale"])
+    colormap = None if cmap is None else colormaps.get_cmap(cmap)
     if color is None:
         return Classes([], to_rgba_array("C0"), np.zeros(n_rows, np.intp))
-    cells = np.asarray(color)
-    if cells.shape != (n_rows,):
-        raise ValueError(f"color needs one entry for each of {n_rows} rows, got {cells.shape}.")
-    if cells.dtype.kind not in "iuf" or str(getattr(color, "dtype", "")) == "category":
-        return _classes(cells)
-    known = cells[np.isfinite(cells)]
-    if (known == np.round(known)).all() and len(np.unique(known)) <= MAX_CLASSES:
-        return _classes(cells)
-    colormap = colormaps["viridis"].with_extremes(bad=GREY)
-    scale = ScalarMappable(Normalize(known.min(), known.max()), colormap)
-    return Values(cells.astype(np.float64), scale)
+    is_declared = is_categorical(color)
+    cells: Any = as_column(color) if is_declared else np.asarray(color)
+    if (shape := (len(cells),) if is_declared else cells.shape) != (n_rows,):
+        raise ValueError(f"color needs one entry for each of {n_rows} rows, got {shape}.")
+    if not is_declared and cells.dtype.kind == "O" and not isinstance(as_column(cells), Categories):
+        cells = as_column(cells)  # Numbers with None among them.
+    if is_declared or cells.dtype.kind not in ("biuf" if kind == "scale" else "iuf"):
+        if kind == "scale":
+            raise ValueError(
+                "A colour scale needs numbers, but the colours are text or categories."
+            )
+        return _classes(cells if is_declared else _levels(cells), colormap)
+    known = cells[np.isfinite(cells)].astype(np.float64)
+    is_few = (known == np.round(known)).all() and len(np.unique(known)) <= MAX_CLASSES
+    if kind == "classes" or (kind == "auto" and is_few) or not len(known):
+        return _classes(_levels(cells), colormap)
+    # The scale ends at the last value that lies within one span of the middle nine tenths.
+    low, high = np.quantile(known, [0.05, 0.95], method="nearest")
+    usual = known[np.abs(known - np.clip(known, low, high)) <= high - low] if high > low else known
+    colormap = (colormap or colormaps["viridis"]).with_extremes(bad=GREY)
+    return Values(
+        cells.astype(np.float64), ScalarMappable(Normalize(usual.min(), usual.max()), colormap)
+    )
 
 
-def _classes(cells: NDArray[Any]) -> Classes:
+def _levels(cells: NDArray[Any]) -> Categories:
+    """In rising order. A missing label is a class too."""
     if cells.dtype.kind == "O":
-        cells = cells.astype(str)  # None and NaN cannot be sorted among text.
-    classes, codes, counts = np.unique(cells, return_inverse=True, return_counts=True)
+        cells = np.array([str(cell) for cell in cells], object)  # None cannot be sorted among text.
+    classes, codes = np.unique(cells, return_inverse=True)
+    names = [str(c).removesuffix(".0") if cells.dtype.kind == "f" else str(c) for c in classes]
+    order = np.arange(len(names))
+    if cells.dtype.kind in "OU":
+        order = np.array(sorted(order, key=lambda at: _with_padded_numbers(names[at])))
+    return Categories([names[at] for at in order], np.argsort(order)[codes])
+
+
+def _classes(column: Categories, colormap: Colormap | None) -> Classes:
+    """A level keeps its colour in a plot that has none of its rows."""
+    counts = column.counts()
     shown = np.sort(np.argsort(-counts, kind="stable")[:MAX_CLASSES])
-    if cells.dtype.kind == "U":
-        shown = np.array(sorted(shown, key=lambda at: _with_padded_numbers(classes[at])))
-    names = [
-        str(c).removesuffix(".0") if cells.dtype.kind == "f" else str(c) for c in classes[shown]
-    ]
-    # The ten strong colours of tab20 first, then their pale twins.
-    palette = colormaps["tab20"](np.r_[0:20:2, 1:20:2][: len(shown)])
-    slots = np.full(len(classes), len(shown))
+    if colormap is None:
+        # The ten strong colours of tab20 first, then their pale twins.
+        palette = colormaps["tab20"](np.r_[0:20:2, 1:20:2][: len(shown)])
+    elif len(shown) <= colormap.N <= MAX_CLASSES:
+        palette = colormap(np.arange(len(shown)))
+    else:
+        palette = colormap(np.linspace(0, 1, len(shown)))
+    palette, shown = palette[counts[shown] > 0], shown[counts[shown] > 0]
+    names = [column.levels[at] for at in shown]
+    slots = np.full(len(counts) + 1, len(shown))
     slots[shown] = np.arange(len(shown))
-    if len(classes) > len(shown):
-        names.append(f"{len(classes) - len(shown):,} others")
-    return Classes(names, np.vstack([palette, to_rgba("0.9")]), slots[codes])
+    if n_others := np.count_nonzero(counts) - len(shown):
+        names.append(f"{n_others:,} others")
+        palette = np.vstack([palette, to_rgba("0.9")])
+    if column.codes.min() < 0:
+        slots[-1] = len(names)
+        names.append("missing")
+        palette = np.vstack([palette, GREY])
+    return Classes(names, palette, slots[column.codes])
 
 
 def _with_padded_numbers(name: str) -> str:

@@ -6,9 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from lowdim._validation.rows import Data, check_rows
+from lowdim._validation.parameters import check_integer, check_real
+from lowdim._validation.rows import Data
+from lowdim.plot._arrows import draw_arrows
 from lowdim.plot._axes import axes_or_new, write_literally
 from lowdim.plot._colors import Classes, Values, row_colors
+from lowdim.plot._map import read_map
 
 #: Beyond this, markers hide each other and are slow to draw.
 MAX_MARKERS = 50_000
@@ -20,6 +23,12 @@ def embedding(
     color: Data = None,
     *,
     color_name: str | None = None,
+    color_kind: str = "auto",
+    cmap: Any = None,
+    size: float | None = None,
+    title: str | None = None,
+    arrows: Data = None,
+    n_arrows: int = 10,
     legend: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
@@ -30,14 +39,25 @@ def embedding(
 
     Parameters
     ----------
-    Y : array-like of shape (n_rows, n_components)
+    Y : array-like of shape (n_rows, n_components), or a fitted estimator
         The map. Three columns are drawn in 3-D unless `ax` is flat; of more, the first two are
-        drawn; a single one is drawn against the row number.
+        drawn; a single one is drawn against the row number. A PCoA's axes show their shares.
     color : array-like of shape (n_rows,), optional
         Labels, which get a legend of the 20 commonest, or values such as each row's error, which
         get a colour bar. Whole numbers with at most 20 values count as labels.
     color_name : str, optional
         The title of the legend or bar. By default, the name of `color` if it has one.
+    color_kind : {"auto", "classes", "scale"}, default="auto"
+        Whether numbers are labels or values. A scale leaves a few far values beyond its ends.
+    cmap : str or matplotlib.colors.Colormap, optional
+    size : float, optional
+        The area of a marker, in points squared. By default it falls with the number of rows.
+    title : str, optional
+    arrows : {DataFrame, dict of columns, array-like} of shape (n_rows, n_variables), optional
+        Each column of numbers gets an arrow along which it rises fastest, as long as its
+        correlation with the map. The plot is then flat.
+    n_arrows : int, default=10
+        Only so many are drawn, the longest.
     legend : bool, default=True
         Whether to draw the legend or bar.
     ax : matplotlib.axes.Axes, optional
@@ -54,23 +74,30 @@ def embedding(
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['a', 'b']
     """
-    points = check_rows(Y, name="Y")
+    check_real("size", size, 0, above_low=True, also=[None])
+    check_integer("n_arrows", n_arrows, 0)
+    points, names = read_map(Y)
     n_rows, n_components = points.shape
-    names = list(getattr(Y, "columns", [f"component {i + 1}" for i in range(n_components)]))
-    colors = row_colors(color, n_rows)
-    axes = axes_or_new(ax, "3d" if n_components == 3 else None)
+    colors = row_colors(color, n_rows, color_kind, cmap)
+    axes = axes_or_new(ax, "3d" if n_components == 3 and arrows is None else None)
     is_3d = axes.name == "3d"
     if is_3d and n_components < 3:
         raise ValueError(f"3-D axes need 3 components, but Y has {n_components}; use flat axes.")
+    if arrows is not None and (is_3d or n_components == 1):
+        raise ValueError("arrows need flat axes, and a map of at least 2 components.")
     if n_components == 1:
         points, names = np.c_[points, np.arange(n_rows)], [*names, "row"]
 
     # In random order, so that the class which comes last does not cover the others.
     order = np.random.default_rng(0).permutation(n_rows)
     if is_3d or n_rows <= MAX_MARKERS:
-        _draw_markers(axes, points[:, : 3 if is_3d else 2], colors, order[:MAX_MARKERS])
+        _draw_markers(axes, points[:, : 3 if is_3d else 2], colors, order[:MAX_MARKERS], size)
     else:
         _draw_image(axes, points[:, :2], colors, order, square_pixels=n_components > 1)
+    if arrows is not None:
+        draw_arrows(axes, points[:, :2], arrows, n_arrows)
+    if title is not None:
+        write_literally(axes.set_title("."), title)
     if is_3d:
         axes.set_aspect("equal")
         axes.locator_params(nbins=4)
@@ -84,9 +111,13 @@ def embedding(
 
 
 def _draw_markers(
-    ax: Any, points: NDArray[Any], colors: Classes | Values, rows: NDArray[np.intp]
+    ax: Any,
+    points: NDArray[Any],
+    colors: Classes | Values,
+    rows: NDArray[np.intp],
+    size: float | None,
 ) -> None:
-    area = np.clip(15_000 / len(rows), 1, 30)
+    area = size or np.clip(15_000 / len(rows), 1, 30)
     ax.scatter(
         *points[rows].T, c=colors.of(rows), s=area, linewidths=0, rasterized=len(rows) > 5_000
     )

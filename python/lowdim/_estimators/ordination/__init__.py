@@ -1,0 +1,1 @@
+"""Maps of items from their dissimilarities."""
