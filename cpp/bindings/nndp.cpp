@@ -121,6 +121,12 @@ void bind_nndp(py::module_& module) {
       .def("transform",
            static_cast<Matrix (*)(const NndpModel&, const Rows&, const Context&)>(&transform),
            WithoutGil())
+      .def(
+          "novelty",
+          [](const NndpModel& model, const Rows& rows, const Context& context) {
+            return novelty(model, rows, context);
+          },
+          WithoutGil())
       .def("inverse_transform",
            static_cast<Matrix (*)(const NndpModel&, const Rows&, const Context&)>(
                &inverse_transform),

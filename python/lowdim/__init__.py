@@ -11,6 +11,7 @@ from lowdim._estimators.nndp.estimator import NNDP
 from lowdim._estimators.ordination.nonmetric import NonMetricMDS
 from lowdim._estimators.ordination.pcoa import PCoA
 from lowdim._estimators.table_encoder import TableEncoder
+from lowdim._explain import explain
 from lowdim._neighbors import intrinsic_dimension, nearest_neighbors
 from lowdim._runtime.build_info import __version__, build_info
 
@@ -28,6 +29,7 @@ __all__ = [
     "__version__",
     "build_info",
     "datasets",
+    "explain",
     "intrinsic_dimension",
     "load",
     "metrics",

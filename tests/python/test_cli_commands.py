@@ -1,6 +1,5 @@
 import csv
 import io
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +12,6 @@ from scipy.spatial.distance import cdist, pdist
 
 import lowdim
 from every_estimator import sheet
-from lowdim.cli import main
 from lowdim.cli._methods import METHODS, PARAMETERS, make_estimator
 
 X = sheet(120) * [1, 100, 1, 1]
@@ -29,15 +27,6 @@ COORDINATES = ["component1", "component2"]
 def folder_with_a_table(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     TABLE.to_csv("in.csv", index=False)
-
-
-@pytest.fixture
-def run(capsys):
-    def run(command, status=0):
-        assert main(shlex.split(command)) == status, capsys.readouterr().err
-        return capsys.readouterr()
-
-    return run
 
 
 def frame(text):

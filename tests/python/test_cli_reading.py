@@ -183,7 +183,7 @@ def test_column_flags(read_text):
 def test_case_counts_only_between_columns(read_text):
     data = read_text(CLEAN, "--columns", "MASS:pH", "--label", "Site")
     assert_array_equal(data.X, VALUES[:, 1:])
-    assert list(data.labels) == SITES
+    assert data.carried[data.color_name].to_pylist() == SITES
     twins = CLEAN.replace("height", "PH")
     assert_array_equal(read_text(twins, "--columns", "ph,PH").X, VALUES[:, [2, 0]])
     with pytest.raises(ValueError, match="there is no column 'pH'"):

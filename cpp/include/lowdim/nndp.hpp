@@ -129,6 +129,9 @@ Matrix transform(const NndpModel& model, const Rows& rows, const Context& contex
 /// The rows that the decoder gives for places on the map.
 Matrix inverse_transform(const NndpModel& model, const Rows& places, const Context& context);
 
+/// How far each row, as the metric views it, lies from the row that is rebuilt from its place.
+Vector novelty(const NndpModel& model, const Rows& rows, const Context& context);
+
 /// Eq. 10 for a map of `rows`, against the paths through their own graph of `n_neighbors`.
 double geodesic_error(const Rows& rows, const Matrix& map, Index n_neighbors,
                       const Context& context);

@@ -133,7 +133,7 @@ def without_zero_triangle(values: Checked) -> Checked:
 
 def named(names: Sequence[str] | None, items: Iterable[int | np.integer]) -> str:
     """Such as "'Ash' and 'Elm'", or for items without names "items 0 and 4"."""
-    words = [str(item) if names is None else repr(names[item]) for item in items]
+    words = [str(item) if names is None else repr(names[int(item)]) for item in items]
     kind = "" if names is not None else "item " if len(words) == 1 else "items "
     if len(words) > 8:
         words[7:] = [f"{len(words) - 7:,} more"]
@@ -177,9 +177,9 @@ def _symmetrized(values: Checked, names: list[str] | None, slack: float) -> Chec
         own, other = values[band], values[:, band].T
         gap = np.where(lower[band], own - other, np.nan)
         differs = np.abs(gap) > slack + 10 * ROUNDING * np.minimum(own, other)
-        n_both += np.count_nonzero(~np.isnan(gap))
-        n_larger += np.count_nonzero(differs & (gap > 0))
-        n_smaller += np.count_nonzero(differs & (gap < 0))
+        n_both += int(np.count_nonzero(~np.isnan(gap)))
+        n_larger += int(np.count_nonzero(differs & (gap > 0)))
+        n_smaller += int(np.count_nonzero(differs & (gap < 0)))
         gaps += np.nansum((gap / unit) ** 2)
         sizes += np.sum((np.maximum(own, other)[~np.isnan(gap)] / unit) ** 2)
         if differs.any() and (largest := np.abs(gap[differs]).max()) > worst:
@@ -212,7 +212,7 @@ def _symmetrized(values: Checked, names: list[str] | None, slack: float) -> Chec
 def _warn_of_unplaced(values: Checked, names: list[str] | None) -> None:
     """Bray-Curtis gives two empty samples NaN to each other, and 1 to all others."""
 
-    def is_equidistant(item: int) -> bool:
+    def is_equidistant(item: np.intp) -> bool:
         known = np.delete(values[item], item)
         known = known[~np.isnan(known)]
         return len(known) > 1 and known.min() == known.max()

@@ -37,6 +37,10 @@ class Categories:
         counts = self.counts()
         return bool(2 * np.count_nonzero(counts) > counts.sum())
 
+    def has_few_levels(self) -> bool:
+        """Whether it is a category to colour and compare by, and not text to read."""
+        return int(np.count_nonzero(self.counts())) <= 20 or not self.is_free_text()
+
 
 Column = NDArray[Any] | Categories
 
@@ -69,16 +73,16 @@ class Frame:
         values = self.numbers[:, [at - sum(other < at for other in self.categories)]]
         return (values.toarray() if sparse.issparse(values) else values)[:, 0]
 
-    def beside(self, other: "Frame") -> "Frame":
-        """These columns, then those of `other`."""
-        parts = [frame.numbers for frame in (self, other) if frame.numbers.shape[1]]
-        if len(parts) < 2:
-            numbers = parts[0] if parts else self.numbers
-        else:
-            is_sparse = any(map(sparse.issparse, parts))
-            numbers = sparse.hstack(parts, format="csr") if is_sparse else np.hstack(parts)
-        shifted = {len(self.names) + at: column for at, column in other.categories.items()}
-        return Frame(self.names + other.names, numbers, self.categories | shifted)
+    def without(self, *names: str) -> "Frame":
+        """The other columns."""
+        if not (dropped := {*names}.intersection(self.names)):
+            return self
+        kept = [at for at, name in enumerate(self.names) if name not in dropped]
+        numeric = [place for place, at in enumerate(self.numeric) if self.names[at] not in dropped]
+        categories = {
+            new: self.categories[at] for new, at in enumerate(kept) if at in self.categories
+        }
+        return Frame([self.names[at] for at in kept], self.numbers[:, numeric], categories)
 
 
 def read_frame(X: Data, wanted: Sequence[str] | None = None, *, name: str = "X") -> Frame:
@@ -108,7 +112,8 @@ def read_frame(X: Data, wanted: Sequence[str] | None = None, *, name: str = "X")
 
 
 def has_names(X: Data) -> bool:
-    return isinstance(X, Mapping) or is_anndata(X) or column_names(X) is not None
+    is_dict = isinstance(X, Mapping) and not sparse.issparse(X)
+    return is_dict or is_anndata(X) or column_names(X) is not None
 
 
 def frame_of(columns: Sequence[tuple[str, Column]], n_rows: int = 0) -> Frame:
@@ -140,7 +145,8 @@ def as_column(cells: Data) -> Column:
     """Numbers, or else categories: in their declared order if they have one."""
     if isinstance(cells, Categories):
         return cells
-    if hasattr(declared := getattr(cells, "array", cells), "categories"):
+    declared: Any = getattr(cells, "array", cells)
+    if hasattr(declared, "categories"):
         return Categories(list(map(as_text, declared.categories)), declared.codes.astype(np.intp))
     if hasattr(getattr(cells, "type", None), "index_type"):
         cells = cells.combine_chunks() if hasattr(cells, "chunks") else cells
@@ -153,9 +159,9 @@ def as_column(cells: Data) -> Column:
     items = list(cells) if isinstance(cells, list | tuple) else values.tolist()
     if values.dtype.kind == "M":
         items = [None if day == "NaT" else day for day in np.datetime_as_string(values, "auto")]
-    if values.dtype.kind == "O" and all(_is_number(item) or _is_missing(item) for item in items):
-        return np.array([np.nan if _is_missing(item) else item for item in items], np.float64)
-    return _factorized([None if _is_missing(item) else as_text(item) for item in items])
+    if values.dtype.kind == "O" and all(_is_number(item) or is_missing(item) for item in items):
+        return np.array([np.nan if is_missing(item) else item for item in items], np.float64)
+    return _factorized([None if is_missing(item) else as_text(item) for item in items])
 
 
 def as_categories(column: Column) -> Categories:
@@ -172,10 +178,10 @@ def as_vectors(cells: Data) -> NDArray[Any] | None:
     if isinstance(cells, Categories) or getattr(getattr(cells, "dtype", None), "kind", "O") != "O":
         return None
     items = cells if isinstance(cells, list | tuple) else np.asarray(cells)
-    first = next((item for item in items if not _is_missing(item)), None)
+    first = next((item for item in items if not is_missing(item)), None)
     if not isinstance(first, list | tuple | np.ndarray):
         return None
-    given = [at for at, item in enumerate(items) if not _is_missing(item) and np.size(item)]
+    given = [at for at, item in enumerate(items) if not is_missing(item) and np.size(item)]
     if len({np.shape(items[at]) for at in given}) != 1:
         return None
     block = np.array([items[at] for at in given]).reshape(len(given), -1)
@@ -228,7 +234,7 @@ def _is_number(cell: object) -> bool:
     return isinstance(cell, Real) and not isinstance(cell, bool)
 
 
-def _is_missing(cell: object) -> bool:
+def is_missing(cell: object) -> bool:
     if isinstance(cell, float | np.floating):
         return bool(cell != cell)
     return cell is None or type(cell).__name__ in ("NAType", "NaTType")

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from lowdim import _core
@@ -20,26 +21,30 @@ def with_cosine_as_chord(metric: str) -> str:
     return "chord" if metric == "cosine" else metric
 
 
-def warn_of_blank_rows(
-    X: Checked, metric: str, stacklevel: int = 3, names: Sequence[str] | None = None
-) -> None:
-    """Count the rows whose distances the metric leaves undefined."""
+def blank_rows(X: Checked, metric: str) -> NDArray[np.intp]:
+    """Those whose distances the metric leaves undefined."""
     if metric not in ("cosine", "correlation", "braycurtis", "jaccard"):
-        return
+        return np.empty(0, np.intp)
     if sparse.issparse(X):
         low, high = (np.ravel(extreme(axis=1).toarray()) for extreme in (X.min, X.max))
     else:
         low, high = X.min(axis=1), X.max(axis=1)
-    constant = metric == "correlation"
-    blank = np.flatnonzero((low == high) & (constant | (low == 0)))
-    if len(blank):
-        which = (
-            f"the first being row {blank[0]}" if names is None else "namely " + named(names, blank)
-        )
+    return np.flatnonzero((low == high) & ((metric == "correlation") | (low == 0)))
+
+
+def describe_blank_rows(blank: NDArray[np.intp], n_rows: int, metric: str, which: str) -> str:
+    return (
+        f"{len(blank):,} of the {n_rows:,} rows are "
+        f"{'constant' if metric == 'correlation' else 'all zero'}, {which}. metric={metric!r} "
+        "cannot tell what they are near, so they count as copies of each other; drop them."
+    )
+
+
+def warn_of_blank_rows(
+    X: Checked, metric: str, stacklevel: int = 3, names: Sequence[str] | None = None
+) -> None:
+    if len(blank := blank_rows(X, metric)):
+        which = f"namely {named(names, blank)}" if names else f"the first being row {blank[0]}"
         warnings.warn(
-            f"{len(blank):,} of the {X.shape[0]:,} rows are "
-            f"{'constant' if constant else 'all zero'}, {which}. "
-            f"metric={metric!r} cannot tell what they are near, so they count as copies of each "
-            "other; drop them.",
-            stacklevel=stacklevel + 1,
+            describe_blank_rows(blank, X.shape[0], metric, which), stacklevel=stacklevel + 1
         )

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 
 from lowdim.cli._arguments import parse_arguments
-from lowdim.cli._report import say, show_warning
+from lowdim.cli._report import in_flags, say, show_warning
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -31,11 +31,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
     except ImportError as error:
         extra = "h5ad" if error.name in ("anndata", "h5py") else "cli"
-        say("error", f"{error}. This needs lowdim installed with its extra [{extra}].")
+        say("error", f"{error}. This needs lowdim's extra [{extra}]." if error.name else str(error))
     except MemoryError:
         say("error", "out of memory; use fewer rows or columns, or a float32 .npy file.")
     except (ValueError, TypeError, OSError, RuntimeError) as error:
-        say("error", str(error))
+        say("error", in_flags(str(error)))
     else:
         return 0
     return 1

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 from lowdim import __version__
 from lowdim.cli._methods import METHODS, PARAMETERS
 
+PLOT_FILES = "draw the map (.png, .svg or .pdf), or write a page to explore (.html)"
 SAMPLES = ("digits", "iris", "wine", "swiss-roll")
 
 
@@ -41,6 +42,30 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     _add_outputs(transform)
     _add_parameters(transform, ["n_jobs"])
 
+    plot = command("plot", "Draw a saved map again, without fitting.")
+    plot.add_argument("input", metavar="MAP", help="written by embed or transform with -o")
+    add = plot.add_argument
+    add("-o", "--output", "--plot", dest="plot", required=True, metavar="FILE", help=PLOT_FILES)
+    add("--color", "--label", metavar="COLUMN", help="the column that colours the rows")
+    add("--id", metavar="COLUMN", help="the column that names them (default: a unique first one)")
+    add("--labels", metavar="FILE", help="more columns, such as the input's, by id or in order")
+    add("--columns", metavar="A,B", help="the coordinates (default: component1 and so on)")
+    add("--exclude", metavar="A,B,C:F", help="columns to keep off a page")
+    add("--key", metavar="NAME", help="the map's in an .h5ad (default: X_lowdim) or .npz")
+    add("--use", metavar="KEY", help="the matrix of an .h5ad that gives columns (default: X)")
+    _add_style(plot)
+    _add_text_flags(plot)
+    plot.set_defaults(label=None, sample=None, sheet=None)
+
+    explain = command("explain", "List the columns that set each group of --label apart.")
+    _add_input(explain, missing=False)
+    _add_choice(explain)
+    add = explain.add_argument
+    add("--groups", dest="label", metavar="COLUMN", help="the same as --label")
+    add("--top", type=int, default=10, metavar="N", help="columns for each group (default: 10)")
+    add("-o", "--output", metavar="FILE", help=".csv, .tsv, .parquet or .feather")
+    explain.set_defaults(categories="encode")
+
     dimension = command("dimension", "Print the estimated dimension of the data.")
     _add_input(dimension)
     _add_preparation(dimension)
@@ -59,13 +84,14 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     )
     _add_parameters(compare, ["n_components", "n_neighbors", "random_state", "n_jobs"])
     # What the commands that lack these flags do.
-    parser.set_defaults(distances=False, similarities=False, keep=None, color=None)
+    parser.set_defaults(distances=False, similarities=False, keep=None, color=None, exclude=None)
+    parser.set_defaults(title=None, cmap=None, point_size=None, color_kind="auto", arrows=None)
     arguments = parser.parse_args(argv)
     arguments.distances |= arguments.similarities
     return arguments
 
 
-def _add_input(parser: argparse.ArgumentParser) -> None:
+def _add_input(parser: argparse.ArgumentParser, missing: bool = True) -> None:
     parser.add_argument(
         "input",
         nargs="?",
@@ -84,11 +110,16 @@ def _add_input(parser: argparse.ArgumentParser) -> None:
     add("--use", metavar="KEY", help="the matrix of an .h5ad (X, raw, X_pca, a layer) or .npz")
     add("--sheet", metavar="NAME", help="of a workbook (default: the first with numbers)")
     add("--transpose", action="store_true", help="the items to map are the file's columns")
-    add(
-        "--missing",
-        choices=["error", "drop", "mean", "median"],
-        help="stop at a missing cell (default), leave its row off the map, or fill it",
-    )
+    if missing:
+        add(
+            "--missing",
+            choices=["error", "drop", "mean", "median"],
+            help="stop at a missing cell (default), leave its row off the map, or fill it",
+        )
+    _add_text_flags(parser)
+
+
+def _add_text_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("text files").add_argument
     add("--encoding", default="utf-8-sig", help="such as cp1252 or utf-16 (default: UTF-8)")
     add("--delimiter", metavar="CHARACTER", help="such as ';' or tab (default: what fits the rows)")
@@ -97,10 +128,17 @@ def _add_input(parser: argparse.ArgumentParser) -> None:
     add("--skip-rows", type=int, metavar="N", help="the number of rows above the table")
 
 
-def _add_preparation(parser: argparse.ArgumentParser, distances: bool = False) -> None:
-    add = parser.add_argument_group("columns").add_argument
+def _add_choice(parser: argparse.ArgumentParser) -> Any:
+    group = parser.add_argument_group("columns")
+    add = group.add_argument
     add("--columns", metavar="A,B,C:F", help="the columns to use (default: all that hold numbers)")
     add("--exclude", metavar="A,B,C:F", help="the columns to leave out")
+    add("--categorical", metavar="A,B", help="columns of codes, to count as categories")
+    return group
+
+
+def _add_preparation(parser: argparse.ArgumentParser, distances: bool = False) -> None:
+    add = _add_choice(parser).add_argument
     add(
         "--scale",
         choices=["standard", "robust", "rank", "range", "none"],
@@ -112,7 +150,6 @@ def _add_preparation(parser: argparse.ArgumentParser, distances: bool = False) -
         choices=["skip", "encode"],
         help="whether columns of text with few levels, and booleans, count (default: skip)",
     )
-    add("--categorical", metavar="A,B", help="columns of codes, to count as categories")
     if distances:
         add("--distances", action="store_true", help="INPUT is a table or a list of distances")
         add("--similarities", action="store_true", help="the same, where large values mean near")
@@ -130,8 +167,18 @@ def _add_outputs(parser: argparse.ArgumentParser) -> Any:
     group.add_argument("--keep", metavar="A,B,C:F", help="more columns to copy to the output")
     group.add_argument("--key", metavar="NAME", help="the map's in an .h5ad (default: X_lowdim)")
     group.add_argument("--color", metavar="COLUMN", help="colours the plot, and stays in the map")
-    group.add_argument("--plot", metavar="FILE", help="draw the map (.png, .svg or .pdf)")
+    group.add_argument("--plot", metavar="FILE", help=PLOT_FILES)
+    _add_style(parser)
     return group
+
+
+def _add_style(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("style of the plot").add_argument
+    add("--title", metavar="TEXT")
+    add("--cmap", metavar="NAME", help="a colour map of matplotlib, such as magma or Set2")
+    add("--point-size", type=float, metavar="AREA", help="in points squared")
+    add("--color-kind", choices=["auto", "classes", "scale"], default="auto", help="for numbers")
+    add("--arrows", metavar="A,B,C:F", help="columns to draw as arrows, at most the best ten")
 
 
 def _add_parameters(parser: argparse.ArgumentParser, names: list[str]) -> None:

@@ -40,8 +40,10 @@ class Choice:
     carried: dict[str, pa.Array]
 
 
-def choose_columns(table: Table, roles: list[int], arguments: Namespace) -> Choice:
-    """The columns of --columns, or else all that hold numbers. `roles` are the id and label."""
+def choose_columns(
+    table: Table, roles: list[int], arguments: Namespace, with_text: bool = False
+) -> Choice:
+    """Those of --columns, or else all that hold numbers or any. `roles` are the id and label."""
     left_out = set(roles)
     if arguments.exclude:
         left_out.update(table.positions(arguments.exclude, "--exclude"))
@@ -75,6 +77,8 @@ def choose_columns(table: Table, roles: list[int], arguments: Namespace) -> Choi
     words = [at for at in text if len(known[at].bad_rows) or table.names[at] in table.text]
     categories = [] if arguments.distances else [at for at in words if _is_category(table, at)]
     encoded = categories if arguments.categories == "encode" else []
+    if with_text:
+        encoded = [at for at in words if not pa.types.is_nested(table.cells(at).type)]
     skipped = set(text) - set(encoded)
     if categories and not encoded and len(skipped) < len(candidates):
         names = listed([table.names[at] for at in categories])

@@ -1,6 +1,5 @@
 """What each command does."""
 
-import math
 import time
 import warnings
 from argparse import Namespace
@@ -8,24 +7,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
 import lowdim
-from lowdim import metrics
 from lowdim._estimators.columns import Columns
 from lowdim._io.model_file import write_sections
-from lowdim._validation.metric import METRICS
+from lowdim._validation.metric import blank_rows, describe_blank_rows
 from lowdim._validation.parameters import check_integer
 from lowdim.cli._methods import given_parameters, make_estimator
-from lowdim.cli._pictures import draw_dimension, draw_maps
-from lowdim.cli._prepare import Prepared, prepare_for_fit, prepare_for_model
-from lowdim.cli._report import say
-from lowdim.cli._write import drafts, write_coordinates
-
-#: Quality is measured on so many rows, with so many neighbours.
-QUALITY_ROWS = 2000
-QUALITY_NEIGHBORS = 10
+from lowdim.cli._pictures import Drawing, draw_dimension, draw_map, draw_maps
+from lowdim.cli._prepare import Prepared, prepare_for_fit, prepare_for_model, prepare_groups
+from lowdim.cli._report import listed, say, show_warning
+from lowdim.cli._saved_map import read_saved_map
+from lowdim.cli._summary import metric_of, quality, summarize
+from lowdim.cli._write import drafts, write_coordinates, write_table
 
 
 def embed(arguments: Namespace) -> None:
@@ -37,16 +34,14 @@ def embed(arguments: Namespace) -> None:
     model = make_estimator(arguments.method, parameters)
     with drafts(arguments) as files:
         data = prepare_for_fit(arguments)
+        _name_blank_rows(data, metric_of(model))
         Y, seconds = _timed_fit(model, data.distances or data.X)
         say("fitted", f"{arguments.method} in {seconds:.2f} s")
-        say("plan", ", ".join(f"{name}={_shown(value)}" for name, value in model.plan_.items()))
-        error, trust = _quality(model, data.X, Y)
-        figures = {"distance error": error, "trustworthiness": trust}
-        say("quality", ", ".join(f"{k} {v:.4f}" for k, v in figures.items() if not math.isnan(v)))
+        summarize(arguments.method, model, data.X, Y)
         if "save_model" in files:
             sections = {"model": model._to_section(), "columns": data.columns._to_section()}
             write_sections(files["save_model"], sections)
-        _write_map(arguments, files, Y, data)
+        _write_map(arguments, files, _drawing(Y, data, model), data)
     _print_map(arguments, files, Y, data)
 
 
@@ -54,12 +49,12 @@ def transform(arguments: Namespace) -> None:
     with drafts(arguments) as files:
         columns, model = _open_model(arguments.model)
         model.set_params(n_jobs=given_parameters(arguments).get("n_jobs"))
-        data = prepare_for_model(arguments, columns, _metric(model) == "precomputed")
+        data = prepare_for_model(arguments, columns, metric_of(model) == "precomputed")
         with warnings.catch_warnings():
             # The columns have just been matched by name.
             warnings.filterwarnings("ignore", "X does not have valid feature names")
             Y = model.set_output(transform="default").transform(data.X)
-        _write_map(arguments, files, Y, data)
+        _write_map(arguments, files, _drawing(Y, data, model, is_new=True), data)
     _print_map(arguments, files, Y, data)
 
 
@@ -89,17 +84,36 @@ def compare(arguments: Namespace) -> None:
             except (ValueError, RuntimeError) as failure:
                 print(f"{name:<20} failed: {failure}", flush=True)
                 continue
-            error, trust = _quality(model, data.X, maps[name])
+            error, trust = quality(model, data.X, maps[name])
             print(f"{name:<20} {seconds:>8.2f} {error:>15.4f} {trust:>16.4f}", flush=True)
             for warning in caught:
                 say("warning", f"{name}: {warning.message}")
         if not maps:
             raise ValueError("No method gave a map.")
         if "plot" in files:
-            draw_maps(files["plot"], maps, data)
+            drawings = {name: _drawing(Y, data, models[name]) for name, Y in maps.items()}
+            draw_maps(files["plot"], drawings, arguments)
 
 
-COMMANDS = {command.__name__: command for command in (embed, transform, dimension, compare)}
+def plot(arguments: Namespace) -> None:
+    with drafts(arguments) as files:
+        draw_map(files["plot"], read_saved_map(arguments), arguments)
+
+
+def explain(arguments: Namespace) -> None:
+    with drafts(arguments) as files:
+        frame, groups = prepare_groups(arguments)
+        found = lowdim.explain(frame, groups, n_columns=arguments.top)
+        rows = [{"group": group, **d._asdict()} for group in found for d in found[group]]
+        if "output" in files:
+            write_table(files["output"], pa.Table.from_pylist(rows))
+    if arguments.output == "-":
+        write_table(None, pa.Table.from_pylist(rows))
+    elif not files:
+        print(found)
+
+
+COMMANDS = {c.__name__: c for c in (embed, transform, plot, explain, dimension, compare)}
 
 
 def _open_model(path: str) -> tuple[Columns, Any]:
@@ -113,43 +127,36 @@ def _open_model(path: str) -> tuple[Columns, Any]:
     return columns, model
 
 
+def _name_blank_rows(data: Prepared, metric: str) -> None:
+    """As the input names them, in place of the estimator's warning, which can only count."""
+
+    def names(rows: NDArray[np.intp]) -> str:
+        rows = np.flatnonzero(data.kept)[rows]
+        if data.columns.id is None:
+            return f"rows {listed(data.table.row_numbers[rows].tolist())}"
+        return listed(data.carried[data.columns.id].take(rows).to_pylist())
+
+    if len(blank := blank_rows(data.X, metric)):
+        show_warning(describe_blank_rows(blank, data.X.shape[0], metric, f"namely {names(blank)}"))
+        warnings.filterwarnings("ignore", r"[\d,]+ of the [\d,]+ rows are (all zero|constant)")
+
+
 def _timed_fit(model: Any, X: Any) -> tuple[NDArray[Any], float]:
     start = time.perf_counter()
     return model.fit_transform(X), time.perf_counter() - start
 
 
-def _shown(value: object) -> str:
-    """As a flag would spell it."""
-    return f"{value:.4g}" if isinstance(value, float) else str(value).lower()
-
-
-def _metric(model: Any) -> str:
-    metric = getattr(model, "metric", None)
-    return metric if metric in METRICS else "euclidean"
-
-
-def _quality(model: Any, X: NDArray[Any], Y: NDArray[Any]) -> tuple[float, float]:
-    """Distance error and trustworthiness. The latter is NaN where ranks are not defined."""
-    options: dict[str, Any] = {
-        "metric": _metric(model),
-        "sample_size": QUALITY_ROWS if len(Y) > QUALITY_ROWS else None,
-        "random_state": 0,
-        "n_jobs": getattr(model, "n_jobs", None),
-    }
-    error = metrics.distance_error(X, Y, **options)
-    n_neighbors = min(QUALITY_NEIGHBORS, (len(Y) - 1) // 2)
-    if n_neighbors < 1 or (options["metric"] == "precomputed" and np.isnan(X).any()):
-        return error, math.nan
-    return error, metrics.trustworthiness(X, Y, n_neighbors=n_neighbors, **options)
+def _drawing(Y: NDArray[Any], data: Prepared, model: Any, is_new: bool = False) -> Drawing:
+    return Drawing(Y, data.table, data.kept, data.columns.id, data.color_name, model, is_new)
 
 
 def _write_map(
-    arguments: Namespace, files: dict[str, Path], Y: NDArray[Any], data: Prepared
+    arguments: Namespace, files: dict[str, Path], drawing: Drawing, data: Prepared
 ) -> None:
     if "plot" in files:
-        draw_maps(files["plot"], {"": Y}, data)
+        draw_map(files["plot"], drawing, arguments)
     if "output" in files:
-        write_coordinates(files["output"], Y, data, arguments)
+        write_coordinates(files["output"], drawing.Y, data, arguments)
 
 
 def _print_map(

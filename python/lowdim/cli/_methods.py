@@ -29,6 +29,7 @@ PARAMETERS = {
     "n_neighbors": "the size of each row's neighbourhood",
     "metric": ", ".join(ROW_METRICS) + "; nndp also takes geodesic",
     "max_iter": "the limit on iterations",
+    "tol": "the tolerance at which they end",
     "network": "nndp: fast or paper",
     "hidden_layer_sizes": "nndp: such as 128,64",
     "weighting": "nndp: sammon, to favour small distances",

@@ -1,34 +1,85 @@
 """The pictures of --plot. matplotlib is slow to import, so that waits until one is drawn."""
 
 import math
+from argparse import Namespace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from lowdim.cli._prepare import Prepared
+from lowdim._validation.frames import Frame, as_text, frame_of
+from lowdim.cli._choose import numbers_of
+from lowdim.cli._numbers import read_column
+from lowdim.cli._table import Table
 
 DOTS_PER_INCH = 150
 MOST_NAMED_ROWS = 60
+MOST_BACKGROUND_ROWS = 50_000
 
 
-def draw_maps(path: Path, maps: dict[str, NDArray[Any]], data: Prepared) -> None:
+@dataclass(frozen=True)
+class Drawing:
+    """A map, and what is known of its rows."""
+
+    Y: NDArray[Any]
+    table: Table
+    #: Which of the table's rows are on the map.
+    kept: NDArray[np.bool_]
+    #: The names of the columns that name and colour the rows.
+    id: str | None
+    color: str | None
+    #: The estimator, which names the axes.
+    model: Any = None
+    #: Whether the rows are new, and go over the estimator's own.
+    is_new: bool = False
+
+    def ids(self) -> list[str] | None:
+        if self.id is None:
+            return None
+        cells = self.table.cells(self.table.names.index(self.id)).filter(self.kept).to_pylist()
+        return ["" if cell is None else as_text(cell) for cell in cells]
+
+
+def check_style(arguments: Namespace) -> None:
+    """Refuse now what drawing would refuse after the fit."""
+    from lowdim.plot._colors import row_colors
+    from lowdim.plot._page.document import plotly_script
+
+    is_page = arguments.plot.lower().endswith(".html")
+    if is_page and arguments.arrows:
+        raise ValueError("--arrows are drawn in pictures, and not on a page; use .png or .pdf.")
+    if arguments.point_size is not None and not 0 < arguments.point_size < math.inf:
+        raise ValueError(f"--point-size must be above 0, got {arguments.point_size:g}.")
+    if is_page:
+        plotly_script()
+    row_colors(None, 0, cmap=arguments.cmap)
+
+
+def draw_map(path: Path, drawing: Drawing, arguments: Namespace) -> None:
+    """As a page or a picture, by the suffix."""
+    if path.suffix.lower() == ".html":
+        _write_page(path, drawing, arguments)
+    else:
+        draw_maps(path, {arguments.title or "": drawing}, arguments)
+
+
+def draw_maps(path: Path, drawings: dict[str, Drawing], arguments: Namespace) -> None:
     """A panel for each map, under its name, and one legend."""
     from matplotlib.figure import Figure
 
-    from lowdim import plot
-
-    n_across = math.ceil(math.sqrt(len(maps)))
-    n_down = math.ceil(len(maps) / n_across)
-    size = (7.5, 6) if len(maps) == 1 else (4 * n_across + 1, 3.8 * n_down)
+    n_across = math.ceil(math.sqrt(len(drawings)))
+    n_down = math.ceil(len(drawings) / n_across)
+    size = (7.5, 6) if len(drawings) == 1 else (4 * n_across + 1, 3.8 * n_down)
     figure = Figure(figsize=size, layout="constrained")
-    for number, (title, Y) in enumerate(maps.items(), 1):
-        projection = "3d" if Y.shape[1] == 3 else None
-        ax = figure.add_subplot(n_down, n_across, number, projection=projection, title=title)
-        has_legend = number == n_across
-        plot.embedding(Y, data.labels, color_name=data.color_name, legend=has_legend, ax=ax)
-        if len(maps) == 1 and Y.shape[1] == 2:
-            _name_rows(ax, Y, data)
+    for number, (title, drawing) in enumerate(drawings.items(), 1):
+        projection = "3d" if drawing.Y.shape[1] == 3 and not arguments.arrows else None
+        ax = figure.add_subplot(n_down, n_across, number, projection=projection)
+        _draw_panel(ax, drawing, arguments, title=title, legend=number == n_across)
+        if len(drawings) == 1 and drawing.Y.shape[1] == 2 and len(drawing.Y) <= MOST_NAMED_ROWS:
+            _name_rows(ax, drawing)
     figure.savefig(path, dpi=DOTS_PER_INCH)
 
 
@@ -43,12 +94,78 @@ def draw_dimension(path: Path, X: NDArray[Any], n_jobs: int | None) -> None:
     figure.savefig(path, dpi=DOTS_PER_INCH)
 
 
-def _name_rows(ax: Any, Y: NDArray[Any], data: Prepared) -> None:
+def _draw_panel(ax: Any, drawing: Drawing, arguments: Namespace, **options: Any) -> None:
+    from lowdim import plot
+
+    table, kept = drawing.table, drawing.kept
+    if drawing.is_new:
+        fitted = drawing.model.embedding_[:, : 3 if ax.name == "3d" else 2]
+        fitted = fitted if fitted.shape[1] > 1 else np.c_[fitted, np.arange(len(fitted))]
+        fitted = fitted[:: 1 + len(fitted) // MOST_BACKGROUND_ROWS]
+        area = np.clip(15_000 / len(fitted), 1, 30)
+        ax.scatter(*fitted.T, color="0.85", s=area, linewidths=0, rasterized=True, zorder=-1)
+    plot.embedding(
+        drawing.Y,
+        drawing.color and read_column(table, table.names.index(drawing.color))[kept],
+        color_name=drawing.color,
+        color_kind=arguments.color_kind,
+        cmap=arguments.cmap,
+        size=arguments.point_size,
+        arrows=_arrows(table, arguments)[kept] if arguments.arrows else None,
+        ax=ax,
+        **options,
+    )
+    for axis, name in zip((ax.xaxis, ax.yaxis), _axis_names(drawing), strict=False):
+        axis.set_label_text(name)
+
+
+def _axis_names(drawing: Drawing) -> list[str]:
+    from lowdim.plot._map import read_map
+
+    return read_map(drawing.model if hasattr(drawing.model, "embedding_") else drawing.Y)[1]
+
+
+def _arrows(table: Table, arguments: Namespace) -> Frame:
+    chosen = table.positions(arguments.arrows, "--arrows")
+    return Frame([table.names[at] for at in chosen], numbers_of(table, chosen, {}))
+
+
+def _name_rows(ax: Any, drawing: Drawing) -> None:
     """A small map, as of cities, shows its ids."""
-    if data.columns.id is None or len(Y) > MOST_NAMED_ROWS:
+    if (ids := drawing.ids()) is None:
         return
-    ids = data.carried[data.columns.id].filter(data.kept).to_pylist()
     style = {"textcoords": "offset points", "fontsize": 8, "parse_math": False, "usetex": False}
     ax.margins(0.12)
-    for name, point in zip(ids, Y, strict=True):
-        ax.annotate(str(name), point, xytext=(4, 3), **style)
+    for name, point in zip(ids, drawing.Y, strict=True):
+        ax.annotate(name, point, xytext=(4, 3), **style)
+
+
+def _write_page(path: Path, drawing: Drawing, arguments: Namespace) -> None:
+    """With every column but those of --exclude and the parts of vectors."""
+    from lowdim.plot._page.document import Contents, Style, make_page
+
+    table, kept = drawing.table, drawing.kept
+    hidden = {*table.vectors, drawing.id, drawing.color}
+    if arguments.exclude:
+        hidden |= {table.names[at] for at in table.positions(arguments.exclude, "--exclude")}
+    others = [
+        (name, read_column(table, at))
+        for at, name in enumerate(table.names[table.matrix_width :], table.matrix_width)
+        if name not in hidden and not pa.types.is_nested(table.cells(at).type)
+    ]
+    frames = [frame_of(others, len(table))]
+    if table.matrix is not None:
+        matrix = Frame(table.names[: table.matrix_width], table.matrix)
+        frames.append(matrix.without(*filter(None, hidden)))
+    contents = Contents(
+        drawing.Y,
+        _axis_names(drawing),
+        frames if kept.all() else [frame[kept] for frame in frames],
+        (drawing.id or "row", drawing.ids() or list(map(str, table.row_numbers[kept]))),
+        background=drawing.model.embedding_ if drawing.is_new else None,
+    )
+    if drawing.color is not None:
+        color = read_column(table, table.names.index(drawing.color))[kept]
+        contents = replace(contents, color=(drawing.color, color))
+    style = Style(arguments.title, arguments.point_size, arguments.cmap, arguments.color_kind)
+    path.write_bytes(make_page(contents, style).html.encode())

@@ -3,7 +3,6 @@
 import warnings
 from argparse import Namespace
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +16,7 @@ from lowdim.cli._choose import Choice, choose_columns, take_columns
 from lowdim.cli._distances import looks_like_distances, read_items
 from lowdim.cli._formats.grid import report_empty_rows
 from lowdim.cli._missing import handle_missing
-from lowdim.cli._numbers import read_column, read_numbers
+from lowdim.cli._numbers import read_categories, read_numbers
 from lowdim.cli._read import read_table
 from lowdim.cli._report import counted, listed, say
 from lowdim.cli._reshape import transposed, with_labels
@@ -43,11 +42,10 @@ class Prepared:
     #: The columns that are copied to the output, with every row of the input.
     carried: dict[str, pa.Array]
     columns: Columns
-    #: What colours each row of `X`, if anything does, and its name.
-    labels: Any
+    #: The column that colours the rows, if one does.
     color_name: str | None
-    #: All that the input says of its rows, if it says anything.
-    table: Table | None
+    #: All that the input says of its rows.
+    table: Table
     #: `X` with its items' names, if it holds distances.
     distances: DistanceTable | None = None
 
@@ -112,6 +110,16 @@ def prepare_for_model(arguments: Namespace, columns: Columns, is_distances: bool
     frame, kept = handle_missing(table, choice.frame, "unknown" if is_distances else missing)
     say("scaling", SCALINGS[columns.scale])
     return _finish(table, choice, columns, columns.transform(frame), kept, arguments)
+
+
+def prepare_groups(arguments: Namespace) -> tuple[Frame, Categories]:
+    """The chosen columns as they are, with their gaps and text, and the groups of --label."""
+    table, columns = open_input(arguments), Columns()
+    roles = assign_roles(table, columns, arguments)
+    if columns.label is None:
+        raise ValueError(f"Name the column of groups with --label, among {listed(table.names)}.")
+    groups = read_categories(table, table.names.index(columns.label))
+    return choose_columns(table, roles, arguments, with_text=True).frame, groups
 
 
 def assign_roles(table: Table, columns: Columns, arguments: Namespace) -> list[int]:
@@ -205,12 +213,10 @@ def _finish(
     arguments: Namespace,
 ) -> Prepared:
     copied = table.positions(arguments.keep, "--keep") if arguments.keep else []
-    labels: Any = None
+    if arguments.arrows:
+        table.positions(arguments.arrows, "--arrows")  # A wrong name fails before the fit.
     if (color_name := arguments.color or columns.label) is not None:
-        copied.append(at := table.position(color_name, "--color"))
-        color_name, labels = table.names[at], read_column(table, at)[kept]
-        # Only declared levels have an order of their own to keep.
-        if isinstance(labels, Categories) and not pa.types.is_dictionary(table.cells(at).type):
-            labels = labels.cells()
+        copied.append(table.position(color_name, "--color"))
+        color_name = table.names[copied[-1]]
     carried = choice.carried | {table.names[at]: table.cells(at) for at in copied}
-    return Prepared(X, kept, carried, columns, labels, color_name, table)
+    return Prepared(X, kept, carried, columns, color_name, table)

@@ -17,14 +17,17 @@ from lowdim._io.atomic import replacing
 from lowdim.cli._formats.arrow import FEATHER_SUFFIXES, PARQUET_SUFFIXES
 from lowdim.cli._formats.h5ad import DEFAULT_KEY, write_h5ad
 from lowdim.cli._numbers import is_plain_number
+from lowdim.cli._pictures import check_style
 from lowdim.cli._prepare import Prepared
 from lowdim.cli._report import listed, say
 
 DELIMITERS = {".csv": ",", ".tsv": "\t"}
+TABLES = (*DELIMITERS, *PARQUET_SUFFIXES, *FEATHER_SUFFIXES)
+PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 #: The flags that name a file to write, and the suffixes that each allows.
 SUFFIXES = {
-    "output": (*DELIMITERS, *PARQUET_SUFFIXES, *FEATHER_SUFFIXES, ".npy", ".h5ad"),
-    "plot": (".png", ".svg", ".pdf", ".jpg", ".jpeg"),
+    "output": (*TABLES, ".npy", ".h5ad"),
+    "plot": PICTURES,
     "save_model": None,
 }
 
@@ -38,6 +41,10 @@ def drafts(arguments: Namespace) -> Iterator[dict[str, Path]]:
     wanted = {name: Path(flags[name]) for name in SUFFIXES if flags.get(name) not in (None, "-")}
     for name, path in wanted.items():
         flag, allowed = "--" + name.replace("_", "-"), SUFFIXES[name]
+        if name == "plot" and arguments.command in ("embed", "transform", "plot"):
+            allowed = (*PICTURES, ".html")
+        if name == "output" and arguments.command == "explain":
+            allowed = TABLES
         if allowed and path.suffix.lower() not in allowed:
             raise ValueError(f"{flag} {path} must end in one of {listed(allowed)}.")
         other = taken.setdefault(path.resolve(), name)
@@ -47,6 +54,8 @@ def drafts(arguments: Namespace) -> Iterator[dict[str, Path]]:
                 raise ValueError(f"{flag} {path} needs an .h5ad INPUT to add the map to.")
         elif other != name:
             raise ValueError(f"{flag} {path} would overwrite the {other}; choose another name.")
+    if "plot" in wanted:
+        check_style(arguments)
     with ExitStack() as stack:
         yield {name: stack.enter_context(replacing(path)) for name, path in wanted.items()}
     if wanted:

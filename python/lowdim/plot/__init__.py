@@ -1,4 +1,4 @@
-"""Pictures of a map and of its quality. Each function takes and returns matplotlib axes."""
+"""Pictures of a map and of its quality. All but `interactive` take and return matplotlib axes."""
 
 from importlib.util import find_spec
 
@@ -7,6 +7,7 @@ if find_spec("matplotlib") is None:
 
 from lowdim.plot._diagnostics import dimension, loss_curve
 from lowdim.plot._embedding import embedding
+from lowdim.plot._interactive import interactive
 from lowdim.plot._shepard import shepard
 
-__all__ = ["dimension", "embedding", "loss_curve", "shepard"]
+__all__ = ["dimension", "embedding", "interactive", "loss_curve", "shepard"]

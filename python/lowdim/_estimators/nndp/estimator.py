@@ -13,10 +13,11 @@ from sklearn.utils.metaestimators import available_if
 from lowdim import _core, metrics
 from lowdim._estimators.nndp.options import check_weights, core_options
 from lowdim._estimators.nndp.state import NndpState
+from lowdim._io.model_file import FilePath
 from lowdim._runtime.context import running
 from lowdim._validation.metric import warn_of_blank_rows
-from lowdim._validation.parameters import check_integer
-from lowdim._validation.rows import Data, as_rows, check_rows
+from lowdim._validation.parameters import check_choice, check_integer
+from lowdim._validation.rows import Data, as_rows, check_rows, row_names
 
 _SCORED_ROWS = 5000
 
@@ -208,6 +209,52 @@ class NNDP(NndpState):
         with running(self.n_jobs, self.verbose) as context:
             return np.asarray(self._handle.inverse_transform(as_rows(check_rows(X)), context))
 
+    @available_if(_needs_metric("novelty", "geodesic"))
+    def novelty(self, X: Data) -> NDArray[np.float64]:
+        """How far each row lies from the row that is rebuilt from its place.
+
+        Rows of a kind that the fit did not see score high. Judge the scores against those of the
+        training rows.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Euclidean distances, between rows as `inverse_transform` gives them.
+        """
+        self._require_fitted()
+        if self._metric == "precomputed":
+            raise ValueError("The model was fitted on distances, so it has no rows to rebuild.")
+        rows = as_rows(self._check_rows(X, reset=False))
+        with running(self.n_jobs, self.verbose) as context:
+            return np.asarray(self._handle.novelty(rows, context))
+
+    def to_onnx(self, path: FilePath, *, dtype: Any = "float32") -> None:
+        """Write `transform` as an ONNX model, with its scaling. This needs the extra ``onnx``.
+
+        The input ``X`` has any number of rows, and the output is called ``embedding``. The metric
+        must be "euclidean", "cosine" or "geodesic".
+
+        Parameters
+        ----------
+        path : str or path-like
+        dtype : {"float32", "float64"}, default="float32"
+            Of the input and the output.
+        """
+        self._require_fitted()
+        if self._metric not in ("euclidean", "cosine", "geodesic"):
+            raise ValueError(
+                f"A model with metric={self._metric!r} cannot be written as ONNX; only one on "
+                "Euclidean or cosine rows can. Use save."
+            )
+        check_choice("dtype", np.dtype(dtype).name, ["float32", "float64"])
+        from lowdim._estimators.nndp.to_onnx import write_onnx
+
+        write_onnx(self, path, np.dtype(dtype))
+
     def score(self, X: Data, y: None = None) -> float:
         """Minus the distance error of the map of `X`, so that higher is better.
 
@@ -256,8 +303,8 @@ class NNDP(NndpState):
                     table.require_connected()
                 X = table.values
             else:
-                X = self._check_rows(X, reset=start is None, min_rows=2)
-            warn_of_blank_rows(X, self.metric)
+                X, names = self._check_rows(X, reset=start is None, min_rows=2), row_names(X)
+                warn_of_blank_rows(X, self.metric, names=names)
             weights = check_weights(sample_weight, X.shape[0])
             rows = as_rows(X)
             if precomputed:

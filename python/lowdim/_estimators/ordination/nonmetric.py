@@ -64,6 +64,8 @@ class NonMetricMDS(Ordination):
     n_agreeing_ : int
         The starts that reached this map, to 2% of its radius after a rotation. At 1 it was found
         only once, and more starts may find a better one.
+    degenerate_ : bool
+        Whether the stress is near 0 only because the map has collapsed or is not fixed. It warns.
     n_iter_ : int
         Of the best start.
     plan_ : dict
@@ -87,6 +89,7 @@ class NonMetricMDS(Ordination):
         "stress_": Value(float),
         "start_stresses_": Array("float64", ("starts",)),
         "n_agreeing_": Value(int),
+        "degenerate_": Value(bool),
         "n_iter_": Value(int),
         "_metric": Value(str),
         # As `NonMetricModel` of lowdim/ordination.hpp describes it.
@@ -145,7 +148,9 @@ class NonMetricMDS(Ordination):
             self.start_stresses_: NDArray[np.float64] = parts["start_stresses"]
             self.n_agreeing_: int = parts["n_agreeing"]
             self.n_iter_: int = parts["n_iter"]
-        if self.stress_ < _SUSPICIOUS_STRESS and (cause := self._degeneracy(parts)):
+            cause = self._degeneracy(parts) if self.stress_ < _SUSPICIOUS_STRESS else None
+            self.degenerate_ = cause is not None
+        if cause:
             warnings.warn(
                 f"The stress is nearly 0 because the map is degenerate: {cause}, or use PCoA.",
                 stacklevel=2,

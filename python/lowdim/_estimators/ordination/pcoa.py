@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from lowdim import _core, metrics
 from lowdim._estimators.kept_rows import KEPT_ROWS, kept_attributes
 from lowdim._estimators.ordination.base import Ordination
-from lowdim._io.fields import Array, Value
+from lowdim._io.fields import Array, Field, Value
 from lowdim._runtime.context import running
 from lowdim._validation.distances import DistanceTable
 from lowdim._validation.parameters import check_choice, check_integer, draw_seed
@@ -19,7 +19,7 @@ from lowdim._validation.rows import Data, as_rows
 
 _SCORED_ROWS = 5000
 #: `PcoaModel` of lowdim/ordination.hpp, in its order.
-_MODEL = {
+_MODEL: dict[str, Field] = {
     "_metric": Value(str),
     "_unit": Value(float),
     "_shift": Value(float),

@@ -40,8 +40,13 @@ def read_arrow(path: Path) -> Table:
             parts.update(names[-vectors.shape[1] :])
     table = Table(names, columns, counting(stored.num_rows))
     # A plain range is described in the metadata, and is no column.
-    levels = (stored.schema.pandas_metadata or {}).get("index_columns", [])
+    metadata = stored.schema.pandas_metadata or {}
+    levels = metadata.get("index_columns", [])
     index = [name for name in levels if name in names]
+    # Parquet gives categories of numbers back as numbers.
+    text |= {
+        c["field_name"] for c in metadata.get("columns", []) if c["pandas_type"] == "categorical"
+    }
     table = replace(table, id=next(iter(index), None), aside=frozenset(index))
     return replace(table, text=frozenset(text), vectors=frozenset(parts))
 

@@ -1,0 +1,132 @@
+"""The page's columns, compressed, as many as its size allows."""
+
+import base64
+import json
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import to_hex
+from numpy.typing import NDArray
+from scipy import sparse
+
+from lowdim._explain import effect_sizes
+from lowdim._validation.frames import Categories, Column, Frame
+from lowdim.plot._colors import Classes, row_colors
+
+#: A browser holds each number of these in memory, and reads them all for a lasso.
+MOST_NUMERIC_COLUMNS = 500
+MOST_NUMBERS = 20_000_000
+#: More columns than this are a matrix, whose small counts are no classes.
+MOST_NAMED_COLUMNS = 50
+#: A colour scale is drawn in so many steps.
+N_SHADES = 32
+
+Packed = dict[str, Any]
+
+
+def packed(values: NDArray[Any] | list[Any]) -> Packed:
+    """An array's bytes or a list's JSON, deflated, as page.js unpacks it."""
+    if isinstance(values, list):
+        kind, content = "json", json.dumps(values, separators=(",", ":")).encode()
+    else:
+        kind, content = values.dtype.name, values.astype(values.dtype.newbyteorder("<")).tobytes()
+    return {"type": kind, "bytes": base64.b64encode(zlib.compress(content, 6)).decode()}
+
+
+def size_of(column: Packed) -> int:
+    return len(json.dumps(column))
+
+
+def pack_column(name: str, column: Column, kind: str | None = "auto", cmap: Any = None) -> Packed:
+    """With how it colours the map, unless `kind` is None."""
+    if isinstance(column, Categories) and not column.has_few_levels():
+        cells = {"kind": "text", "cells": packed(column.cells().tolist())}
+    elif isinstance(column, Categories):
+        codes = packed(column.codes.astype(np.min_scalar_type(-1 - len(column.levels))))
+        cells = {"kind": "category", "cells": codes, "levels": packed(column.levels)}
+    else:
+        # Single precision shows 6 digits, so it is for numbers that came in it or have no more.
+        with np.errstate(over="ignore"):
+            single = column.astype(np.float32)
+        is_small = np.abs(np.log10(np.abs(column[np.isfinite(column) & (column != 0)]))) < 6
+        is_single = column.dtype == np.float32 or (len(column) > 20_000 and is_small.all())
+        cells = {"kind": "number", "cells": packed(single if is_single else column.astype(float))}
+    return {"name": name, **cells, "colors": kind and _coloring(column, kind, cmap)}
+
+
+def pack_columns(
+    frames: Sequence[Frame], points: NDArray[Any], room: int, cmap: Any
+) -> tuple[list[Packed], list[str]]:
+    """The columns that fit into `room` bytes, and notes on the others. Text comes first."""
+    columns, notes, absent = [], [], []
+    texts = [(f.names[at], column) for f in frames for at, column in f.categories.items()]
+    for name, column in sorted(texts, key=lambda text: not text[1].has_few_levels()):
+        kind = "auto" if column.has_few_levels() else None
+        pack, length = pack_column(name, column, kind, cmap), 0
+        while size_of(pack) > 0.8 * room and kind is None and not 0 < length < 40:
+            longest = length or max(map(len, column.levels))
+            length = max(1, int(longest * min(0.7, 0.8 * room / size_of(pack))))
+            cut = [cell[:length] + "…" * (len(cell) > length) for cell in column.levels]
+            pack = pack_column(name, Categories(cut, column.codes), kind)
+        if size_of(pack) > room:
+            absent.append(name)
+            continue
+        notes += [f"Column {name!r} is cut to {length:,} characters."] if length else []
+        room -= size_of(pack)
+        columns.append(pack)
+    notes += [f"There is no room for {', '.join(map(repr, absent))}."] if absent else []
+
+    n_numeric = sum(len(frame.numeric) for frame in frames)
+    most = min(MOST_NUMERIC_COLUMNS, MOST_NUMBERS // len(points))
+    kept: list[tuple[tuple[int, int], Packed]] = []
+    is_tight = n_numeric > most or 11 * n_numeric * len(points) > room
+    for place, name, values, kind in _numeric_columns(frames, points if is_tight else None, most):
+        if (room := room - size_of(pack := pack_column(name, values, kind, cmap))) < 0:
+            break
+        kept.append((place, pack))
+    if len(kept) < n_numeric:
+        notes.append(
+            f"Of {n_numeric:,} columns of numbers, the page holds the {len(kept):,} that vary most "
+            "across the map."
+        )
+    return columns + [pack for _, pack in sorted(kept, key=lambda entry: entry[0])], notes
+
+
+def _numeric_columns(
+    frames: Sequence[Frame], points: NDArray[Any] | None, most: int
+) -> Iterator[tuple[tuple[int, int], str, NDArray[Any], str]]:
+    """Each one's place, name, values and kind of colour. With `points`, the most telling first."""
+    places = [(number, at) for number, f in enumerate(frames) for at in range(len(f.numeric))]
+    if points is not None and places:
+        scores = np.concatenate([_variation(f, points) for f in frames if f.numeric])
+        places = [places[at] for at in np.argsort(-scores, kind="stable")]
+    matrices = [f.numbers.tocsc() if sparse.issparse(f.numbers) else f.numbers for f in frames]
+    names = [[frame.names[at] for at in frame.numeric] for frame in frames]
+    for number, at in places[:most]:
+        values = matrices[number][:, [at]]
+        values = (values.toarray() if sparse.issparse(values) else values)[:, 0]
+        kind = "scale" if len(names[number]) > MOST_NAMED_COLUMNS else "auto"
+        yield (number, at), names[number][at], values, kind
+
+
+def _variation(frame: Frame, points: NDArray[Any]) -> NDArray[np.float64]:
+    """How far each column sets some region of the map apart, on a grid of 6 by 6 quantiles."""
+    x, y = (6 * np.argsort(np.argsort(axis)) // len(points) for axis in points.T)
+    names = [frame.names[at] for at in frame.numeric]
+    effects = np.abs(effect_sizes(frame.numbers, 6 * x + y, 36, names)[0])
+    shares = np.bincount(6 * x + y, minlength=36)[:, None] / len(points)
+    return np.nansum(shares * np.minimum(effects, 10) ** 2, axis=0)
+
+
+def _coloring(column: Column, kind: str, cmap: Any) -> Packed:
+    colors = row_colors(column, len(column), kind, cmap)
+    if isinstance(colors, Classes):
+        codes = packed(colors.codes.astype(np.uint8))
+        return {"names": colors.names, "palette": list(map(to_hex, colors.palette)), "codes": codes}
+    palette = colors.scale.get_cmap()((np.arange(N_SHADES) + 0.5) / N_SHADES)
+    return {
+        "range": list(map(float, colors.scale.get_clim())),
+        "palette": list(map(to_hex, palette)),
+    }
