@@ -15,6 +15,7 @@ from measure import Job, measure
 from report import cell, ratio, table
 
 PACKAGES = ["numpy", "scipy", "scikit-learn", "torch", "s_gd2", "tapkee", "faiss-cpu", "pykdtree"]
+PACKAGES += ["umap-learn", "pacmap", "openTSNE", "pynndescent", "hnswlib", "usearch"]
 
 
 def _version(package: str) -> str:
@@ -72,6 +73,7 @@ def kernels(settings: Settings) -> Iterator[str]:
     n_placed, n_factored = settings.size(60_000, 1000), settings.size(200_000, 2000)
     cached, recomputed = rates("pairs", n_paired, "--cols", 50, "--repeats", 20)
     (searching,) = rates("neighbors", n_searched, "--cols", 128)
+    repelling, _, attracting = rates("forces", settings.size(70_000, 1000))
     factoring, solving = rates("factors", n_factored)
     # The default encoder multiplies by its basis, two hidden layers, the neck and the linear path.
     placed = ratio(2e-9 * n_placed * 64 * (784 + 132), measure(placing, n_placed, 784).seconds)
@@ -89,6 +91,8 @@ def kernels(settings: Settings) -> Iterator[str]:
             1e-3 * searching * n_searched * 128,
             floats,
         ),
+        ("NeighborMap: the repulsion of pairs of points", repelling, floats),
+        ("NeighborMap: the attraction along edges", attracting, memory),
         (f"Sparse Cholesky factor, a sheet of {n_factored:,}", factoring, doubles),
         ("Solves with that factor, four at once", solving, memory),
     ]

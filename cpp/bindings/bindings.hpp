@@ -18,6 +18,7 @@ using WithoutGil = py::call_guard<py::gil_scoped_release>;
 void bind_base(py::module_& module);
 void bind_metrics(py::module_& module);
 void bind_nndp(py::module_& module);
+void bind_neighbor_map(py::module_& module);
 void bind_neighbors(py::module_& module);
 void bind_ordination(py::module_& module);
 void bind_spectral(py::module_& module);

@@ -5,6 +5,7 @@ PYBIND11_MODULE(_core, module) {
   bind_base(module);
   bind_metrics(module);
   bind_nndp(module);
+  bind_neighbor_map(module);
   bind_neighbors(module);
   bind_ordination(module);
   bind_spectral(module);

@@ -7,6 +7,7 @@ from lowdim._estimators.graph.isomap import Isomap
 from lowdim._estimators.graph.locally_linear import LocallyLinearEmbedding
 from lowdim._estimators.load import load
 from lowdim._estimators.neighbor_index import NeighborIndex
+from lowdim._estimators.neighbor_map import NeighborMap
 from lowdim._estimators.nndp.estimator import NNDP
 from lowdim._estimators.ordination.nonmetric import NonMetricMDS
 from lowdim._estimators.ordination.pcoa import PCoA
@@ -23,6 +24,7 @@ __all__ = [
     "LaplacianEigenmaps",
     "LocallyLinearEmbedding",
     "NeighborIndex",
+    "NeighborMap",
     "NonMetricMDS",
     "PCoA",
     "TableEncoder",

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from lowdim import _core
 from lowdim._runtime.context import running
+from lowdim._validation.distances import distances_to, read_distances
 from lowdim._validation.metric import warn_of_blank_rows
 from lowdim._validation.parameters import check_integer
 from lowdim._validation.rows import Data, as_rows, check_rows
@@ -54,8 +55,13 @@ def nearest_neighbors(
     ([1.0, 1.0, 2.0], [1, 0, 1])
     """
     options = search_options(n_neighbors, metric, exact)
-    points = check_rows(X)
-    others = None if queries is None else check_rows(queries, name="queries")
+    if metric == "precomputed":
+        table = read_distances(X)
+        points = table.values
+        others = None if queries is None else distances_to(queries, table.names, True)
+    else:
+        points = check_rows(X)
+        others = None if queries is None else check_rows(queries, name="queries")
     warn_of_blank_rows(points, metric)
     with running(n_jobs) as context:
         index = _core.NeighborIndex(as_rows(points), options, context)

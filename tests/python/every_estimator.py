@@ -16,6 +16,8 @@ _ESTIMATORS = {
     "nndp-cosine": lambda: lowdim.NNDP(metric="cosine", **_QUICK),
     "nndp-geodesic": lambda: lowdim.NNDP(metric="geodesic", **_QUICK),
     "nndp-precomputed": lambda: lowdim.NNDP(metric="precomputed", **_QUICK),
+    "neighbor-map": lambda: lowdim.NeighborMap(max_iter=40),
+    "neighbor-map-precomputed": lambda: lowdim.NeighborMap(metric="precomputed", max_iter=40),
     "pcoa": lambda: lowdim.PCoA(metric="manhattan"),
     "pcoa-landmarks": lambda: lowdim.PCoA(n_landmarks=40),
     "pcoa-precomputed": lambda: lowdim.PCoA(metric="precomputed", correction="lingoes"),

@@ -131,9 +131,10 @@ def fit_under_rising_caps(name):
     size = psutil.Process().memory_info().vms
     resource.setrlimit(resource.RLIMIT_AS, (size, resource.RLIM_INFINITY))
     ballast = []  # Takes what earlier tests freed, which the cap would not count.
-    with suppress(MemoryError):
-        while True:
-            ballast.append(np.empty(1 << 12))
+    for _ in range(64):  # After each failure, malloc turns to another of its arenas.
+        with suppress(MemoryError):
+            while True:
+                ballast.append(np.empty(1 << 12))
     for n_failures in range(30):
         cap = size + int(2**17 * 1.5**n_failures)
         resource.setrlimit(resource.RLIMIT_AS, (cap, resource.RLIM_INFINITY))

@@ -26,6 +26,7 @@ HEIGHTS = {
     "extend": 8,
     "nndp": 9,
     "spectral": 9,
+    "neighbor_map": 10,
 }
 #: The folder that implements each public header.
 HOMES = {
@@ -40,6 +41,7 @@ HOMES = {
     "prepare": ["whitening"],
     "extend": ["atlas"],
     "spectral": ["spectral"],
+    "neighbor_map": ["neighbor_map"],
 }
 
 

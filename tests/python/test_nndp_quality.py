@@ -12,7 +12,7 @@ from sklearn.preprocessing import normalize
 
 from lowdim import NNDP, reference
 from lowdim.datasets import chained_rings, twisted_band
-from lowdim.metrics import distance_error
+from lowdim.metrics import distance_error, trustworthiness
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -216,3 +216,14 @@ def test_sparse_rows_too_many_to_make_dense():
     Y = embed(X, hidden_layer_sizes=8)
     centres = [Y[topic::3].mean(axis=0) for topic in range(3)]
     np.testing.assert_allclose(pdist(centres), np.sqrt(52), rtol=0.05)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("n_far", [36, 150])
+def test_far_rows_leave_the_map_of_the_others_as_good(n_far):
+    X = load_digits().data
+    far = 1e6 * np.random.default_rng(0).normal(size=(n_far, 64))
+    plain, mixed = (NNDP(random_state=0).fit_transform(rows) for rows in (X, np.r_[X, far]))
+    found = trustworthiness(X, mixed[: len(X)])
+    assert found > trustworthiness(X, plain) - 0.01
+    assert np.linalg.norm(mixed[len(X) :], axis=1).min() > 1e6

@@ -33,7 +33,10 @@ def results():
     }
     # Training carries rounding far, so a network is judged by its first loss. The geodesic one has
     # been trained on the unrolled rows by then; Isomap has the same paths.
-    for name in sorted(set(NAMES) - {"nndp-geodesic"}):
+    # NeighborMap's descent carries it as far, so it takes one step, from a given start.
+    first = lowdim.NeighborMap(max_iter=1, init=sheet(501)[:, :2], random_state=0).fit(sheet(501))
+    found["divergence"] = first.kl_divergence_
+    for name in sorted(set(NAMES) - {"nndp-geodesic", "neighbor-map", "neighbor-map-precomputed"}):
         model = fitted(name)
         is_network = isinstance(model, lowdim.NNDP)
         found[name] = model.loss_curve_[0] if is_network else model.transform(inputs(name)[1])

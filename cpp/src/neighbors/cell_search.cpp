@@ -133,6 +133,33 @@ std::vector<CellSearch::Need> CellSearch::needs(const RowIds& ids, const Neighbo
   return all;
 }
 
+void CellSearch::measure_candidates(const Queries& queries, IdRange run,
+                                    const RowMajor<RowId>& points, Neighbors& found) const {
+  // Candidates that are the same point are measured together, so that it is fetched once.
+  const Index count = points.cols();
+  const RowId n_buckets = run.size() < 16 ? 1 : 2048;
+  RowIds buckets(points.data(), points.data() + points.size());
+  for (RowId& bucket : buckets) bucket &= n_buckets - 1;
+  RowId fetched = -1;
+  PairKeys measure(queries.rows, points_, factor_);
+  Matrix measured(run.size(), count);
+  const RowIds pairs = Runs(buckets, measured.size()).order;
+  for (Index at = 0; at < measured.size(); ++at) {
+    const RowId ahead = points.data()[pairs[std::min(at + 8, measured.size() - 1)]];
+    if (ahead >= 0 && ahead != fetched) measure.prefetch(fetched = ahead);
+    const RowId pair = pairs[at];
+    const RowId row = pair / static_cast<RowId>(count);
+    const RowId point = points.data()[pair];
+    const bool is_other = point >= 0 && (queries.own.empty() || point != queries.own[run[row]]);
+    measured.data()[pair] = is_other ? measure(run[row], point) : std::nan("");
+  }
+  for (Index row = 0; row < run.size(); ++row) {
+    Shortlist best(found, run[row]);
+    best.clear();
+    for (Index at = 0; at < count; ++at) best.offer(measured(row, at), points(row, at));
+  }
+}
+
 Index CellSearch::search_run(const Queries& queries, IdRange run, const RowIds& cells,
                              const Effort& effort, Neighbors& found) const {
   const RowIds ids(run.begin(), run.end());
@@ -172,17 +199,7 @@ Index CellSearch::search_run(const Queries& queries, IdRange run, const RowIds& 
     }
   }
 
-  PairKeys measure(queries.rows, points_, factor_);
-  for (Index row = 0; row < run.size(); ++row) {
-    const RowId own = queries.own.empty() ? -1 : queries.own[run[row]];
-    const RowId* list = lists.ids + row * step;
-    Shortlist best(found, run[row]);
-    best.clear();
-    for (Index at = 0; at < effort.n_candidates && list[at] >= 0; ++at) {
-      if (at + 3 < effort.n_candidates && list[at + 3] >= 0) measure.prefetch(list[at + 3]);
-      if (list[at] != own) best.offer(measure(run[row], list[at]), list[at]);
-    }
-  }
+  measure_candidates(queries, run, candidates.middleCols(kCellPanel, effort.n_candidates), found);
   return n_scanned;
 }
 

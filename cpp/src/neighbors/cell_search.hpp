@@ -47,6 +47,10 @@ class CellSearch final : public NeighborIndex::Method {
   /// each scanned, on average.
   double search_points(const RowIds& ids, Neighbors& found, const Context& context) const;
 
+  /// Turns the lists that `search_points` has found into the true ones. The metric must have a
+  /// square key, since the projected distances then rule out most points.
+  void correct(const RowIds& ids, Neighbors& found, const Context& context) const;
+
  private:
   struct Cell {
     Index first_panel = 0;
@@ -68,6 +72,8 @@ class CellSearch final : public NeighborIndex::Method {
                                    const Context& context) const;
   kernels::CellPoints cell_points(RowId cell, Index n_candidates) const;
   double search_queries(const Queries& queries, Neighbors& found, const Context& context) const;
+  void measure_candidates(const Queries& queries, IdRange run, const RowMajor<RowId>& points,
+                          Neighbors& found) const;
   /// Returns the pairs that it scanned.
   Index search_run(const Queries& queries, IdRange run, const RowIds& cells, const Effort& effort,
                    Neighbors& found) const;

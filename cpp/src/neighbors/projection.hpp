@@ -22,6 +22,7 @@ class Projection {
   Projection(const Rows& points, Index n_axes, double least_variance, std::uint64_t seed,
              const Context& context);
 
+  double scale() const { return scale_; }
   bool is_lossy() const { return axes_.size() > 0; }
   Index width() const { return is_lossy() ? axes_.cols() : centre_.size(); }
 

@@ -33,14 +33,15 @@ Matrix varied_sample(const Rows& rows, const WeightedRows& selection, Index coun
 }
 
 /// The radius that 99% of the rows that are off centre stay within, and never the largest of many.
+/// Up to a tenth of the rows may be far, and do not count.
 double bulk_radius(const Vector& radii) {
   std::vector<double> positive;
   std::copy_if(radii.begin(), radii.end(), std::back_inserter(positive),
                [](double radius) { return radius > 0; });
-  const auto count = static_cast<Index>(positive.size());
-  const Index rank = count < 4 ? count - 1 : count - 2 - count / 100;
-  std::nth_element(positive.begin(), positive.begin() + rank, positive.end());
-  return positive[rank];
+  std::sort(positive.begin(), positive.end());
+  const double limit = kFar * positive[positive.size() * 9 / 10];
+  const Index count = std::upper_bound(positive.begin(), positive.end(), limit) - positive.begin();
+  return positive[count < 4 ? count - 1 : count - 2 - count / 100];
 }
 
 /// Sets all but the basis, and returns the sampled rows within reach, after step 1.

@@ -84,8 +84,15 @@ void choose_learnable(FitRows& rows, const NndpModel& model, Targets targets,
                       const Context& context) {
   const bool by_paths = targets == Targets::paths;
   rows.learnable = by_paths ? rows.selection.sample(kGraphRows, Random(0)) : rows.selection;
-  if (!by_paths && model.metric.definition().form != MetricForm::sum) return;
   const InputScaler scaler(model, rows.viewed);
+  // Far rows are shortened. A few then teach the network their directions, and many would draw it
+  // away from the rest. Paths and sums see their whole length, so even one would.
+  const bool is_shortened = !by_paths && model.metric.definition().form != MetricForm::sum;
+  Index n_allowed = is_shortened ? 2 + rows.selection.size() / 2000 : 0;
+  if (is_shortened) {
+    const RowIds sample = rows.selection.sample(4 * scaler.chunk(), Random(0)).ids;
+    if (scaler.scale(sample.data(), static_cast<Index>(sample.size())).excess.isZero(0)) return;
+  }
   Vector excess(rows.learnable.size());
   context.parallel_for(excess.size(), scaler.chunk(), [&](Index begin, Index end) {
     excess.segment(begin, end - begin) =
@@ -93,7 +100,7 @@ void choose_learnable(FitRows& rows, const NndpModel& model, Targets targets,
   });
   RowIds near;
   for (RowId at = 0; at < excess.size(); ++at) {
-    if (excess[at] == 0) near.push_back(at);
+    if (excess[at] == 0 || n_allowed-- > 0) near.push_back(at);
   }
   require(near.size() >= 2, "Fewer than 2 rows lie within the range that the model was fitted on.");
   rows.learnable = rows.learnable.subset(near);

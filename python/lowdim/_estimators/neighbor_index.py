@@ -13,7 +13,7 @@ from lowdim._estimators.kept_rows import KEPT_ROWS, kept_attributes, kept_rows
 from lowdim._io.fields import Record
 from lowdim._runtime.context import running
 from lowdim._validation.dask_arrays import is_dask_array
-from lowdim._validation.metric import warn_of_blank_rows
+from lowdim._validation.metric import METRICS, warn_of_blank_rows
 from lowdim._validation.parameters import check_choice, check_integer, draw_seed
 from lowdim._validation.rows import Data, as_rows
 from lowdim._validation.search import MAX_NEIGHBORS, search_options, warn_of_low_recall
@@ -188,6 +188,14 @@ class NeighborIndex(Estimator):
         offsets = np.arange(0, indices.size + 1, indices.shape[1])
         shape = (len(indices), self.n_samples_fit_)
         return sparse.csr_matrix((values.ravel(), indices.ravel(), offsets), shape=shape)
+
+    def _check_fields(self) -> None:
+        if self._options.keys() != {"n_neighbors", "metric", "exact", "seed"}:
+            raise ValueError("its options are not those of an index.")
+        check_integer("n_neighbors", self._options["n_neighbors"], 1, MAX_NEIGHBORS)
+        check_integer("seed", self._options["seed"], 0)
+        check_choice("metric", self._options["metric"], METRICS)
+        check_choice("exact", self._options["exact"], ["auto", "always", "never"])
 
     def _open(self) -> _core.NeighborIndex:
         points = kept_rows(self)

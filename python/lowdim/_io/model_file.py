@@ -53,8 +53,9 @@ def reading_sections(path: FilePath) -> Iterator[dict[str, Section]]:
 
 
 def _as_json(value: object) -> object:
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
+    if hasattr(value, "__array__"):
+        array = np.asarray(value)
+        return np.where(array != array, None, array.astype(object)).tolist()  # JSON has no NaN.
     if isinstance(value, range):
         return list(value)
     if callable(value) or isinstance(value, np.random.RandomState):

@@ -8,6 +8,7 @@ from lowdim._validation.metric import ROW_METRICS
 
 #: The estimator behind each name, and the parameters that the name fixes.
 METHODS: dict[str, tuple[str, dict[str, str]]] = {
+    "neighbor-map": ("NeighborMap", {}),
     "nndp": ("NNDP", {}),
     "affine-lle": ("AffineLLE", {}),
     "standard-lle": ("AffineLLE", {"method": "standard"}),
@@ -30,6 +31,8 @@ PARAMETERS = {
     "metric": ", ".join(ROW_METRICS) + "; nndp also takes geodesic",
     "max_iter": "the limit on iterations",
     "tol": "the tolerance at which they end",
+    "separation": "neighbor-map: the gaps between clusters; 1 is t-SNE, and 4 is like UMAP",
+    "distance_weight": "neighbor-map: how much the overall layout counts",
     "network": "nndp: fast or paper",
     "hidden_layer_sizes": "nndp: such as 128,64",
     "weighting": "nndp: sammon, to favour small distances",

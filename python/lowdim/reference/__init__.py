@@ -1,6 +1,7 @@
-"""The two methods in NumPy alone, short enough to read beside their papers."""
+"""Three methods in NumPy alone, short enough to read beside their papers."""
 
 from lowdim.reference._affine_lle import AffineLLE
+from lowdim.reference._neighbor_map import NeighborMap
 from lowdim.reference._nndp import NNDP
 
-__all__ = ["NNDP", "AffineLLE"]
+__all__ = ["NNDP", "AffineLLE", "NeighborMap"]

@@ -81,6 +81,17 @@ inline unsigned at_most_bits(Vec<float> a, Vec<float> b) {
 #endif
 }
 
+/// 1 / values, to at least 11 bits.
+inline Vec<float> rough_reciprocal(Vec<float> values) {
+#if LOWDIM_VECTOR_BYTES == 64 && defined(__AVX512F__)
+  return _mm512_maskz_rcp14_ps(0xffff, values);
+#elif LOWDIM_VECTOR_BYTES == 32 && defined(__AVX__)
+  return _mm256_rcp_ps(values);
+#else
+  return 1 / values;
+#endif
+}
+
 /// For numbers or vectors.
 template <class Value>
 inline Value smaller(Value a, Value b) {

@@ -1,0 +1,63 @@
+#include "lowdim/neighbor_map.hpp"
+
+#include "options.hpp"
+
+namespace lowdim::bindings {
+namespace {
+
+NeighborMapFit fit_map(const Rows& rows, const py::dict& chosen, const Context& context) {
+  NeighborMapOptions options;
+  OptionReader given(chosen);
+  given.read("n_components", options.n_components);
+  given.read("n_neighbors", options.n_neighbors);
+  given.read("metric", options.metric);
+  given.read("separation", options.separation);
+  given.read("distance_weight", options.distance_weight);
+  given.read("label_weight", options.label_weight);
+  given.read("labels", options.labels);
+  given.read("init", options.init);
+  given.read("neighbors", options.neighbors);
+  given.read("max_iter", options.max_iter);
+  given.read("seed", options.seed);
+  given.finish();
+  const py::gil_scoped_release released;
+  return fit_neighbor_map(rows, options, context);
+}
+
+py::dict map_results(const NeighborMapFit& fit) {
+  const NeighborMapParts& parts = fit.map.parts();
+  py::dict out;
+  out["places"] = parts.places;
+  out["distinct"] = py::array(py::ssize_t(parts.distinct.size()), parts.distinct.data());
+  out["spacings"] = parts.spacings;
+  out["n_neighbors"] = parts.n_neighbors;
+  out["divergence"] = fit.divergence;
+  out["neighbor_recall"] = fit.neighbor_recall;
+  out["n_iter"] = fit.n_iter;
+  out["plan"] = plan_dict(fit.plan);
+  return out;
+}
+
+NeighborMap open_map(const Rows* rows, const std::string& metric, Index n_neighbors,
+                     std::uint64_t seed, Matrix places, RowIds distinct, Vector spacings) {
+  return {rows ? *rows : Rows(),
+          {Metric(metric), n_neighbors, seed, std::move(places), std::move(distinct),
+           std::move(spacings)}};
+}
+
+}  // namespace
+
+void bind_neighbor_map(py::module_& module) {
+  py::class_<NeighborMap>(module, "NeighborMap")
+      .def(py::init(&open_map), py::keep_alive<1, 2>())
+      .def("transform", &NeighborMap::transform, WithoutGil())
+      .def("novelty", &NeighborMap::novelty, WithoutGil())
+      .def("score", &NeighborMap::score, WithoutGil())
+      .def("inverse_transform", &NeighborMap::inverse_transform, WithoutGil());
+  py::class_<NeighborMapFit>(module, "NeighborMapFit")
+      .def(py::init(&fit_map), py::keep_alive<1, 2>())
+      .def_readonly("map", &NeighborMapFit::map)
+      .def("results", &map_results);
+}
+
+}  // namespace lowdim::bindings

@@ -1,0 +1,121 @@
+#include <cmath>
+
+#include "base/random.hpp"
+#include "check.hpp"
+#include "neighbor_map/divergence.hpp"
+#include "neighbor_map/graph.hpp"
+
+using namespace lowdim;
+using namespace lowdim::neighbor_map;
+
+namespace {
+
+/// Clumps of several sizes, as on a finished map.
+MatrixF clumped_map(Index count, Index n_axes, double radius) {
+  Random random(3);
+  const Matrix centres = radius * random.matrix(12, n_axes);
+  MatrixF map(count, n_axes);
+  for (Index row = 0; row < count; ++row) {
+    const Index clump = row % centres.rows();
+    for (Index c = 0; c < n_axes; ++c) {
+      const double spread = 0.02 * radius * static_cast<double>(1 + clump);
+      map(row, c) = static_cast<float>(centres(clump, c) + spread * random.normal());
+    }
+  }
+  return map;
+}
+
+/// Returns the sum of q.
+double exact_repulsion(const Matrix& map, Matrix& forces) {
+  forces.setZero(map.rows(), map.cols());
+  const double* at = map.data();
+  const Index m = map.cols();
+  double total = 0;
+  for (Index a = 0; a < map.size(); a += m) {
+    for (Index b = 0; b < a; b += m) {
+      double square = 1;
+      for (Index c = 0; c < m; ++c) square += (at[a + c] - at[b + c]) * (at[a + c] - at[b + c]);
+      total += 2 / square;
+      for (Index c = 0; c < m; ++c) {
+        forces.data()[a + c] += (at[a + c] - at[b + c]) / square / square;
+        forces.data()[b + c] -= (at[a + c] - at[b + c]) / square / square;
+      }
+    }
+  }
+  return total;
+}
+
+}  // namespace
+
+TEST(the_tree_is_near_the_sums_over_all_pairs) {
+  for (const auto& [count, radius] : {std::pair{5, 3.0}, {300, 0.3}, {4500, 40.0}}) {
+    for (const Index n_axes : {1, 2, 3}) {
+      const MatrixF map = clumped_map(count, n_axes, radius);
+      Matrix exact;
+      const double total = exact_repulsion(map.cast<double>(), exact);
+      Repulsion tree(count, n_axes, plan_map(count, {}).schedule.opening);
+      MatrixF forces;
+      CHECK_AT_MOST(std::abs(tree.sum(map, forces, Context(2)) / total - 1), 0.01);
+      CHECK_AT_MOST((forces.cast<double>() - exact).norm() / exact.norm(), 0.05);
+    }
+  }
+}
+
+TEST(a_stale_tree_is_as_exact) {
+  MatrixF map = clumped_map(1000, 2, 30);
+  Repulsion tree(map.rows(), 2, plan_map(map.rows(), {}).schedule.opening);
+  MatrixF forces;
+  tree.sum(map, forces, Context());
+  map = map.colwise().reverse().eval();
+  Matrix exact;
+  const double total = exact_repulsion(map.cast<double>(), exact);
+  CHECK_AT_MOST(std::abs(tree.sum(map, forces, Context()) / total - 1), 0.01);
+  CHECK_AT_MOST((forces.cast<double>() - exact).norm() / exact.norm(), 0.05);
+}
+
+TEST(probabilities_have_the_perplexity) {
+  for (const double scale : {1e-200, 1.0, 1e200}) {
+    Vector weights = scale * Vector::LinSpaced(30, 1, 4).array().pow(5);
+    to_probabilities(weights, 2, 0.7);
+    CHECK_AT_MOST(std::abs(weights.sum() - 1), 1e-12);
+    CHECK_AT_MOST(std::abs(std::exp(-(weights.array() * weights.array().log()).sum()) - 21), 0.01);
+  }
+}
+
+TEST(the_divergence_and_its_gradient_are_those_of_t_sne) {
+  const Context context(2);
+  for (const auto& [count, n_axes] : {std::pair{7, 2}, {130, 1}, {301, 2}, {257, 3}}) {
+    const Matrix rows = Random(1).matrix(count, 12);
+    Adjacency graph = as_graph(NeighborIndex(rows, context).search_self(5, context));
+    to_probabilities(graph, 2, 0.7, context);
+    Matrix p = Matrix::Zero(count, count);
+    for (Index row = 0; row < count; ++row) {
+      p(row, RowIds(graph.row(row).begin(), graph.row(row).end())) =
+          graph.row_values(row).transpose();
+    }
+    p = (p + p.transpose()).eval() / (2 * count);
+
+    const MatrixF places = clumped_map(count, n_axes, 5);
+    const Matrix map = places.cast<double>();
+    Matrix expected;
+    const double total = exact_repulsion(map, expected);
+    expected *= -4 / total;
+    double value = 0;
+    for (Index a = 0; a < count; ++a) {
+      for (Index b = 0; b < count; ++b) {
+        if (p(a, b) == 0) continue;
+        const double q = 1 / (1 + (map.row(a) - map.row(b)).squaredNorm());
+        value += p(a, b) * std::log(p(a, b) * total / q);
+        expected.row(a) += 4 * p(a, b) * q * (map.row(a) - map.row(b));
+      }
+    }
+    const Affinities affinities = joint_affinities(graph, context);
+    Divergence divergence(affinities, n_axes, 0);
+    MatrixF gradient;
+    CHECK_AT_MOST(std::abs(divergence.evaluate(places, gradient, context).value - value), 1e-3);
+    CHECK_AT_MOST((gradient.cast<double>() - expected).norm() / expected.norm(), 1e-3);
+    MatrixF again;
+    divergence.slope(places, again, Context());
+    CHECK_AT_MOST((again - gradient).norm(), 1e-6 * gradient.norm());
+  }
+}

@@ -1,0 +1,60 @@
+#include <algorithm>
+
+#include "base/random.hpp"
+#include "check.hpp"
+#include "linalg/product.hpp"
+#include "neighbors/plan.hpp"
+
+using namespace lowdim;
+
+TEST(cells_find_the_recall_that_they_report) {
+  for (const auto& [name, n_cols] :
+       {std::pair{"euclidean", 21}, {"cosine", 200}, {"manhattan", 9}}) {
+    const Matrix points = product(Random(1).matrix(700, 6), Random(2).matrix(6, n_cols));
+    const Context context(3);
+    const NeighborIndex cells(points, {Metric(name), Exactness::never, 8}, context);
+    const NeighborIndex exact(points, {Metric(name), Exactness::always}, context);
+    const Neighbors found = cells.search_self(8, context);
+    const Vector last = (1 + 1e-9) * exact.search_self(8, context).distances.col(7);
+    const double recall = ((found.distances.colwise() - last).array() <= 0).cast<double>().mean();
+    CHECK(!cells.is_exact());
+    CHECK_AT_MOST(0.95, recall);
+    CHECK_AT_MOST(std::abs(cells.recall() - recall), 0.02);
+    CHECK(cells.search(points, 9, Context()).indices.rightCols(8) == found.indices);
+  }
+}
+
+TEST(an_inverted_index_equals_the_search_of_dense_rows) {
+  Matrix dense = Matrix::Zero(200, 600);
+  std::vector<std::int64_t> offsets{0};
+  RowIds columns;
+  std::vector<double> values;
+  Random random(4);
+  for (Index row = 0; row < dense.rows(); ++row) {
+    for (const RowId column : random.sample(dense.cols(), 1 + row % 7)) {
+      columns.push_back(column);
+      values.push_back(dense(row, column) = random.uniform());
+    }
+    offsets.push_back(static_cast<std::int64_t>(values.size()));
+  }
+  const Rows sparse = Rows(values.data(), 200, 600).sparse(offsets.data(), columns.data());
+  for (const char* name : {"euclidean", "cosine", "correlation"}) {
+    const Context context(2);
+    const NeighborIndex inverted(sparse, {Metric(name)}, context);
+    const Matrix expected =
+        NeighborIndex(dense, {Metric(name)}, context).search_self(6, context).distances;
+    CHECK(std::string(inverted.method_name()) == "inverted index");
+    CHECK_AT_MOST((inverted.search_self(6, context).distances - expected).norm(), 1e-10);
+  }
+}
+
+TEST(the_plan_approximates_only_many_wide_dense_rows) {
+  const auto has_cells = [](const PointFacts& facts) {
+    return plan_index(facts, {}).cells.has_value();
+  };
+  CHECK(has_cells({70'000, 784}));
+  CHECK(!has_cells({2000, 784}));
+  CHECK(!has_cells({70'000, 3}));
+  CHECK(!has_cells({70'000, 784, false, 0, 1}));
+  CHECK(plan_index({70'000, 50'000, true, 0.3}, {}).exact == ExactSearch::inverted);
+}
