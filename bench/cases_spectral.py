@@ -1,4 +1,4 @@
-"""AffineLLE and the other graph methods against their peers. All use 12 neighbours."""
+"""AffineLLE and the other graph methods against their peers. The peers use 12 neighbours."""
 
 import os
 from collections.abc import Iterator

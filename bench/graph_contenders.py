@@ -44,9 +44,8 @@ def _mapper(name: str, parameters: dict[str, Any]) -> Callable[[Array], Array]:
         return _tapkee
     owner, kind = name.split(".")
     module = {"lowdim": lowdim, "sklearn": manifold, "reference": reference}[owner]
-    return lambda X: getattr(module, kind)(**{"n_neighbors": NEIGHBORS} | parameters).fit_transform(
-        X
-    )
+    usual = {} if owner == "lowdim" else {"n_neighbors": NEIGHBORS}
+    return lambda X: getattr(module, kind)(**usual | parameters).fit_transform(X)
 
 
 def unroll(name: str, parameters: dict[str, Any], n_rows: int, noise: float = 0) -> Job:

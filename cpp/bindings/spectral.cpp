@@ -1,5 +1,6 @@
 #include "lowdim/spectral.hpp"
 
+#include "lowdim/projection.hpp"
 #include "options.hpp"
 
 namespace lowdim::bindings {
@@ -44,7 +45,21 @@ py::array_t<RowId> id_array(const RowIds& ids) {
   return py::array_t<RowId>(static_cast<Index>(ids.size()), ids.data());
 }
 
-py::dict embedding_dict(Embedding result) {
+py::dict result_dict(Projection result) {
+  py::dict out;
+  out["plan"] = plan_dict(result.plan);
+  out["places"] = std::move(result.places);
+  out["centre"] = std::move(result.map.centre);
+  out["axes"] = std::move(result.map.axes);
+  out["eigenvalues"] = std::move(result.eigenvalues);
+  out["bandwidth"] = result.bandwidth;
+  out["n_neighbors"] = result.n_neighbors;
+  out["neighbor_recall"] = result.neighbor_recall;
+  out["warnings"] = result.warnings;
+  return out;
+}
+
+py::dict result_dict(Embedding result) {
   py::dict out;
   out["plan"] = plan_dict(result.plan);
   out["places"] = std::move(result.places);
@@ -58,6 +73,7 @@ py::dict embedding_dict(Embedding result) {
   out["bandwidth"] = result.report.bandwidth;
   out["n_landmarks"] = result.report.n_landmarks;
   out["warnings"] = result.warnings;
+  out["neighbor_recall"] = result.neighbor_recall;
   out["anchors"] = id_array(result.parts.anchors);
   out["centroids"] = std::move(result.centroids);
   AtlasParts& parts = result.parts;
@@ -70,21 +86,23 @@ py::dict embedding_dict(Embedding result) {
   out["dimension"] = parts.dimension;
   out["reach"] = parts.reach;
   out["reg"] = parts.reg;
+  out["metric"] = parts.metric.name();
+  out["spacings"] = std::move(parts.spacings);
   return out;
 }
 
-template <class Options>
-py::dict run_method(Embedding (*method)(const Rows&, const Options&, const Context&),
-                    const Rows& rows, Options options, OptionReader& given,
-                    const Context& context) {
+template <class Result, class Options>
+py::dict run_method(Result (*method)(const Rows&, const Options&, const Context&), const Rows& rows,
+                    Options options, OptionReader& given, const Context& context) {
   read_count(given, "n_components", options.n_components);
   read_count(given, "n_neighbors", options.n_neighbors);
   given.read("whiten", options.whiten, kWhitenings);
   given.read("seed", options.seed);
+  given.read("metric", options.metric);
   const std::optional<Neighbors> neighbors = read_neighbors(given);
   if (neighbors) options.neighbors = &*neighbors;
   given.finish();
-  return embedding_dict([&] {
+  return result_dict([&] {
     const py::gil_scoped_release released;
     return method(rows, options, context);
   }());
@@ -101,6 +119,15 @@ py::dict fit_lle(const Rows& rows, const py::dict& chosen, const Context& contex
   given.read("classical", options.classical);
   given.read("scale", options.scale,
              {{"variance", AxisScale::variance}, {"length", AxisScale::length}});
+  given.read(
+      "restore_lengths", options.restore_lengths,
+      {{"auto", Restore::automatic}, {"always", Restore::always}, {"never", Restore::never}});
+  given.read("homogenize", options.homogenize);
+  given.read("label_weight", options.label_weight);
+  Eigen::VectorXi codes;
+  given.read("labels", codes);
+  const RowIds labels(codes.begin(), codes.end());
+  options.labels = &labels;
   return run_method(affine_lle, rows, options, given, context);
 }
 
@@ -132,13 +159,35 @@ py::dict fit_diffusion(const Rows& rows, const py::dict& chosen, const Context& 
   given.read("diffusion_time", options.diffusion_time);
   given.read("eigenvalues_of", options.eigenvalues_of,
              {{"laplacian", WalkMatrix::laplacian}, {"transition", WalkMatrix::transition}});
+  given.read("skip_harmonics", options.skip_harmonics);
   return run_method(diffusion_map, rows, options, given, context);
+}
+
+py::dict fit_projection(const Rows& rows, const py::dict& chosen, const Context& context) {
+  OptionReader given(chosen);
+  ProjectionOptions options;
+  given.read("bandwidth", options.bandwidth);
+  return run_method(locality_preserving_projection, rows, options, given, context);
+}
+
+Matrix project(const Rows& rows, RowVector centre, Matrix axes, const Context& context) {
+  return LinearMap{std::move(centre), std::move(axes)}.transform(rows, context);
+}
+
+std::pair<Matrix, RowMajor<RowId>> lists_along_edges(
+    const Rows& rows, const std::string& metric,
+    const Eigen::Matrix<Index, Eigen::Dynamic, 1>& offsets, const Eigen::VectorXi& targets,
+    Index n_neighbors, const Context& context) {
+  Neighbors found = nearest_along_edges(rows, Metric(metric), {offsets.begin(), offsets.end()},
+                                        {targets.begin(), targets.end()}, n_neighbors, context);
+  return {std::move(found.distances), std::move(found.indices)};
 }
 
 /// The first of the `whitenings` is the routing.
 Atlas make_atlas(const Rows& points, const Eigen::VectorXi& anchors, Matrix places,
                  std::vector<Index> chart_sizes, const std::vector<WhiteningArrays>& whitenings,
-                 Index n_neighbors, Index dimension, Index reach, double reg) {
+                 Index n_neighbors, Index dimension, Index reach, double reg,
+                 const std::string& metric, Vector spacings) {
   AtlasParts parts{RowIds(anchors.begin(), anchors.end()),
                    std::move(places),
                    std::move(chart_sizes),
@@ -147,7 +196,9 @@ Atlas make_atlas(const Rows& points, const Eigen::VectorXi& anchors, Matrix plac
                    n_neighbors,
                    dimension,
                    reach,
-                   reg};
+                   reg,
+                   Metric(metric),
+                   std::move(spacings)};
   parts.routing = {whitenings.at(0).first, whitenings.at(0).second};
   for (std::size_t at = 1; at < whitenings.size(); ++at) {
     parts.whitenings.push_back({whitenings[at].first, whitenings[at].second});
@@ -162,6 +213,10 @@ void bind_spectral(py::module_& module) {
   module.def("lle_weights", &weights_of_lle);
   module.def("fit_isomap", &fit_isomap);
   module.def("fit_diffusion", &fit_diffusion);
+  module.def("fit_projection", &fit_projection);
+  module.def("project", &project, WithoutGil());
+  module.def("nearest_along_edges", &lists_along_edges, WithoutGil());
+  module.def("is_thin_sheet", &is_thin_sheet, WithoutGil());
   py::class_<Atlas>(module, "Atlas")
       .def(py::init(&make_atlas), py::keep_alive<1, 2>())
       .def(

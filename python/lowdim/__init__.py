@@ -5,6 +5,7 @@ from lowdim._estimators.graph.affine_lle import AffineLLE
 from lowdim._estimators.graph.diffusion import DiffusionMap, LaplacianEigenmaps
 from lowdim._estimators.graph.isomap import Isomap
 from lowdim._estimators.graph.locally_linear import LocallyLinearEmbedding
+from lowdim._estimators.graph.projection import LocalityPreservingProjection
 from lowdim._estimators.load import load
 from lowdim._estimators.neighbor_index import NeighborIndex
 from lowdim._estimators.neighbor_map import NeighborMap
@@ -22,6 +23,7 @@ __all__ = [
     "DiffusionMap",
     "Isomap",
     "LaplacianEigenmaps",
+    "LocalityPreservingProjection",
     "LocallyLinearEmbedding",
     "NeighborIndex",
     "NeighborMap",

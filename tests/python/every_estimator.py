@@ -31,6 +31,10 @@ _ESTIMATORS = {
     "locally-linear": lambda: lowdim.LocallyLinearEmbedding(n_neighbors=10),
     "isomap": lambda: lowdim.Isomap(),
     "isomap-landmarks": lambda: lowdim.Isomap(n_landmarks=30),
+    "isomap-manhattan": lambda: lowdim.Isomap(metric="manhattan"),
+    "isomap-precomputed": lambda: lowdim.Isomap(metric="precomputed"),
+    "affine-lle-restored": lambda: lowdim.AffineLLE(restore_lengths=True),
+    "lpp": lambda: lowdim.LocalityPreservingProjection(),
     "laplacian": lambda: lowdim.LaplacianEigenmaps(),
     "diffusion": lambda: lowdim.DiffusionMap(),
 }

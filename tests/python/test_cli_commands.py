@@ -12,6 +12,7 @@ from scipy.spatial.distance import cdist, pdist
 
 import lowdim
 from every_estimator import sheet
+from lowdim.cli import main
 from lowdim.cli._methods import METHODS, PARAMETERS, make_estimator
 
 X = sheet(120) * [1, 100, 1, 1]
@@ -190,3 +191,30 @@ def test_a_wrong_flag_as_a_process():
     process = subprocess.run(command, capture_output=True, text=True)
     assert process.returncode == 2
     assert process.stderr == "error: unrecognized arguments: --colour; see lowdim --help.\n"
+
+
+@pytest.mark.parametrize(
+    ("rows", "flags", "words"),
+    [
+        (
+            lowdim.datasets.swiss_roll(800, random_state=0)[0],
+            [],
+            "affine-lle, because the rows lie on a thin",
+        ),
+        (
+            np.random.default_rng(0).normal(size=(200, 9)),
+            [],
+            "neighbor-map, because the rows lie on no",
+        ),
+        (X, ["--metric", "manhattan"], "neighbor-map, because --metric manhattan"),
+        (cdist(X[:20], X[:20]), ["--distances"], "nndp, because the input is a table"),
+    ],
+)
+def test_the_automatic_method_says_which_and_why(rows, flags, words, capsys):
+    np.save("rows.npy", rows)
+    assert main(["embed", "rows.npy", "--method", "auto", "-o", "auto.npy", *flags]) == 0
+    assert words in capsys.readouterr().err
+    assert (
+        main(["embed", "rows.npy", "--method", words.split(",")[0], "-o", "named.npy", *flags]) == 0
+    )
+    assert_array_equal(np.load("auto.npy"), np.load("named.npy"))

@@ -27,7 +27,7 @@ KINDS = [
 ]
 every_kind = pytest.mark.parametrize("kind", KINDS)
 #: For inputs that are no sheets, and for the walks, which draw the long roll as a line.
-poor_maps = pytest.mark.filterwarnings("ignore:.*(split|collapsed)")
+poor_maps = pytest.mark.filterwarnings("ignore:.*(split|collapsed|keeps only)")
 X, T = roll(1200)
 NEW, NEW_TRUTH = roll(300, seed=1)
 DIGITS, LABELS = load_digits(return_X_y=True)
@@ -143,7 +143,7 @@ def test_given_neighbours_replace_the_search():
 )
 def test_bad_neighbours(graph, error, words):
     with pytest.raises(error, match=words):
-        AffineLLE().fit(X, neighbors=graph)
+        AffineLLE(n_neighbors=12).fit(X, neighbors=graph)
 
 
 @pytest.mark.parametrize(
@@ -158,7 +158,12 @@ def test_bad_neighbours(graph, error, words):
         (AffineLLE(whiten="yes"), "whiten must be"),
         (AffineLLE(n_landmarks=10), "n_landmarks=10 must be above"),
         (AffineLLE(reg=-1), "reg must be"),
-        (AffineLLE(metric="manhattan"), "metric must be"),
+        (AffineLLE(metric="manhattan"), "'manhattan': AffineLLE needs coordinates"),
+        (AffineLLE(label_weight=2), "label_weight must be"),
+        (AffineLLE(label_weight=0.5), "needs labels"),
+        (AffineLLE(method="ltsa", restore_lengths=True), "restore_lengths=True is for"),
+        (lowdim.LocalityPreservingProjection(metric="precomputed"), "needs coordinates"),
+        (lowdim.Isomap(metric="manhattan", whiten=True), "whiten=True needs coordinates"),
         (AffineLLE(eigen_solver="arpack"), "eigen_solver must be"),
         (lowdim.Isomap("mle"), "n_components must be"),
         (lowdim.Isomap(n_landmarks=2), "n_landmarks=2 must be above"),

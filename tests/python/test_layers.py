@@ -40,7 +40,7 @@ HOMES = {
     "nndp": ["nndp"],
     "prepare": ["whitening"],
     "extend": ["atlas"],
-    "spectral": ["spectral"],
+    "spectral": ["spectral", "projection"],
     "neighbor_map": ["neighbor_map"],
 }
 

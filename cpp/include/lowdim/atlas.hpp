@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "lowdim/context.hpp"
-#include "lowdim/rows.hpp"
+#include "lowdim/distance.hpp"
 #include "lowdim/whitening.hpp"
 
 namespace lowdim {
@@ -23,6 +23,11 @@ struct AtlasParts {
   Index reach = 0;      ///< How many rows to look through when the nearest are collinear.
   /// Above 0, rows are placed by regularised weights, and not within a tangent plane.
   double reg = 0;
+  /// In any other than "euclidean", a row is placed at a weighted mean of the anchors near it.
+  /// With "precomputed", rows are distances to the points, whose own values are not read.
+  Metric metric = {};
+  /// For those metrics, each anchor's mean distance to its neighbours.
+  Vector spacings{};
 };
 
 /// Carries rows to a fitted map and back, each as an affine combination of the anchors near it.

@@ -11,20 +11,25 @@
 
 namespace lowdim {
 
-/// For `n_components`, the maximum-likelihood dimension; for `n_landmarks`, what the data needs.
+/// For `n_components`, the maximum-likelihood dimension; for the others, what the data needs.
 inline constexpr Index kAutomatic = -1;
 /// For `n_landmarks`, no landmarks.
 inline constexpr Index kEveryRow = 0;
 
 struct GraphOptions {
   Index n_components = 2;
-  /// Raising it evens out noise, and risks joining layers of the sheet.
+  /// Raising it evens out noise, and risks joining layers of the sheet. `kAutomatic` is 12, but
+  /// the affine method's patches grow from there while that makes them flatter.
   Index n_neighbors = 12;
   Whiten whiten = Whiten::never;
-  /// Neighbours found elsewhere: for each row, `n_neighbors` others, nearest first.
+  /// Neighbours found elsewhere: for each row, `n_neighbors` others, nearest first, with their
+  /// distances in `metric`. `nearest_along_edges` makes them from any graph.
   const Neighbors* neighbors = nullptr;
   /// Chooses the landmarks.
   std::uint64_t seed = 0;
+  /// LLE, LPP and whitening need coordinates, and so "euclidean"; for angles, pass
+  /// `rows.unit_length()`. With "precomputed", the rows are a symmetric table of distances.
+  Metric metric = {};
 };
 
 enum class LleMethod {
@@ -37,6 +42,13 @@ enum class LleMethod {
 
 /// What is 1 along each axis of an LLE map.
 enum class AxisScale { variance, length };
+
+/// When the affine method's map is moved to have the lengths of the paths through the graph.
+enum class Restore {
+  automatic,  ///< If it loses neighbours, and then keeps more.
+  always,
+  never,
+};
 
 struct LleOptions : GraphOptions, EigenOptions {
   LleOptions() { whiten = Whiten::automatic; }
@@ -51,6 +63,14 @@ struct LleOptions : GraphOptions, EigenOptions {
   /// Keep the k nearest as they are wherever that can work, and place rows by regularised weights.
   bool classical = false;
   AxisScale scale = AxisScale::variance;
+  Restore restore_lengths = Restore::automatic;
+  /// Choose neighbours by their distance over the root of both rows' mean distances to their own.
+  bool homogenize = false;
+  /// From 0 to 1: the share of the data's diameter that is added to the distance between rows of
+  /// different classes when neighbours are chosen (de Ridder et al., 2003).
+  double label_weight = 0;
+  /// For a `label_weight` above 0, each row's class from 0, or -1 if it is unknown.
+  const RowIds* labels = nullptr;
 };
 
 struct IsomapOptions : GraphOptions {
@@ -70,6 +90,8 @@ struct DiffusionOptions : GraphOptions, EigenOptions {
   /// Raising it shrinks the later axes.
   double diffusion_time = 1;
   WalkMatrix eigenvalues_of = WalkMatrix::laplacian;
+  /// Pass over the modes that are functions of the axes before them (Dsilva et al., 2018).
+  bool skip_harmonics = false;
 };
 
 /// What the solve of one chart reports.
@@ -96,6 +118,8 @@ struct Embedding {
   Matrix centroids;
   AtlasParts parts;
   PlanSummary plan;  ///< What ran on the largest chart.
+  /// The share of a row's neighbours that are as near on the map, once that is scaled to match.
+  double neighbor_recall = 0;
 
   /// An atlas of the `rows` that were embedded. They and this object must outlive it.
   Atlas atlas(const Rows& rows) const {
@@ -110,6 +134,14 @@ Embedding affine_lle(const Rows& rows, const LleOptions& options, const Context&
 /// which each row is rebuilt from the rows listed for it.
 Matrix lle_weights(const Rows& rows, const Neighbors& neighbors, const LleOptions& options,
                    const Context& context);
+
+/// For each row, the `n_neighbors` nearest of the rows in `targets[offsets[row], offsets[row +
+/// 1])`, as measured in `metric`. A list that is too short is filled up with its own row.
+Neighbors nearest_along_edges(const Rows& rows, Metric metric, const std::vector<Index>& offsets,
+                              const RowIds& targets, Index n_neighbors, const Context& context);
+
+/// Whether the rows, as they are or whitened, lie near a sheet of at most this dimension.
+bool is_thin_sheet(const Rows& rows, Index n_components, const Context& context);
 
 /// Classical scaling of the shortest paths through the graph, in the units of the rows.
 Embedding isomap(const Rows& rows, const IsomapOptions& options, const Context& context);

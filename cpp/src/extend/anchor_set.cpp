@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/require.hpp"
 #include "prepare/patch.hpp"
 #include "prepare/spanning.hpp"
 #include "prepare/whitening.hpp"
@@ -9,23 +10,46 @@
 namespace lowdim {
 namespace {
 
+/// Beyond this novelty, the offsets of a row's neighbours are equal to rounding.
+constexpr double kFarthest = 1e15;
+
 /// The distance from the origin to the nearest member, over that member's mean distance to the
 /// rest.
 double relative_distance(const Patch& patch) {
   const Matrix& offsets = patch.offsets();
   const double spacing = (offsets.rowwise() - offsets.row(0)).rowwise().norm().sum();
   const auto others = static_cast<double>(patch.size() - 1);
-  // Beyond this the members' offsets are equal to rounding.
-  constexpr double kFarthest = 1e15;
   const double distance = offsets.row(0).norm() * others;
   return distance > 0 ? std::min(kFarthest, distance / spacing) : 0;
+}
+
+/// The mean of each list's `places`, under weights that fall from infinity at distance 0 to nearly
+/// nothing at the end of the list (Franke and Nielson, 1980).
+Matrix weighted_means(const Adjacency& lists, const Rows& places, const Context& context) {
+  Matrix out(lists.size(), places.cols());
+  context.parallel_for(lists.size(), 1024, [&](Index begin, Index end) {
+    Patch patch;
+    Vector weights;
+    for (Index row = begin; row < end; ++row) {
+      const Eigen::ArrayXd distances = lists.row_values(row);
+      require(distances[0] >= 0, "A distance to a fitted item is negative.");
+      weights.setUnit(distances.size(), 0);
+      if (distances[0] > 0) {
+        weights = (distances[0] / distances - distances[0] / distances.maxCoeff() / 1.1).square();
+      }
+      patch.combine(places, lists.row(row), weights / weights.sum(), &out(row, 0));
+    }
+  });
+  return out;
 }
 
 }  // namespace
 
 const StableIndex& AnchorSet::index(const Context& context) const {
   const std::lock_guard<std::mutex> lock(mutex_);
-  if (!index_) index_.emplace(whitened(Points(anchors_), whitening_, context));
+  if (!index_)
+    index_.emplace(whitened(anchors_, whitening_, context),
+                   IndexOptions{metric_, Exactness::always});
   index_->build(context);
   return *index_;
 }
@@ -43,6 +67,7 @@ Matrix AnchorSet::carry(const Points& rows, const AnchorSet& to, const AtlasPart
   const StableIndex& search = index(context);
   const Queries queries = queries_of(rows, context);
   Adjacency lists = search.nearest(queries, settings.n_neighbors, context);
+  if (!has_coordinates(metric_)) return weighted_means(lists, to.anchors(), context);
   span_queries(search, queries, lists, settings.dimension, settings.reach, context);
   Matrix out(rows.size(), to.anchors().cols());
   for_each_patch(search.points(), lists, queries.points, context, [&](Patch& patch, Index row) {
@@ -59,6 +84,17 @@ Matrix AnchorSet::carry(const Points& rows, const AnchorSet& to, const AtlasPart
     }
     patch.combine(to.anchors(), lists.row(row), weights, &out(row, 0));
   });
+  return out;
+}
+
+Matrix AnchorSet::novelty(const Points& rows, const Eigen::Ref<const Vector>& spacings,
+                          const Context& context) const {
+  const Adjacency nearest = index(context).nearest({rows, {}}, 1, context);
+  Matrix out(rows.size(), 1);
+  for (Index row = 0; row < rows.size(); ++row) {
+    const double distance = nearest.values[row];
+    out(row, 0) = distance > 0 ? std::min(kFarthest, distance / spacings[nearest.targets[row]]) : 0;
+  }
   return out;
 }
 

@@ -12,10 +12,15 @@ namespace lowdim {
 class AnchorSet {
  public:
   /// `index`, if a fit has left one, is that of the whitened anchors.
-  AnchorSet(const Rows& anchors, Whitening whitening, std::optional<StableIndex> index = {})
-      : anchors_(anchors), whitening_(std::move(whitening)), index_(std::move(index)) {}
+  AnchorSet(Points anchors, Whitening whitening, Metric metric,
+            std::optional<StableIndex> index = {})
+      : anchors_(std::move(anchors)),
+        whitening_(std::move(whitening)),
+        metric_(metric),
+        index_(std::move(index)) {}
 
-  const Rows& anchors() const { return anchors_; }
+  const Points& anchors() const { return anchors_; }
+  Metric metric() const { return metric_; }
 
   /// Built on first use.
   const StableIndex& index(const Context& context) const;
@@ -26,14 +31,19 @@ class AnchorSet {
   Matrix carry(const Points& rows, const AnchorSet& to, const AtlasParts& settings,
                const Context& context) const;
 
-  /// One column, as in `Atlas::novelty`.
+  /// One column, as in `Atlas::novelty`, from the anchors' mean distances to their neighbours.
+  Matrix novelty(const Points& rows, const Eigen::Ref<const Vector>& spacings,
+                 const Context& context) const;
+
+  /// The same from coordinates.
   Matrix novelty(const Points& rows, Index n_neighbors, const Context& context) const;
 
  private:
   Queries queries_of(const Points& rows, const Context& context) const;
 
-  Rows anchors_;
+  Points anchors_;
   Whitening whitening_;
+  Metric metric_;
   mutable std::mutex mutex_;
   mutable std::optional<StableIndex> index_;
 };

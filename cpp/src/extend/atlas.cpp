@@ -34,6 +34,13 @@ void check_parts(const Rows& points, const AtlasParts& parts) {
   require(parts.n_neighbors > 0 && parts.n_neighbors < n_anchors && parts.dimension > 0 &&
               parts.dimension <= parts.places.cols() && parts.reach >= 0 && parts.reg >= 0,
           "its settings for placing rows are out of range.");
+  const auto is_identity = [](const Whitening& whitening) { return whitening.is_identity(); };
+  require(has_coordinates(parts.metric) ||
+              (parts.spacings.size() == n_anchors && parts.spacings.minCoeff() >= 0 &&
+               parts.routing.is_identity() &&
+               std::all_of(parts.whitenings.begin(), parts.whitenings.end(), is_identity) &&
+               (!parts.metric.is_precomputed() || points.rows() == points.cols())),
+          "its parts do not suit its metric.");
 }
 
 }  // namespace
@@ -44,15 +51,20 @@ class MapEnd {
   /// Gives some values for each of the rows that fall in one chart.
   using Solve = std::function<Matrix(Index chart, const Points& rows)>;
 
-  MapEnd(const Rows& anchors, Whitening routing) : all_(anchors, std::move(routing)) {}
+  MapEnd(Points anchors, Whitening routing, Metric metric)
+      : all_(std::move(anchors), std::move(routing), metric) {}
 
   void add_chart(Index size, Whitening whitening, std::optional<StableIndex> index = {}) {
-    const Index first = ends_.empty() ? 0 : ends_.back();
+    const Index first = first_anchor(static_cast<Index>(ends_.size()));
     ends_.push_back(first + size);
-    charts_.emplace_back(all_.anchors().slice(first, first + size), std::move(whitening),
-                         std::move(index));
+    RowIds ids(size);
+    std::iota(ids.begin(), ids.end(), static_cast<RowId>(first));
+    const Points& all = all_.anchors();
+    charts_.emplace_back(size == all.size() ? all : all.select(std::move(ids)),
+                         std::move(whitening), all_.metric(), std::move(index));
   }
 
+  Index first_anchor(Index chart) const { return chart == 0 ? 0 : ends_[chart - 1]; }
   Index cols() const { return all_.anchors().cols(); }
   const AnchorSet& chart(Index at) const { return charts_[at]; }
 
@@ -118,8 +130,8 @@ class Atlas::Charts {
  public:
   Charts(const Rows& points, AtlasParts given, const std::vector<StableIndex>* indices)
       : parts(std::move(given)),
-        input(points.subset(parts.anchors), parts.routing),
-        map(parts.places, {}) {
+        input(Points(points).select(parts.anchors), parts.routing, parts.metric),
+        map(Points(Rows(parts.places)), {}, {}) {
     for (std::size_t at = 0; at < parts.chart_sizes.size(); ++at) {
       input.add_chart(parts.chart_sizes[at], parts.whitenings[at],
                       indices ? std::optional((*indices)[at]) : std::nullopt);
@@ -142,12 +154,18 @@ Matrix Atlas::transform(const Rows& rows, const Context& context, RowIds* charts
 }
 
 Matrix Atlas::inverse_transform(const Rows& places, const Context& context) const {
+  require(!charts_->parts.metric.is_precomputed(), "A map of precomputed distances has no rows to ",
+          "go back to, so it has no inverse_transform and no score.");
   return charts_->map.carry(places, charts_->input, charts_->parts, nullptr, context);
 }
 
 Vector Atlas::novelty(const Rows& rows, const Context& context) const {
   const auto solve = [&](Index chart, const Points& part) {
-    return charts_->input.chart(chart).novelty(part, charts_->parts.n_neighbors, context);
+    const AtlasParts& parts = charts_->parts;
+    const AnchorSet& anchors = charts_->input.chart(chart);
+    if (has_coordinates(parts.metric)) return anchors.novelty(part, parts.n_neighbors, context);
+    const Index first = charts_->input.first_anchor(chart);
+    return anchors.novelty(part, parts.spacings.segment(first, parts.chart_sizes[chart]), context);
   };
   return charts_->input.by_chart(rows, 1, solve, nullptr, context);
 }

@@ -135,10 +135,15 @@ RowIds own_firsts(const RowIds& firsts) {
   return ids;
 }
 
-RowIds first_near_copies(const Rows& points, const Adjacency& graph, const Context& context) {
+RowIds first_near_copies(const Adjacency& graph) {
   RowIds firsts(graph.size());
   std::iota(firsts.begin(), firsts.end(), 0);
   merge_before_jumps(graph, firsts);
+  return firsts;
+}
+
+RowIds first_near_copies(const Rows& points, const Adjacency& graph, const Context& context) {
+  RowIds firsts = first_near_copies(graph);
   merge_closed_groups(points, graph, firsts, context);
   for (RowId& first : firsts) first = firsts[first];
   return firsts;

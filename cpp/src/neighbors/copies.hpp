@@ -18,4 +18,7 @@ RowIds own_firsts(const RowIds& firsts);
 /// `graph` holds each point's neighbours, nearest first, with their distances.
 RowIds first_near_copies(const Rows& points, const Adjacency& graph, const Context& context);
 
+/// The same from distances alone, which show only the groups that are smaller than a list.
+RowIds first_near_copies(const Adjacency& graph);
+
 }  // namespace lowdim

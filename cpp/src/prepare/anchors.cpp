@@ -2,15 +2,16 @@
 
 #include <algorithm>
 
+#include "base/require.hpp"
 #include "base/row_ids.hpp"
 #include "graph/components.hpp"
 #include "neighbors/copies.hpp"
+#include "prepare/patch_sizes.hpp"
 #include "prepare/strays.hpp"
 
 namespace lowdim {
 namespace {
 
-constexpr double kStrayRatio = 5;
 constexpr int kCleaningRounds = 4;
 
 void fill_empty_lists(Anchors& anchors, Index count, const Context& context) {
@@ -62,10 +63,12 @@ Anchors choose_anchors(StableIndex index, std::optional<Adjacency> known,
   fill_empty_lists(anchors, options.n_neighbors, context);
 
   for (int round = 0; round < kCleaningRounds; ++round) {
-    RowIds kept = own_firsts(first_near_copies(anchors.index.points(), anchors.graph, context));
+    RowIds kept = own_firsts(has_coordinates(anchors.index.metric())
+                                 ? first_near_copies(anchors.index.points(), anchors.graph, context)
+                                 : first_near_copies(anchors.graph));
     const Index near_copies = anchors.graph.size() - count_of(kept);
     if (options.strays == Strays::left_out && near_copies == 0) {
-      const std::vector<char> strays = find_strays(anchors.graph, kStrayRatio);
+      const std::vector<char> strays = find_outliers(anchors.graph, context);
       kept.erase(std::remove_if(kept.begin(), kept.end(), [&](RowId row) { return strays[row]; }),
                  kept.end());
     }
@@ -77,11 +80,22 @@ Anchors choose_anchors(StableIndex index, std::optional<Adjacency> known,
     fill_empty_lists(anchors, options.n_neighbors, context);
   }
 
+  const std::vector<double>& lengths = anchors.graph.values;
+  require(10 * std::count(lengths.begin(), lengths.end(), 0.0) < 9 * anchors.graph.offsets.back(),
+          "Most rows are at distance 0 from all their neighbours, to within rounding, so there is ",
+          "nothing to embed; look for a value that dwarfs the others.");
+  // A chance gap in a curve needs no rows off its span, but the gaps between scan lines do.
+  const auto is_whole = [&] {
+    return options.widest_bridge > 0
+               ? bridge_gaps(anchors.index, anchors.graph, options.widest_bridge, context)
+               : connected_components(anchors.graph, context).count == 1;
+  };
   if (options.lengthen == Lengthen::always ||
-      (options.lengthen == Lengthen::if_split &&
-       connected_components(anchors.graph, context).count > 1)) {
+      (options.lengthen == Lengthen::if_split && !is_whole())) {
     anchors.spanning = span_graph(anchors.index, anchors.graph, options.dimension, context);
   }
+  if (options.widest_bridge > 0)
+    bridge_gaps(anchors.index, anchors.graph, options.widest_bridge, context);
   return anchors;
 }
 

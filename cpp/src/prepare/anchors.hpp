@@ -26,7 +26,8 @@ struct AnchorOptions {
   Index n_neighbors = 0;
   Strays strays = Strays::left_out;
   Lengthen lengthen = Lengthen::never;
-  Index dimension = 0;  ///< That a list should span.
+  Index dimension = 0;      ///< That a list should span.
+  Index widest_bridge = 0;  ///< How long a list may grow to cross a gap in the graph.
 };
 
 /// Leaves out near copies and strays among the distinct points of `index`, and finds the others'

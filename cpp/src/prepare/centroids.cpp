@@ -14,8 +14,6 @@ namespace lowdim {
 namespace {
 
 constexpr Index kProbes = 300;
-/// Patches this flat cannot be bettered.
-constexpr double kSmooth = 0.002;
 
 /// Wide points on their leading principal axes, where k-means costs far less.
 Points narrowed(const Points& points, const ClusteringOptions& options, const Context& context) {
@@ -58,8 +56,7 @@ Flattest flattest_clusters(const Points& points, const CentroidOptions& options,
     Labels clusters = kmeans(points, count, options.seed, context);
     const double rough = centroid_roughness(points, clusters, options.dimension, context);
     best.roughness = std::min(best.roughness, rough);
-    // A median of 300 patches varies by about a quarter between samples.
-    if (rough > std::max(kSmooth, 1.25 * best.roughness)) break;
+    if (rough > std::max(kSmooth, kMedianSpread * best.roughness)) break;
     best.clusters = std::move(clusters);
   }
   return best;

@@ -12,6 +12,10 @@ namespace lowdim {
 
 /// Patches with less than this share of their variance outside their planes are flat.
 inline constexpr double kFlat = 0.03;
+/// Patches this flat cannot be bettered.
+inline constexpr double kSmooth = 0.002;
+/// The median of a few hundred patches varies by about a quarter between samples.
+inline constexpr double kMedianSpread = 1.25;
 
 /// A `quantile`, below 1, of the share of a patch's variance outside its leading directions.
 double roughness(const Points& points, Index dimension, const Context& context,

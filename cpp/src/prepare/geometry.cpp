@@ -5,10 +5,37 @@
 
 #include "base/random.hpp"
 #include "neighbors/dimension.hpp"
+#include "prepare/anchors.hpp"
+#include "prepare/fidelity.hpp"
 #include "prepare/whitening.hpp"
 
 namespace lowdim {
 namespace {
+
+/// What distances alone tell.
+Geometry geometry_in_metric(const Points& points, const GeometryOptions& options,
+                            const Context& context) {
+  const StableIndex index(points.select(Random(0).sample(points.size(), options.dimension_rows)),
+                          {options.metric, Exactness::always});
+  const double dimension = likeliest_dimension(index.nearest(index.everyone(), 10, context));
+  const auto wanted = static_cast<double>(options.n_components.value_or(0));
+  return {{}, points.size() - 1, dimension, dimension <= wanted + 0.5};
+}
+
+/// The recall of a map of the largest connected part of `sample`, or 0 if that is small.
+double trial_recall(const Points& sample, Index dimension, const LengthOptions& options,
+                    const Context& context) {
+  const Index count = std::max<Index>(12, 2 * dimension);
+  const StableIndex index(sample);
+  const Adjacency graph = index.nearest(index.everyone(), count, context);
+  const std::vector<RowIds> parts = connected_components(graph, context).members();
+  const RowIds& largest = *std::max_element(
+      parts.begin(), parts.end(), [](const auto& a, const auto& b) { return a.size() < b.size(); });
+  if (count_of(largest) < 8 * count) return 0;
+  const Adjacency part = among(graph, largest);
+  const Matrix places = with_lengths_restored(part, dimension, options, context).places;
+  return Yardstick(index, part, {count, part.size()}, context).measure(places, context).recall;
+}
 
 /// A sample of the points, seen in one space after another.
 class GeometrySample {
@@ -36,11 +63,23 @@ class GeometrySample {
                        (result.dimension < 2 * wanted + 16 &&
                         has_flat_centroids(seen, *count, options_.clustering, context_));
       if (!result.is_thin && result.dimension < wanted + 1.5) look_closer(result, wanted);
+      if (!result.is_thin && options_.trial_rows > 0 && result.rank > *count) {
+        const Points some = seen.select(Random(0).sample(seen.size(), options_.trial_rows));
+        const double recall = trial_recall(some, *count, options_.trial_lengths, context_);
+        result.is_thin = recall >= options_.trial_recall;
+      }
     } else if (result.dimension < static_cast<double>(seen.cols()) - 0.5) {
       const Index estimate = std::max(1L, std::lround(result.dimension));
       result.is_thin = roughness(seen, estimate, context_) < kFlat;
     }
     return result;
+  }
+
+  bool is_thin_unwhitened(Index rank) const {
+    if (!options_.n_components) return false;
+    Geometry result{{}, rank};
+    look_closer(result, static_cast<double>(*options_.n_components));
+    return result.is_thin;
   }
 
  private:
@@ -65,6 +104,7 @@ class GeometrySample {
 
 Geometry estimate_geometry(const Points& points, const GeometryOptions& options,
                            const Context& context) {
+  if (options.by_distances) return geometry_in_metric(points, options, context);
   const GeometrySample sample(points, options, context);
   const Index needed = options.n_components.value_or(1);
   if (options.whiten == Whiten::never) return sample.under({}, sample.fit({true, needed}).rank);
@@ -81,6 +121,8 @@ Geometry estimate_geometry(const Points& points, const GeometryOptions& options,
     if (forced || full.rank <= needed || (standardize && !full.has_floor)) break;
     const Whitening signal = sample.fit({standardize, options.max_rank, needed}).whitening;
     if (signal.is_identity()) continue;
+    // A sheet that is thin as it is may be wound up, and its height is then no noise.
+    if (signal.axes.cols() == needed && sample.is_thin_unwhitened(full.rank)) break;
     Geometry result = sample.under(signal, full.rank);
     if (result.is_thin) return result;
   }

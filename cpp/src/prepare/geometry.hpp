@@ -1,7 +1,9 @@
 #pragma once
 
+#include "lowdim/distance.hpp"
 #include "lowdim/whitening.hpp"
 #include "prepare/centroids.hpp"
+#include "prepare/lengths.hpp"
 
 namespace lowdim {
 
@@ -24,6 +26,13 @@ struct GeometryOptions {
   Index dimension_rows = 0;  ///< Of those, for the dimension.
   Index dense_rows = 0;      ///< For a second look at what may be a tightly wound sheet.
   ClusteringOptions clustering;
+  Metric metric;
+  bool by_distances = false;  ///< Read no coordinates: no whitening, and the rank is unknown.
+  /// Noise raises every estimate of the dimension. So points that seem no sheet get a trial: they
+  /// count as one if a map of so many, with its lengths restored, keeps their neighbours.
+  Index trial_rows = 0;
+  LengthOptions trial_lengths;
+  double trial_recall = 1;
 };
 
 /// Each test is made after whitening, so an affine map of the points does not change its outcome.

@@ -6,6 +6,14 @@
 
 namespace lowdim {
 
+inline Index count_of(const RowIds& ids) { return static_cast<Index>(ids.size()); }
+
+/// `values[at]` for each of `positions`.
+inline RowIds picked(const RowIds& values, RowIds positions) {
+  for (RowId& at : positions) at = values[at];
+  return positions;
+}
+
 /// Rows that keep alive what they own.
 class Points {
  public:
@@ -21,8 +29,13 @@ class Points {
     Points part = *this;
     part.ids_ = std::make_shared<const RowIds>(std::move(ids));
     part.rows_ = rows_.subset(*part.ids_);
+    part.origins_ =
+        origins_ ? std::make_shared<const RowIds>(picked(*origins_, *part.ids_)) : part.ids_;
     return part;
   }
+
+  /// Where a point stood before any `select`; in a table of distances, its column.
+  Index origin(Index at) const { return origins_ ? (*origins_)[at] : at; }
 
   operator const Rows&() const { return rows_; }
   const Rows& rows() const { return rows_; }
@@ -32,15 +45,8 @@ class Points {
  private:
   std::shared_ptr<const Matrix> values_;
   std::shared_ptr<const RowIds> ids_;
+  std::shared_ptr<const RowIds> origins_;
   Rows rows_;
 };
-
-inline Index count_of(const RowIds& ids) { return static_cast<Index>(ids.size()); }
-
-/// `values[at]` for each of `positions`.
-inline RowIds picked(const RowIds& values, RowIds positions) {
-  for (RowId& at : positions) at = values[at];
-  return positions;
-}
 
 }  // namespace lowdim

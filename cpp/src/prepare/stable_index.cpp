@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <mutex>
-#include <optional>
+#include <tuple>
 
+#include "base/magnitude.hpp"
 #include "base/row_ids.hpp"
 #include "neighbors/neighbor_graph.hpp"
 
@@ -26,31 +27,68 @@ void sort_ties_by_index(Neighbors& found, const Context& context) {
   });
 }
 
+/// Each query holds its distances to all the items of the table that `points` were selected from.
+Neighbors nearest_in_table(const Points& points, const Rows& queries, Index count,
+                           const Context& context) {
+  Neighbors found{Matrix(queries.rows(), count), RowMajor<RowId>(queries.rows(), count)};
+  context.parallel_for(queries.rows(), rows_per_chunk(queries.cols()), [&](Index begin, Index end) {
+    std::vector<double> values(queries.cols());
+    std::vector<std::pair<double, RowId>> order(points.size());
+    for (Index row = begin; row < end; ++row) {
+      queries.read(row, values.data());
+      for (RowId at = 0; at < points.size(); ++at) order[at] = {values[points.origin(at)], at};
+      std::partial_sort(order.begin(), order.begin() + count, order.end());
+      for (Index at = 0; at < count; ++at) {
+        std::tie(found.distances(row, at), found.indices(row, at)) = order[at];
+      }
+    }
+  });
+  return found;
+}
+
 }  // namespace
 
 class StableIndex::Built {
  public:
-  explicit Built(Points points) : points_(std::move(points)) {}
+  Built(Points points, const IndexOptions& options)
+      : points_(std::move(points)), options_(options) {}
 
   Index size() const { return points_.size(); }
+  const IndexOptions& options() const { return options_; }
 
-  const NeighborIndex& index(const Context& context) {
+  /// Null for a table, which needs none.
+  const NeighborIndex* index(const Context& context) {
+    if (options_.metric.is_precomputed()) return nullptr;
     const std::lock_guard<std::mutex> lock(mutex_);
-    if (!index_) index_.emplace(points_, context);
-    return *index_;
+    if (!index_) index_.emplace(points_, options_, context);
+    return &*index_;
+  }
+
+  Neighbors search(const Rows& queries, Index count, const Context& context) {
+    const NeighborIndex* built = index(context);
+    return built ? built->search(queries, count, context)
+                 : nearest_in_table(points_, queries, count, context);
   }
 
  private:
   Points points_;
+  IndexOptions options_;
   std::mutex mutex_;
   std::optional<NeighborIndex> index_;
 };
 
-StableIndex::StableIndex(Points points)
-    : points_(std::move(points)), built_(std::make_shared<Built>(points_)) {}
+StableIndex::StableIndex(Points points, const IndexOptions& options)
+    : points_(std::move(points)), built_(std::make_shared<Built>(points_, options)) {}
+
+Metric StableIndex::metric() const { return built_->options().metric; }
+
+std::optional<double> StableIndex::recall(const Context& context) const {
+  const NeighborIndex* index = built_->index(context);
+  return index && !index->is_exact() ? std::optional(index->recall()) : std::nullopt;
+}
 
 StableIndex StableIndex::among(const RowIds& kept) const {
-  StableIndex part(points_.select(kept));
+  StableIndex part(points_.select(kept), built_->options());
   // Passing over more than a tenth of the points costs more than a new index.
   if (10 * count_of(kept) < 9 * built_->size()) return part;
   RowIds positions(points_.size(), -1);
@@ -70,7 +108,7 @@ Queries StableIndex::everyone() const { return {points_, all_rows(points_.size()
 Neighbors StableIndex::search_past(const Queries& queries, Index count, Index spare,
                                    const Context& context) const {
   const Index width = std::min(count + spare, built_->size());
-  const Neighbors all = built_->index(context).search(queries.points, width, context);
+  const Neighbors all = built_->search(queries.points, width, context);
   Neighbors found{Matrix(all.indices.rows(), count), RowMajor<RowId>(all.indices.rows(), count)};
   RowIds short_lists;
   for (RowId row = 0; row < all.indices.rows(); ++row) {
@@ -91,13 +129,13 @@ Neighbors StableIndex::search_past(const Queries& queries, Index count, Index sp
 }
 
 Neighbors StableIndex::search(const Queries& queries, Index count, const Context& context) const {
-  const NeighborIndex& index = built_->index(context);
+  const NeighborIndex* index = built_->index(context);
   count = std::min(count, points_.size() - (queries.own.empty() ? 0 : 1));
   Neighbors found;
   if (!numbers_ && queries.own.empty()) {
-    found = index.search(queries.points, count, context);
-  } else if (!numbers_ && count_of(queries.own) == points_.size()) {
-    found = index.search_self(count, context);
+    found = built_->search(queries.points, count, context);
+  } else if (index && !numbers_ && count_of(queries.own) == points_.size()) {
+    found = index->search_self(count, context);
   } else {
     found = search_past(queries, count, numbers_ ? 2 : 1, context);
   }

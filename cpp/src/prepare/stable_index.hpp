@@ -1,11 +1,17 @@
 #pragma once
 
+#include <optional>
+
 #include "base/adjacency.hpp"
+#include "lowdim/neighbors.hpp"
 #include "prepare/points.hpp"
 
 namespace lowdim {
 
-struct Neighbors;
+/// Whether patches can be read from the rows, and not only distances.
+inline bool has_coordinates(Metric metric) {
+  return std::string_view(metric.name()) == "euclidean";
+}
 
 /// Rows to find neighbours for. `own`, unless empty, names the point that each one is.
 struct Queries {
@@ -24,9 +30,14 @@ struct Queries {
 /// It is built on first use. Copies share it, and any number of threads may search it at once.
 class StableIndex {
  public:
-  explicit StableIndex(Points points);
+  /// In a table of distances, the points are rows that were selected from the whole table.
+  explicit StableIndex(Points points, const IndexOptions& options = {Metric(), Exactness::always});
 
   const Points& points() const { return points_; }
+  Metric metric() const;
+
+  /// The share of the true neighbours that the search finds, or none if it is exact.
+  std::optional<double> recall(const Context& context) const;
 
   /// The index of the `kept` points, which rise, numbered as they are listed. Where few are left
   /// out it is this one, passing over them.

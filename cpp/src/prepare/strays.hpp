@@ -7,9 +7,9 @@
 
 namespace lowdim {
 
-/// Marks the rows whose lists reach `ratio` times as far as their neighbours' do, and that no other
-/// kind of row has in its list.
-std::vector<char> find_strays(const Adjacency& graph, double ratio);
+/// Marks the rows whose lists reach several times as far as their neighbours' do, or far beyond
+/// those of most rows, and that no other kind of row has in its list.
+std::vector<char> find_outliers(const Adjacency& graph, const Context& context);
 
 /// The graph in which each stray keeps one edge, so that no path between the layers of a sheet can
 /// run through it. The graph is never split.

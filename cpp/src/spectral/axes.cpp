@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <queue>
+#include <tuple>
+#include <utility>
 
 #include "base/magnitude.hpp"
 #include "base/random.hpp"
+#include "linalg/product.hpp"
 #include "linalg/symmetric_eigen.hpp"
 #include "linalg/ties.hpp"
 
@@ -34,6 +38,13 @@ void smoothest_first(Matrix& places, const Vector& eigenvalues, double noise,
               [&](const Matrix& axes) { return turn_by_smoothness(axes, graph); });
 }
 
+Vector turn_to_principal_axes(Matrix& places, const Context& context) {
+  places.rowwise() -= RowVector(places.colwise().mean());
+  const Eigenpairs principal = symmetric_eigen(product(places.transpose(), places));
+  places = product(places, principal.vectors, context);
+  return principal.values;
+}
+
 void settle_signs(Matrix& places) {
   for (Index axis = 0; axis < places.cols(); ++axis) {
     const Eigen::ArrayXd values =
@@ -45,6 +56,25 @@ void settle_signs(Matrix& places) {
                            [&](double value) { return std::abs(value) >= large; });
     }
     if (sign < 0) places.col(axis) *= -1;
+  }
+}
+
+void align_signs(Matrix& vectors, const Adjacency& graph, const Context& context) {
+  const Adjacency both_ways = symmetrized(graph);
+  constexpr double kDone = HUGE_VAL;
+  std::vector<double> best(graph.size(), -1);
+  std::priority_queue<std::tuple<double, RowId, RowId>> frontier;
+  frontier.emplace(1, 0, 0);
+  for (Index step = 0; !frontier.empty(); ++step) {
+    if (step % 4096 == 0) context.poll();
+    const auto [agreement, row, from] = frontier.top();
+    frontier.pop();
+    if (std::exchange(best[row], kDone) == kDone) continue;
+    if (vectors.row(row).dot(vectors.row(from)) < 0) vectors.row(row) *= -1;
+    for (const RowId next : both_ways.row(row)) {
+      const double offer = std::abs(vectors.row(next).dot(vectors.row(row)));
+      if (offer > best[next]) frontier.emplace(best[next] = offer, next, row);
+    }
   }
 }
 

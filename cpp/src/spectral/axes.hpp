@@ -12,8 +12,15 @@ namespace lowdim::spectral {
 void smoothest_first(Matrix& places, const Vector& eigenvalues, double noise,
                      const Adjacency& graph);
 
+/// Centres the places and turns them to their principal axes. Returns the sums of squares on those.
+Vector turn_to_principal_axes(Matrix& places, const Context& context);
+
 /// Points each axis towards its longer tail or, if it is symmetric, its first large value.
 void settle_signs(Matrix& places);
+
+/// Flips rows of `vectors` until neighbours in `graph` point the same way. It passes first along
+/// the edges whose ends have the largest products.
+void align_signs(Matrix& vectors, const Adjacency& graph, const Context& context);
 
 /// Gives each axis mean 0 and variance 1 under `masses`, which sum to one.
 void standardize(Matrix& places, const Vector& masses);

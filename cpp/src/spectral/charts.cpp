@@ -45,9 +45,16 @@ Joined join_neighbors(Part& part, const Input& input, const Context& context) {
   }
   const bool is_same_space = request.neighbors || (!clusters && whitening.is_identity());
   if (!is_same_space) part.graph.reset();
-  Anchors anchors =
-      choose_anchors(StableIndex(points), std::move(part.graph), plan.anchors, context);
-  const bool keeps_graph = is_same_space && anchors.spanning.widest_search == 0;
+  Anchors anchors = choose_anchors(StableIndex(points, plan.search), std::move(part.graph),
+                                   plan.anchors, context);
+  if (request.adjustment.is_any()) {
+    RowIds labels =
+        request.labels ? picked(*request.labels, picked(part.rows, anchors.ids)) : RowIds();
+    anchors.graph = adjusted_lists(anchors.index, std::move(labels), request.n_neighbors,
+                                   request.adjustment, context);
+  }
+  const bool keeps_graph =
+      is_same_space && anchors.spanning.widest_search == 0 && !request.adjustment.is_any();
   return {std::move(facts), std::move(clusters), candidates, std::move(anchors), keeps_graph};
 }
 
@@ -77,6 +84,8 @@ Chart chart_of(const RowIds& rows, Joined joined, const Request& request) {
     for (const RowId label : joined.clusters->of_row) ++sizes[label];
     masses = sizes(anchors.ids);
   }
+  Vector spacings(has_coordinates(request.metric) ? 0 : masses.size());
+  for (Index at = 0; at < spacings.size(); ++at) spacings[at] = anchors.graph.row_values(at).mean();
   return {joined.clusters ? std::nullopt : std::optional(picked(rows, anchors.ids)),
           joined.candidates.select(anchors.ids),
           std::move(masses),
@@ -85,10 +94,25 @@ Chart chart_of(const RowIds& rows, Joined joined, const Request& request) {
           std::move(anchors.graph),
           anchors.spanning,
           plan_graph(request, joined.facts),
+          request.n_neighbors,
+          std::move(spacings),
           {}};
 }
 
 }  // namespace
+
+Verdict joint_verdict(const std::vector<Chart>& charts) {
+  double total = 0;
+  for (const Chart& chart : charts) total += chart.masses.sum();
+  Verdict joint{{}, charts[0].layout.verdict.stress};
+  for (const Chart& chart : charts) {
+    const double share = chart.masses.sum() / total;
+    joint.recall += share * chart.layout.verdict.recall;
+    joint.even_recall += share * chart.layout.verdict.even_recall;
+    joint.trust += share * chart.layout.verdict.trust;
+  }
+  return joint;
+}
 
 std::vector<Chart> find_charts(const Input& input, const Context& context) {
   const Request& request = input.request;

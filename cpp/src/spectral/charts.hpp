@@ -10,7 +10,7 @@ struct Layout {
   Matrix places;
   ChartReport report;
   std::optional<EigenSolver> solver{};
-  bool is_folded = false;
+  Verdict verdict{};
 };
 
 inline Layout layout_of(Spectrum spectrum) {
@@ -29,11 +29,22 @@ struct Chart {
   Adjacency graph;    ///< With distances, nearest first. The method may use it up.
   Spanning spanning;
   GraphPlan plan;
-  Layout layout;  ///< For the method to fill.
+  Index n_neighbors = 0;  ///< The usual length of a list.
+  Vector spacings;        ///< As `AtlasParts::spacings`.
+  Layout layout;          ///< For the method to fill.
 
   /// The anchors in the geometry's space.
   const Rows& points() const { return index.points(); }
+
+  Yardstick yardstick(const Context& context) const {
+    FidelityOptions options = plan.fidelity;
+    options.n_neighbors = std::min(options.n_neighbors, n_neighbors);
+    return {index, graph, options, context};
+  }
 };
+
+/// The fidelity of all the solved charts, each by its rows, and the stress of the largest.
+Verdict joint_verdict(const std::vector<Chart>& charts);
 
 /// Chooses centroids and neighbours, and cuts the graph into its parts, the heaviest first.
 std::vector<Chart> find_charts(const Input& input, const Context& context);

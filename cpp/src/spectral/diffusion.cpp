@@ -3,29 +3,13 @@
 
 #include "base/require.hpp"
 #include "spectral/axes.hpp"
+#include "spectral/harmonics.hpp"
+#include "spectral/heat_kernel.hpp"
 #include "spectral/joining.hpp"
 
 namespace lowdim {
 namespace spectral {
 namespace {
-
-/// No edge weighs less, or a few remote rows would all but split off and take an axis each.
-constexpr double kLightestEdge = 1e-4;
-
-/// The distance within which nine rows in ten have all their neighbours.
-double automatic_bandwidth(const Adjacency& graph) {
-  std::vector<double> radii(graph.size());
-  for (Index row = 0; row < graph.size(); ++row) radii[row] = graph.row_values(row).maxCoeff();
-  const auto chosen = radii.begin() + 9 * (graph.size() - 1) / 10;
-  std::nth_element(radii.begin(), chosen, radii.end());
-  return *chosen > 0 ? *chosen : 1;
-}
-
-Vector row_sums(const Adjacency& matrix) {
-  Vector sums(matrix.size());
-  for (Index row = 0; row < matrix.size(); ++row) sums[row] = matrix.row_values(row).sum();
-  return sums;
-}
 
 /// K <- diag(factors) K diag(factors).
 void scale_both_sides(Adjacency& matrix, const Vector& factors, const Context& context) {
@@ -40,15 +24,8 @@ void scale_both_sides(Adjacency& matrix, const Vector& factors, const Context& c
 
 Layout slowest_modes(const Chart& chart, const DiffusionOptions& options, const Context& context) {
   // The heat kernel K, divided on both sides by the density to the power alpha.
-  const double bandwidth =
-      options.bandwidth > 0 ? options.bandwidth : automatic_bandwidth(chart.graph);
-  Adjacency kernel = symmetrized(chart.graph, context);
-  context.parallel_for(kernel.offsets.back(), 1 << 16, [&](Index begin, Index end) {
-    for (Index at = begin; at < end; ++at) {
-      const double length = kernel.values[at] / bandwidth;
-      kernel.values[at] = std::max(std::exp(-length * length), kLightestEdge);
-    }
-  });
+  const double bandwidth = bandwidth_of(chart.graph, options.bandwidth);
+  Adjacency kernel = heat_kernel(chart.graph, bandwidth, context);
   if (options.alpha > 0) {
     scale_both_sides(kernel, row_sums(kernel).array().pow(-options.alpha), context);
   }
@@ -60,16 +37,26 @@ Layout slowest_modes(const Chart& chart, const DiffusionOptions& options, const 
   std::vector<Edge> diagonal(kernel.size());
   for (RowId row = 0; row < kernel.size(); ++row) diagonal[row] = {row, row, 1};
   kernel = with_edges(kernel, std::move(diagonal));
-  Spectrum spectrum =
-      bottom_of_symmetric(std::move(kernel), roots, options, context)(chart.plan.n_axes);
-
-  // Unit variance under the walk's stationary distribution, then the decay of each mode.
-  spectrum.vectors.array().colwise() *= roots.norm() / roots.array();
+  const Bottom bottom = bottom_of_symmetric(std::move(kernel), roots, options, context);
+  const Bottom modes = [&](Index count) {
+    // Of unit variance under the walk's stationary distribution.
+    Spectrum found = bottom(count);
+    found.vectors.array().colwise() *= roots.norm() / roots.array();
+    return found;
+  };
+  const GraphPlan& plan = chart.plan;
+  Spectrum spectrum = options.skip_harmonics
+                          ? without_harmonics(modes, plan.n_axes, plan.most_modes, context)
+                          : modes(plan.n_axes);
   smoothest_first(spectrum.vectors, spectrum.values, 1e-13, chart.graph);
+  const Fidelity fidelity = chart.yardstick(context).measure(spectrum.vectors, context);
+
+  // Each mode decays as the walk goes on.
   spectrum.vectors.array().rowwise() *=
       (1 - spectrum.values.array()).abs().min(1.0).pow(options.diffusion_time).transpose();
   Layout layout = layout_of(std::move(spectrum));
   layout.report.bandwidth = bandwidth;
+  layout.verdict = {fidelity};
   return layout;
 }
 

@@ -22,50 +22,91 @@ double bulk_width(Vector values) {
   return spread > 0 ? (*high - *low) / spread : 1;
 }
 
-/// A warning if the map of data of this estimated `dimension` is a spike or a line; else nothing.
-std::string collapse_warning(const Matrix& places, double dimension, const Context& context) {
+std::string spike_warning(const Matrix& places) {
   for (Index axis = 0; axis < places.cols(); ++axis) {
     if (bulk_width(places.col(axis)) < 0.25) {
       return message("Axis ", axis, " of the map has collapsed to a spike: a few rows hold nearly ",
-                     "all of its variance. Raise n_neighbors, drop outliers, or use NNDP.");
+                     "all of its variance. Raise n_neighbors, drop outliers, or use NeighborMap.");
     }
-  }
-  // A small sample looks past the thickness that noise gives a line.
-  const Points sample(Rows(places).gather(Random(0).sample(places.rows(), 400)));
-  if (places.cols() > 1 && dimension > 1.5 && roughness(sample, 1, context) < 0.01) {
-    return message("The map has collapsed to a line, though the data has about ", dimension,
-                   " dimensions. Raise n_components or n_neighbors, or use another method.");
   }
   return {};
 }
 
+bool is_line(const Matrix& places, const Context& context) {
+  // A small sample looks past the thickness that noise gives a line.
+  const Points sample(Rows(places).gather(Random(0).sample(places.rows(), 400)));
+  return places.cols() > 1 && roughness(sample, 1, context) < 0.01;
+}
+
+/// What is wrong with a map that keeps too few neighbours, and what to try.
+std::string diagnosis(const Matrix& places, const Geometry& geometry, const Request& request,
+                      const Context& context) {
+  const double dimension = geometry.dimension;
+  const bool is_walk = request.family == Family::diffusion;
+  if (dimension > 1.5 && is_line(places, context)) {
+    return message("It has collapsed to a line, though the data has about ", dimension,
+                   " dimensions. Raise n_components or n_neighbors, or ",
+                   is_walk && geometry.is_thin ? "pass skip_harmonics=True." : "use NeighborMap.");
+  }
+  if (!geometry.is_thin ||
+      (request.is_self_correcting() && dimension > static_cast<double>(places.cols()) + 0.5)) {
+    return message("The rows seem to have about ", dimension, " dimensions, and to form no thin ",
+                   "sheet of n_components=", request.n_components,
+                   ". Use NeighborMap, which is made for such data, or raise n_components.");
+  }
+  if (request.family == Family::projection) {
+    return "No linear map can flatten a curled sheet; use AffineLLE, or raise n_components.";
+  }
+  if (!request.is_self_correcting()) {
+    return message("This method squeezes or overlaps parts of the sheet. Try ",
+                   is_walk ? "skip_harmonics=True, " : "", "AffineLLE(), or another n_neighbors.");
+  }
+  return "It folds over itself, so distant rows overlap: the sheet may be closed, or too sparsely "
+         "sampled. Raise n_components, change n_neighbors, or use NeighborMap.";
+}
+
 }  // namespace
+
+std::string doubt_of_map(const Matrix& places, const Fidelity& fidelity, const Geometry& geometry,
+                         const Request& request, const Context& context) {
+  std::string spike = spike_warning(places);
+  // Labels are meant to part neighbours.
+  if (!spike.empty() || !is_poor(fidelity) || request.adjustment.label_weight > 0) return spike;
+  return message("The map keeps only ", std::lround(100 * fidelity.recall),
+                 "% of each row's neighbours. ", diagnosis(places, geometry, request, context));
+}
+
+std::string doubt_of_search(const StableIndex& index, const Request& request,
+                            const Context& context) {
+  // The search aims above 0.95, and measures itself to about 0.01.
+  const double recall = request.neighbors ? 1 : index.recall(context).value_or(1);
+  if (recall >= 0.93) return {};
+  return message("The approximate search found only ", std::lround(100 * recall), "% of the true ",
+                 "neighbours; pass those of NeighborIndex(exact=True) as neighbors.");
+}
 
 std::vector<std::string> doubts(const std::vector<Chart>& charts, const Request& request,
                                 const Context& context) {
   std::vector<std::string> warnings;
-  if (charts.size() > 1) {
+  if (charts.size() > 1 && request.adjustment.label_weight == 0) {
     warnings.push_back(message(
         "The neighbour graph is split into ", charts.size(), " components that are not connected. ",
         "Each is embedded by itself and they are laid apart, so distances between them mean ",
         "nothing; see the component labels, or raise n_neighbors to join them."));
   }
   const Chart& largest = charts[0];
-  if (2 * largest.spanning.unresolved > largest.anchors.size()) {
+  if (2 * largest.spanning.unresolved > largest.anchors.size() &&
+      !is_faithful(largest.layout.verdict)) {
     warnings.push_back(message("The neighbours of most rows are collinear, or span fewer than ",
                                "n_components=", request.n_components,
                                " dimensions; lower n_components."));
   }
-  if (!largest.plan.is_judged) return warnings;
-  std::string collapse =
-      collapse_warning(largest.layout.places, largest.geometry.dimension, context);
-  if (!collapse.empty()) {
-    warnings.push_back(std::move(collapse));
-  } else if (largest.layout.is_folded) {
-    warnings.emplace_back(
-        "The map folds over itself, so distant rows overlap: the sheet may be closed, or too "
-        "sparsely sampled. Raise n_components, change n_neighbors, or try whiten=False.");
+  warnings.push_back(doubt_of_search(largest.index, request, context));
+  if (largest.plan.is_judged) {
+    warnings.push_back(doubt_of_map(largest.layout.places, joint_verdict(charts), largest.geometry,
+                                    request, context));
   }
+  warnings.erase(std::remove(warnings.begin(), warnings.end(), ""), warnings.end());
   return warnings;
 }
 

@@ -1,15 +1,13 @@
 #include "spectral/folds.hpp"
 
 #include <cmath>
-#include <queue>
-#include <tuple>
-#include <utility>
 
 #include "base/random.hpp"
 #include "linalg/product.hpp"
 #include "linalg/symmetric_eigen.hpp"
 #include "prepare/patch.hpp"
 #include "prepare/stable_index.hpp"
+#include "spectral/axes.hpp"
 
 namespace lowdim::spectral {
 namespace {
@@ -40,26 +38,6 @@ Facets facets_of(const Matrix& places, const Adjacency& graph, const Context& co
     facets.areas[row] = (scale * patch.variances().head(dimension).cwiseSqrt()).prod();
   });
   return facets;
-}
-
-/// Turns all normals to one side of the sheet, passing between the most parallel ones first.
-void orient(Matrix& normals, const Adjacency& graph, const Context& context) {
-  const Adjacency both_ways = symmetrized(graph);
-  constexpr double kDone = 2;
-  std::vector<double> best(graph.size(), -1);
-  std::priority_queue<std::tuple<double, RowId, RowId>> frontier;
-  frontier.emplace(1, 0, 0);
-  for (Index step = 0; !frontier.empty(); ++step) {
-    if (step % 4096 == 0) context.poll();
-    const auto [agreement, row, from] = frontier.top();
-    frontier.pop();
-    if (std::exchange(best[row], kDone) == kDone) continue;
-    if (normals.row(row).dot(normals.row(from)) < 0) normals.row(row) *= -1;
-    for (const RowId next : both_ways.row(row)) {
-      const double offer = std::abs(normals.row(next).dot(normals.row(row)));
-      if (offer > best[next]) frontier.emplace(best[next] = offer, next, row);
-    }
-  }
 }
 
 /// A quick test on a sample: the share of the rows that lie side by side on the map, and far apart
@@ -96,15 +74,15 @@ Spectrum seen_along(Spectrum spectrum, const Vector& sight) {
 
 }  // namespace
 
-Unfolded unfolded(Spectrum plain, const Rows& points, const Adjacency& graph, const Bottom& bottom,
+Spectrum unfolded(Spectrum plain, const Rows& points, const Adjacency& graph, const Bottom& bottom,
                   const Context& context) {
   const Index dimension = plain.values.size();
   const double before = overlap(points, plain.vectors, context);
-  if (before < 0.01) return {std::move(plain)};
+  if (before < 0.01) return plain;
 
   Spectrum more = bottom(dimension + 1);
   Facets facets = facets_of(more.vectors, graph, context);
-  orient(facets.normals, graph, context);
+  align_signs(facets.normals, graph, context);
   // Seen along v, the signed area is v . total, in which parts that fold back cancel.
   const Vector total = facets.normals.transpose().lazyProduct(facets.areas);
   const auto folds = [&](const Vector& sight) {
@@ -113,9 +91,9 @@ Unfolded unfolded(Spectrum plain, const Rows& points, const Adjacency& graph, co
   };
   if (const Vector sight = total.normalized(); std::abs(sight[dimension]) < 0.95 && !folds(sight)) {
     Spectrum turned = seen_along(std::move(more), sight);
-    if (2 * overlap(points, turned.vectors, context) < before) return {std::move(turned)};
+    if (2 * overlap(points, turned.vectors, context) < before) return turned;
   }
-  return {std::move(plain), before > 0.1 && folds(Vector::Unit(dimension + 1, dimension))};
+  return plain;
 }
 
 }  // namespace lowdim::spectral

@@ -8,14 +8,9 @@
 
 namespace lowdim::spectral {
 
-struct Unfolded {
-  Spectrum spectrum;
-  bool is_folded = false;  ///< No view helped, as on a closed surface.
-};
-
 /// The `plain` bottom eigenpairs of a sheet, unless their map folds. Then one more is solved for,
 /// and the result is the view of those in which the sheet has the largest area.
-Unfolded unfolded(Spectrum plain, const Rows& points, const Adjacency& graph, const Bottom& bottom,
+Spectrum unfolded(Spectrum plain, const Rows& points, const Adjacency& graph, const Bottom& bottom,
                   const Context& context);
 
 }  // namespace lowdim::spectral

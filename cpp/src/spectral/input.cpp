@@ -12,6 +12,18 @@ namespace {
 
 constexpr Index kMostNeighbors = 1000;
 
+void check_metric(const Rows& rows, const Request& request) {
+  if (has_coordinates(request.metric)) return;
+  require(request.family == Family::isomap || request.family == Family::diffusion,
+          "This method needs coordinates, which metric='", request.metric.name(),
+          "' does not give; use Isomap, LaplacianEigenmaps or DiffusionMap.");
+  require(request.whiten != Whiten::always, "whiten=True needs coordinates, which metric='",
+          request.metric.name(), "' does not give.");
+  require(!request.metric.is_precomputed() || rows.rows() == rows.cols(),
+          "Precomputed distances must be square, got ", rows.rows(), " rows and ", rows.cols(),
+          " columns.");
+}
+
 void check_request(const Rows& rows, const Request& request, const GraphPlan& plan) {
   require(request.n_neighbors >= 1 && request.n_neighbors <= kMostNeighbors,
           "n_neighbors must be from 1 to ", kMostNeighbors, ", got ", request.n_neighbors, ".");
@@ -23,8 +35,10 @@ void check_request(const Rows& rows, const Request& request, const GraphPlan& pl
     require(are_rows || !request.neighbors,
             "The given neighbors are between rows, and not landmarks; use n_landmarks=None.");
   }
-  require(rows.cols() <= plan.widest_input, "whiten=True takes at most ", plan.widest_input,
-          " columns, got ", rows.cols(), "; use whiten='auto', or PCA first.");
+  const bool is_linear = request.family == Family::projection;
+  require(rows.cols() <= plan.widest_input, is_linear ? "A linear map" : "whiten=True",
+          " takes at most ", plan.widest_input, " columns, got ", rows.cols(),
+          is_linear ? "; use PCA first." : "; use whiten='auto', or PCA first.");
   if (request.n_components == kAutomatic) return;
   require(request.n_components >= 1, "n_components must be at least 1, got ", request.n_components,
           ".");
@@ -40,7 +54,7 @@ void check_request(const Rows& rows, const Request& request, const GraphPlan& pl
 }
 
 void find_distinct(Input& input, Index most, const Context& context) {
-  const Rows& rows = input.rows;
+  const Rows rows = input.request.metric.view(input.rows);
   const std::uint64_t seed = input.request.seed;
   RowIds& distinct = input.distinct;
   if (rows.rows() > most) {
@@ -85,17 +99,24 @@ void measure_geometry(Input& input, const Context& context) {
 
 }  // namespace
 
-Input examine(const Rows& rows, const Request& request, const Context& context, bool is_sample) {
+Input examine(const Rows& rows, Request request, const Context& context) {
   require(rows.rows() > 0 && rows.cols() > 0, "There are no rows to embed.");
+  if (request.n_neighbors == kAutomatic) {
+    request.lists_may_grow = !request.neighbors;
+    request.n_neighbors = request.neighbors ? request.neighbors->indices.cols()
+                                            : usual_neighbors(request, rows.rows());
+  }
   Input input{rows, request, {}, {}, {}};
   input.facts.n_rows = rows.rows();
   input.facts.n_columns = rows.cols();
+  input.facts.is_sparse = rows.is_sparse();
   const GraphPlan plan = plan_graph(request, input.facts);
+  check_metric(rows, request);
   check_request(rows, request, plan);
 
   find_distinct(input, plan.sample_rows, context);
   const Index count = input.facts.n_distinct = count_of(input.distinct);
-  input.facts.is_sample = is_sample || !input.firsts;
+  input.facts.is_sample = request.is_sample || !input.firsts;
   require(count > 1 || rows.rows() == 1, "All ", rows.rows(),
           " rows are equal, so there is nothing to embed.");
   require(count > request.n_neighbors, "n_neighbors=", request.n_neighbors, " needs at least ",
@@ -106,3 +127,19 @@ Input examine(const Rows& rows, const Request& request, const Context& context, 
 }
 
 }  // namespace lowdim::spectral
+
+bool lowdim::is_thin_sheet(const Rows& rows, Index n_components, const Context& context) {
+  using namespace spectral;
+  require(rows.rows() > 0 && rows.cols() > 0, "There are no rows to look at.");
+  require(n_components >= 1, "n_components must be at least 1, got ", n_components, ".");
+  Request request(LleOptions(), Family::lle);
+  request.n_components = n_components;
+  request.n_landmarks = kAutomatic;
+  Input input{rows, request, {rows.rows(), rows.cols(), rows.is_sparse(), 0, false, 0, {}}, {}, {}};
+  const GraphPlan plan = plan_graph(request, input.facts);
+  find_distinct(input, plan.sample_rows, context);
+  if (count_of(input.distinct) <= std::max(request.n_neighbors, n_components + 1)) return false;
+  const Geometry geometry =
+      estimate_geometry(Points(rows).select(input.distinct), plan.geometry, context);
+  return geometry.is_thin && geometry.rank >= n_components;
+}

@@ -7,15 +7,14 @@ namespace lowdim::spectral {
 /// The rows of a fit, checked, without copies, and measured.
 struct Input {
   Rows rows;
-  Request request;  ///< With `n_components` settled.
+  Request request;  ///< With `n_components` and `n_neighbors` settled.
   Facts facts;      ///< With the geometry of all the rows together.
   RowIds distinct;  ///< The rows to work on: all distinct ones, or a sample of them.
   /// Each row's first copy, unless only a sample was looked at.
   std::optional<RowIds> firsts;
 };
 
-/// Refuses what cannot give a map. `is_sample` says that the rows stand for many more.
-Input examine(const Rows& rows, const Request& request, const Context& context,
-              bool is_sample = false);
+/// Refuses what cannot give a map.
+Input examine(const Rows& rows, Request request, const Context& context);
 
 }  // namespace lowdim::spectral

@@ -1,7 +1,9 @@
+#include <cmath>
+#include <cstdlib>
+
 #include "base/random.hpp"
 #include "base/require.hpp"
 #include "linalg/classical_scaling.hpp"
-#include "linalg/product.hpp"
 #include "lowdim/geodesic.hpp"
 #include "prepare/strays.hpp"
 #include "spectral/axes.hpp"
@@ -11,17 +13,24 @@ namespace lowdim {
 namespace spectral {
 namespace {
 
-/// Landmarks are not a fair sample of directions, so the map is turned to its own principal axes.
-void turn_to_principal_axes(Matrix& places, Vector& squares, const Context& context) {
-  places.rowwise() -= RowVector(places.colwise().mean());
-  const Eigenpairs principal = symmetric_eigen(product(places.transpose(), places));
-  places = product(places, principal.vectors, context);
-  squares = principal.values;
+/// Asks for the memory without touching it, so that a refusal comes before the paths are sought.
+void require_room(Index n_sources, Index n_rows) {
+  const double bytes =
+      static_cast<double>(n_sources) * static_cast<double>(4 * n_rows + 8 * n_sources);
+  if (bytes < 1e9) return;  // Then memory is short for any fit, and std::bad_alloc says so.
+  void* volatile room = bytes < 0x1p39 ? std::malloc(static_cast<std::size_t>(bytes)) : nullptr;
+  const bool is_there = room != nullptr;
+  std::free(room);
+  require(is_there, "The paths from ", n_sources, " of ", n_rows, " rows need ",
+          std::llround(bytes / 1e9),
+          " GB, which is more than there is; use n_landmarks='auto', or a few hundred.");
 }
 
 Layout scale_paths(Chart& chart, std::uint64_t seed, const Context& context) {
   const GraphPlan& plan = chart.plan;
+  require_room(plan.path_sources, chart.graph.size());
   const RowIds landmarks = Random(seed).sample(chart.graph.size(), plan.path_sources);
+  const Yardstick yardstick = chart.yardstick(context);
   if (plan.edges == Edges::strays_as_leaves)
     chart.graph = with_strays_as_leaves(chart.graph, context);
   const Geodesics geodesics(chart.graph, context);
@@ -31,9 +40,11 @@ Layout scale_paths(Chart& chart, std::uint64_t seed, const Context& context) {
   Layout layout{std::move(map.places), {std::move(map.eigenvalues)}};
   if (plan.path_sources < chart.graph.size()) {
     layout.report.n_landmarks = plan.path_sources;
-    turn_to_principal_axes(layout.places, layout.report.eigenvalues, context);
+    // Landmarks are not a fair sample of directions.
+    layout.report.eigenvalues = turn_to_principal_axes(layout.places, context);
   }
   smoothest_first(layout.places, layout.report.eigenvalues, 0, chart.graph);
+  layout.verdict = {yardstick.measure(layout.places, context)};
   layout.places *= geodesics.unit();
   layout.report.eigenvalues *= geodesics.unit();
   layout.report.eigenvalues *= geodesics.unit();

@@ -33,16 +33,21 @@ ChartReport joint_report(const std::vector<Chart>& charts) {
   return report;
 }
 
-PlanSummary summary_of(const Chart& chart, const Request& request, const ChartReport& report) {
+PlanSummary summary_of(const Chart& chart, const Request& request, const ChartReport& report,
+                       const Context& context) {
   const std::optional<EigenSolver> solver = chart.layout.solver;
-  return {{"space", std::string(chart.geometry.whitening.is_identity() ? "input" : "whitened")},
-          {"objective", std::string(name_of(chart.plan.objective))},
-          {"neighbors", request.n_neighbors},
-          {"search", std::string(request.neighbors ? "given" : "exact")},
-          {"landmarks", report.n_landmarks},
-          {"solver", std::string(!solver                         ? "dense"
-                                 : solver == EigenSolver::direct ? "direct"
-                                                                 : "iterative")}};
+  PlanSummary summary{
+      {"space", std::string(chart.geometry.whitening.is_identity() ? "input" : "whitened")},
+      {"objective", std::string(name_of(chart.plan.objective))},
+      {"neighbors", chart.n_neighbors},
+      {"search", search_name(chart.index, request, context)},
+      {"landmarks", report.n_landmarks},
+      {"solver", std::string(!solver                         ? "dense"
+                             : solver == EigenSolver::direct ? "direct"
+                                                             : "iterative")}};
+  if (request.is_self_correcting())
+    summary.emplace_back("lengths_restored", chart.layout.verdict.stress.has_value());
+  return summary;
 }
 
 Matrix stacked(const std::vector<Matrix>& blocks) {
@@ -81,6 +86,9 @@ void list_anchors(const std::vector<Chart>& charts, Embedding& result) {
     parts.chart_sizes.push_back(chart.anchors.size());
     parts.whitenings.push_back(chart.geometry.whitening);
     parts.reach = std::max(parts.reach, chart.spanning.widest_search);
+    const Index before = parts.spacings.size();
+    parts.spacings.conservativeResize(before + chart.spacings.size());
+    parts.spacings.tail(chart.spacings.size()) = chart.spacings;
     if (has_centroids) {
       points.push_back(chart.anchors.rows().block(0, chart.anchors.size()));
     } else {
@@ -133,6 +141,10 @@ void place_rows(const Input& input, const std::vector<StableIndex>& indices, Emb
 
 }  // namespace
 
+std::string search_name(const StableIndex& index, const Request& request, const Context& context) {
+  return request.neighbors ? "given" : index.recall(context) ? "approximate" : "exact";
+}
+
 Embedding join_charts(const Input& input, std::vector<Chart> charts, const Context& context) {
   const Request& request = input.request;
   for (Chart& chart : charts) finish_axes(chart, request.n_components);
@@ -143,18 +155,26 @@ Embedding join_charts(const Input& input, std::vector<Chart> charts, const Conte
   result.intrinsic_dimension =
       std::min(largest.geometry.dimension, static_cast<double>(input.rows.cols()));
   result.report = joint_report(charts);
-  result.plan = summary_of(largest, request, result.report);
+  result.plan = summary_of(largest, request, result.report, context);
+  result.neighbor_recall = joint_verdict(charts).recall;
 
   list_anchors(charts, result);
   result.parts.places = laid_apart(charts);
   if (charts.size() > 1) result.parts.routing = input.facts.geometry.whitening;
-  result.parts.n_neighbors = request.n_neighbors;
+  result.parts.metric = request.metric;
+  result.parts.n_neighbors = largest.n_neighbors;
   result.parts.dimension = largest.plan.placement_dimension;
   result.parts.reg = largest.plan.placement_reg;
 
   std::vector<StableIndex> indices;
   indices.reserve(charts.size());
-  for (const Chart& chart : charts) indices.push_back(chart.index);
+  for (const Chart& chart : charts) {
+    // Rows are placed as `transform` will place them, by an exact search.
+    const bool is_exact = request.neighbors || !chart.index.recall(context);
+    indices.push_back(is_exact
+                          ? chart.index
+                          : StableIndex(chart.index.points(), {request.metric, Exactness::always}));
+  }
   charts.clear();
   place_rows(input, indices, result, context);
   return result;

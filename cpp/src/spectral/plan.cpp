@@ -1,6 +1,7 @@
 #include "spectral/plan.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 namespace lowdim::spectral {
@@ -40,12 +41,50 @@ constexpr Index kFewestJudged = 100;
 /// Paths between all of so many rows take a few tenths of a second, and that grows as the square.
 constexpr Index kMostExactPaths = 2000;
 
+/// Two-dimensional patches of fewer rows are often lopsided, and longer lists sooner cross layers.
+constexpr Index kUsualNeighbors = 12;
+/// Beyond four times that, centroids even out the noise for less. Fewer rows are allowed longer
+/// lists, since the factors grow with the rows times the square of the lists' length.
+constexpr Index kMostGrowth = 4;
+constexpr Index kMostGrownPairs = Index{1} << 23;
+/// Among more rows, a stress is seldom due to short cuts, and a second fit takes over a second.
+constexpr Index kMostSparseRows = 10'000;
+/// A sample of so many rows is mapped or measured in a hundredth of a second, with an error of
+/// 0.01.
+constexpr Index kMeasuredRows = 1000;
+/// In a sample of fewer, a list covers so much of the sheet that any projection keeps it.
+constexpr Index kFewestSampled = 200;
+constexpr Index kMeasuredNeighbors = 20;
+
+/// Maps of clean sheets that can be unrolled measure 0.98 or more, and restoring gains them
+/// nothing.
+constexpr double kFaithful = 0.97;
+/// Right maps of noisy or curved sheets reach this, and torn or folded ones seldom do.
+constexpr double kGood = 0.85;
+/// Stretching and noise leave the trust above this.
+constexpr double kOneToOne = 0.95;
+/// Below these, most neighbours are lost, or one in twelve on the map comes from elsewhere.
+constexpr double kPoorRecall = 0.5;
+constexpr double kPoorTrust = 0.92;
+/// Maps that differ by less are as good, and the one that also keeps lengths wins.
+constexpr double kRecallError = 0.02;
+/// The zigzag of paths leaves a stress of up to 0.06, and a short cut or a dome 0.09 or more.
+constexpr double kStrained = 0.075;
+/// A hemisphere is flattened with less stress than this.
+constexpr double kTorn = 0.12;
+/// Trial maps of noisy sheets keep more than this; those of images, text, cells and clouds less.
+constexpr double kSheetRecall = 0.6;
+
+bool is_one_to_one(const Fidelity& map) { return map.trust >= kOneToOne; }
+bool is_strained(const Verdict& map) { return map.stress.value_or(0) > kStrained; }
+
 bool is_lle(const Request& request) {
   return request.family == Family::lle || request.family == Family::classical_lle;
 }
 
 Index centroids_asked(const Request& request) {
-  return is_lle(request) && !request.neighbors ? request.n_landmarks : kEveryRow;
+  const bool needs_rows = request.neighbors || request.adjustment.label_weight > 0;
+  return is_lle(request) && !needs_rows ? request.n_landmarks : kEveryRow;
 }
 
 void plan_requirements(const Request& request, GraphPlan& plan) {
@@ -56,16 +95,21 @@ void plan_requirements(const Request& request, GraphPlan& plan) {
   }
   // A random walk has as many modes as rows, even on a line.
   plan.least_rank = request.family == Family::diffusion ? 1 : dimension;
-  plan.widest_input =
-      request.whiten == Whiten::always ? kWidestWhitened : std::numeric_limits<Index>::max();
+  const bool is_decomposed =
+      request.whiten == Whiten::always || request.family == Family::projection;
+  plan.widest_input = is_decomposed ? kWidestWhitened : std::numeric_limits<Index>::max();
 }
+
+/// Fewer landmarks leave dents in a curved sheet, and more steps change no score.
+LengthOptions plan_lengths(const Request& request) { return {60 + 10 * request.n_components, 30}; }
 
 GeometryOptions plan_geometry(const Request& request, const Facts& facts) {
   const Index affordable = kSampleValues / facts.n_columns;
   GeometryOptions geometry;
   if (request.n_components != kAutomatic) geometry.n_components = request.n_components;
   // Given neighbours were found in the input's own space.
-  const bool stays = request.neighbors && request.whiten == Whiten::automatic;
+  const bool stays = (request.neighbors || !has_coordinates(request.metric)) &&
+                     request.whiten == Whiten::automatic;
   geometry.whiten = stays ? Whiten::never : request.whiten;
   geometry.max_rank = kWidestAutomatic;
   geometry.sample_rows =
@@ -74,6 +118,17 @@ GeometryOptions plan_geometry(const Request& request, const Facts& facts) {
   geometry.dense_rows = std::min(kDenseRows, affordable);
   geometry.clustering = {kCoarsestCentroids, kRowsPerCentroid, kClusteringAxes,
                          std::clamp(affordable, 2 * kClusteringAxes, kDimensionRows)};
+  geometry.metric = request.metric;
+  // A dense sample of wide sparse rows takes far longer than the rest of a walk or of Isomap.
+  const bool needs_rank =
+      is_lle(request) || request.family == Family::projection || geometry.whiten != Whiten::never;
+  geometry.by_distances = !has_coordinates(request.metric) ||
+                          (facts.is_sparse && affordable < kWhiteningRows && !needs_rank);
+  if (request.is_self_correcting()) {
+    geometry.trial_rows = kMeasuredRows;
+    geometry.trial_lengths = plan_lengths(request);
+    geometry.trial_recall = kSheetRecall;
+  }
   return geometry;
 }
 
@@ -99,6 +154,20 @@ void plan_centroids(const Request& request, const Facts& facts, CentroidOptions&
   centroids.seed = request.seed;
 }
 
+IndexOptions plan_search(const Request& request, const Facts& facts) {
+  // Which rows an approximate search misses depends on the axes, and whitening promises a map that
+  // does not. The classical methods promise scikit-learn's.
+  const bool is_exact = !facts.geometry.whitening.is_identity() || request.neighbors ||
+                        request.family == Family::classical_lle;
+  return {request.metric, is_exact ? Exactness::always : Exactness::automatic,
+          request.n_neighbors + 1};
+}
+
+bool lists_grow(const Request& request, const Facts& facts) {
+  return request.lists_may_grow && request.is_self_correcting() && facts.geometry.is_thin &&
+         !request.adjustment.is_any();
+}
+
 AnchorOptions plan_anchors(const Request& request, const Facts& facts) {
   AnchorOptions anchors;
   anchors.n_neighbors = request.n_neighbors;
@@ -112,10 +181,16 @@ AnchorOptions plan_anchors(const Request& request, const Facts& facts) {
   }
   anchors.dimension = std::min(request.n_components, facts.geometry.rank);
   // Far above the map's dimension no list is flat, and the check would be slow.
-  if (!request.neighbors && anchors.dimension > 1 && anchors.dimension < request.n_neighbors &&
+  if (!request.neighbors && !request.adjustment.is_any() && has_coordinates(request.metric) &&
+      anchors.dimension > 1 && anchors.dimension < request.n_neighbors &&
       facts.geometry.dimension < static_cast<double>(request.n_components) + 2) {
-    anchors.lengthen = request.family == Family::lle ? Lengthen::always : Lengthen::if_split;
+    // On a sheet of fewer dimensions than the map, all lists are flat, and rightly so.
+    const bool is_lower = request.is_self_correcting() &&
+                          facts.geometry.dimension + 0.5 < static_cast<double>(anchors.dimension);
+    anchors.lengthen =
+        request.family == Family::lle && !is_lower ? Lengthen::always : Lengthen::if_split;
   }
+  if (lists_grow(request, facts)) anchors.widest_bridge = kMostGrowth * request.n_neighbors;
   return anchors;
 }
 
@@ -144,6 +219,16 @@ void plan_lle(const Request& request, const Facts& facts, GraphPlan& plan) {
                           size * request.n_neighbors * request.n_neighbors <= kMostAlignedPairs;
   plan.objective = lle_objective(request.method, is_aligned);
   plan.units = Units::unit_variance;
+  if (size > 0 && lists_grow(request, facts)) {
+    const auto affordable = static_cast<Index>(std::sqrt(kMostGrownPairs / size));
+    // A patch of over an eighth of the rows is not local.
+    plan.most_neighbors = std::min({kMostGrowth * request.n_neighbors, affordable, size / 8});
+  }
+  // Rows that form no sheet have no lengths that a map could keep.
+  if (request.is_self_correcting() && (geometry.is_thin || request.restore == Restore::always)) {
+    plan.restore = request.restore;
+  }
+  plan.lengths = plan_lengths(request);
 
   // Only a curved sheet has layers to jump between, or a height to fold along.
   if (!geometry.is_thin || columns <= plan.n_axes || request.family == Family::classical_lle ||
@@ -185,6 +270,8 @@ const char* name_of(Objective objective) {
       return "path lengths";
     case Objective::random_walk:
       return "random walk";
+    case Objective::linear_walk:
+      return "linear random walk";
   }
   return "";
 }
@@ -204,6 +291,15 @@ Index fewest_lle_neighbors(LleMethod method, Index dimension) {
   }
 }
 
+Index usual_neighbors(const Request& request, Index n_rows) {
+  GraphPlan plan;
+  plan_requirements(request, plan);
+  const Index needed = plan.fewest_neighbors <= kUsualNeighbors
+                           ? kUsualNeighbors
+                           : plan.fewest_neighbors + request.n_components;
+  return std::max(plan.fewest_neighbors, std::min(needed, n_rows - 1));
+}
+
 GraphPlan plan_graph(const Request& request, const Facts& facts) {
   GraphPlan plan;
   plan_requirements(request, plan);
@@ -213,6 +309,7 @@ GraphPlan plan_graph(const Request& request, const Facts& facts) {
   plan.geometry = plan_geometry(request, facts);
   plan.centroids = {plan.geometry.clustering};
   plan_centroids(request, facts, plan.centroids);
+  plan.search = plan_search(request, facts);
   plan.anchors = plan_anchors(request, facts);
   // Near copies weigh on the whitening and hide any noise, once they are one row in 200.
   plan.most_near_copies = request.neighbors ? facts.n_points : facts.n_points / 200;
@@ -221,7 +318,13 @@ GraphPlan plan_graph(const Request& request, const Facts& facts) {
   if (is_lle(request)) plan_lle(request, facts, plan);
   if (request.family == Family::isomap) plan_isomap(request, facts, plan);
   if (request.family == Family::diffusion) plan.objective = Objective::random_walk;
+  // Enough for a strip fifty times as long as it is wide.
+  plan.most_modes = std::min(plan.n_axes + 100, facts.n_anchors - 1);
+  if (request.family == Family::projection) plan.objective = Objective::linear_walk;
   plan.is_judged = facts.n_anchors >= kFewestJudged;
+  const Index sampled = std::min(kMeasuredRows, facts.n_anchors / 4);
+  plan.fidelity = {kMeasuredNeighbors, kMeasuredRows, sampled < kFewestSampled ? 0 : sampled,
+                   kUsualNeighbors};
 
   // Lists that were not lengthened fix a direction for about every third neighbour.
   plan.placement_dimension =
@@ -230,6 +333,46 @@ GraphPlan plan_graph(const Request& request, const Facts& facts) {
           : std::max<Index>(1, std::min(request.n_neighbors / 3, request.n_components));
   if (request.family == Family::classical_lle) plan.placement_reg = std::max(request.reg, 1e-13);
   return plan;
+}
+
+bool is_faithful(const Fidelity& map) { return map.even_recall >= kFaithful; }
+
+bool settles_the_space(const Verdict& map) {
+  return is_one_to_one(map) && map.recall >= kGood && !is_strained(map);
+}
+
+bool is_poor(const Fidelity& map) { return map.recall < kPoorRecall || map.trust < kPoorTrust; }
+
+bool is_better(const Verdict& challenger, const Verdict& holder) {
+  // A sphere cannot keep its lengths. Its LLE map is stretched but whole, and one that keeps more
+  // neighbours may do so by tearing or crumpling.
+  const bool is_doubtful =
+      challenger.stress.value_or(0) > kTorn || challenger.trust < holder.trust - kRecallError;
+  if (!holder.stress && is_one_to_one(holder) && is_doubtful) return false;
+  const auto merit = [](const Verdict& map) {
+    return map.even_recall + (map.stress ? kRecallError : 0);
+  };
+  return merit(challenger) > merit(holder);
+}
+
+std::optional<Request> second_request(Request request, const Facts& facts, const Verdict& map,
+                                      bool has_centroids) {
+  if (!request.is_self_correcting() || facts.is_sample || facts.n_distinct > kMostRowsSolved)
+    return {};
+  if (has_centroids) {
+    // Centroids even out noise, but may lie too far apart for the sheet's bends.
+    if (request.n_landmarks != kAutomatic || (is_one_to_one(map) && !is_strained(map))) return {};
+    request.n_landmarks = kEveryRow;
+    return request;
+  }
+  // Paths that no flat map can follow may have cut across layers, which shorter lists reach less.
+  const Index fewer = 2 * request.n_components + 3;
+  if (!request.lists_may_grow || !is_strained(map) || fewer >= request.n_neighbors ||
+      facts.n_distinct > kMostSparseRows)
+    return {};
+  request.n_neighbors = std::max<Index>(7, fewer);
+  request.lists_may_grow = false;
+  return request;
 }
 
 }  // namespace lowdim::spectral

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 
+#include "base/random.hpp"
 #include "graph/components.hpp"
+#include "prepare/centroids.hpp"
 #include "prepare/patch.hpp"
 
 namespace lowdim::spectral {
 namespace {
 
 constexpr int kPruningRounds = 3;
+constexpr Index kPlaneProbes = 200;
 constexpr Index kLenders = 3;
 constexpr Index kAlwaysKept = 2;
 
@@ -60,6 +63,18 @@ class TangentPlanes {
   RowIds lenders_;
 };
 
+/// Whether a quarter of the patches are flat. On a rougher sheet, true edges are as steep as jumps.
+bool has_planes(const Rows& points, const Adjacency& graph, Index dimension) {
+  const RowIds probes = Random(0).sample(graph.size(), kPlaneProbes);
+  Patch patch;
+  const auto is_flat = [&](RowId row) {
+    patch.gather(points, graph.row(row), points, row);
+    patch.decompose(0);
+    return patch.share_outside(dimension) < kFlat;
+  };
+  return 4 * std::count_if(probes.begin(), probes.end(), is_flat) >= count_of(probes);
+}
+
 /// Marks the jumps among one row's edges.
 void mark_jumps(const Patch& patch, const TangentPlanes& planes, Index row, IdRange targets,
                 Index fewest, char* jumps) {
@@ -84,6 +99,7 @@ void mark_jumps(const Patch& patch, const TangentPlanes& planes, Index row, IdRa
 
 Adjacency without_jumps(const Rows& points, const Adjacency& graph, Index dimension, Index fewest,
                         const Context& context) {
+  if (!has_planes(points, graph, dimension)) return graph;
   Adjacency kept = graph;
   for (int round = 0; round < kPruningRounds; ++round) {
     // Each round judges all the edges again, by the planes of those that the last round kept.

@@ -33,7 +33,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     _add_input(embed)
     _add_preparation(embed, distances=True)
     _add_outputs(embed).add_argument("--save-model", metavar="FILE", help="write the model (.npz)")
-    embed.add_argument("--method", choices=METHODS, default="nndp", help="default: nndp")
+    embed.add_argument("--method", choices=[*METHODS, "auto"], default="nndp", help="default: nndp")
     _add_parameters(embed, list(PARAMETERS))
 
     transform = command("transform", "Place new rows on a saved map.")

@@ -16,7 +16,7 @@ from lowdim._estimators.columns import Columns
 from lowdim._io.model_file import write_sections
 from lowdim._validation.metric import blank_rows, describe_blank_rows
 from lowdim._validation.parameters import check_integer
-from lowdim.cli._methods import given_parameters, make_estimator
+from lowdim.cli._methods import choose_method, given_parameters, make_estimator
 from lowdim.cli._pictures import Drawing, draw_dimension, draw_map, draw_maps
 from lowdim.cli._prepare import Prepared, prepare_for_fit, prepare_for_model, prepare_groups
 from lowdim.cli._report import listed, say, show_warning
@@ -31,13 +31,19 @@ def embed(arguments: Namespace) -> None:
         if "metric" in parameters:
             raise ValueError("--distances goes without --metric, as they are already measured.")
         parameters["metric"] = "precomputed"
-    model = make_estimator(arguments.method, parameters)
+    method = arguments.method
+    # A flag that does not apply is refused before any input is read, if the method is known.
+    model = None if method == "auto" else make_estimator(method, parameters)
     with drafts(arguments) as files:
         data = prepare_for_fit(arguments)
+        if model is None:
+            method, reason = choose_method(data.X, parameters)
+            say("method", f"{method}, because {reason}")
+            model = make_estimator(method, parameters)
         _name_blank_rows(data, metric_of(model))
         Y, seconds = _timed_fit(model, data.distances or data.X)
-        say("fitted", f"{arguments.method} in {seconds:.2f} s")
-        summarize(arguments.method, model, data.X, Y)
+        say("fitted", f"{method} in {seconds:.2f} s")
+        summarize(method, model, data.X, Y)
         if "save_model" in files:
             sections = {"model": model._to_section(), "columns": data.columns._to_section()}
             write_sections(files["save_model"], sections)

@@ -4,7 +4,11 @@ from argparse import Namespace
 from typing import Any
 
 import lowdim
+from lowdim import _core
+from lowdim._runtime.context import running
 from lowdim._validation.metric import ROW_METRICS
+from lowdim._validation.parameters import check_integer
+from lowdim._validation.rows import Checked, as_rows
 
 #: The estimator behind each name, and the parameters that the name fixes.
 METHODS: dict[str, tuple[str, dict[str, str]]] = {
@@ -18,6 +22,7 @@ METHODS: dict[str, tuple[str, dict[str, str]]] = {
     "isomap": ("Isomap", {}),
     "laplacian-eigenmaps": ("LaplacianEigenmaps", {}),
     "diffusion-map": ("DiffusionMap", {}),
+    "lpp": ("LocalityPreservingProjection", {}),
     "pcoa": ("PCoA", {}),
     "nonmetric-mds": ("NonMetricMDS", {}),
 }
@@ -41,9 +46,12 @@ PARAMETERS = {
     "correction": "pcoa: lingoes or cailliez, against negative eigenvalues",
     "whiten": "all but nndp: auto, true or false",
     "n_landmarks": "the LLE methods, isomap and pcoa: auto, a number, or none for every row",
+    "restore_lengths": "affine-lle: auto, true or false",
+    "homogenize": "the LLE methods: true, to choose neighbours by the homogenised distance",
     "reg": "the LLE methods: the regulariser",
     "eigen_solver": "the LLE methods: the eigensolver",
-    "bandwidth": "laplacian-eigenmaps and diffusion-map: the width of the kernel",
+    "bandwidth": "laplacian-eigenmaps, diffusion-map and lpp: the width of the kernel",
+    "skip_harmonics": "laplacian-eigenmaps and diffusion-map: true, to unroll a long strip",
     "alpha": "diffusion-map: the density normalisation; nndp: the weight of the rebuilding error",
     "diffusion_time": "diffusion-map: the number of steps",
 }
@@ -52,6 +60,27 @@ PARAMETERS = {
 def given_parameters(arguments: Namespace) -> dict[str, Any]:
     """The parameters whose flags were given."""
     return {name: value for name, value in vars(arguments).items() if name in PARAMETERS}
+
+
+def choose_method(X: Checked, parameters: dict[str, Any]) -> tuple[str, str]:
+    """The method that `--method auto` stands for, and the reason."""
+    metric = parameters.get("metric", "euclidean")
+    count = parameters.get("n_components", 2)
+    if metric == "precomputed":
+        return "nndp", "the input is a table of distances"
+    if metric == "geodesic":
+        return "nndp", "no other method takes --metric geodesic"
+    if count == "mle":
+        return "affine-lle", "no other method takes --n-components mle"
+    if metric not in ("euclidean", "cosine"):
+        return "neighbor-map", f"--metric {metric} gives no coordinates in which to find a sheet"
+    check_integer("n_components", count, 1)
+    with running(parameters.get("n_jobs")) as context:
+        is_thin = _core.is_thin_sheet(as_rows(X, unit_length=metric == "cosine"), count, context)
+    sheet = f"thin sheet of {count} dimension{'s' * (count != 1)}"
+    if is_thin:
+        return "affine-lle", f"the rows lie on a {sheet}"
+    return "neighbor-map", f"the rows lie on no {sheet}"
 
 
 def make_estimator(method: str, parameters: dict[str, Any], *, strict: bool = True) -> Any:

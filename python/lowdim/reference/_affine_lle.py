@@ -55,7 +55,7 @@ class AffineLLE:
         neighbors = self.not_collinear(Z, neighbors[:, : self.n_neighbors], d)
 
         is_thin = self.method == "affine" and self.intrinsic_dimension_ <= d + 0.5
-        if is_thin:
+        if is_thin and np.quantile(_roughness(_patches(Z, neighbors)[1], d), 0.25) < 0.03:
             neighbors = self.without_jumps(Z, neighbors, d)
         if self.method == "affine":
             weights = self.affine_weights(Z, neighbors, Z, d)

@@ -6,6 +6,7 @@ from lowdim import _core
 from lowdim._estimators.graph.base import GraphEmbedding
 from lowdim._estimators.graph.options import (
     LLE_METHODS,
+    WHEN,
     eigen_options,
     landmark_options,
     size_options,
@@ -25,18 +26,30 @@ class AffineLLE(GraphEmbedding):
     ----------
     n_components : int or "mle", default=2
         The dimension of the map; "mle" estimates it from the data.
-    n_neighbors : int, default=12
-        At least 3, and above `n_components`. Copies of a row count once.
+    n_neighbors : "auto" or int, default="auto"
+        At least 3, and above `n_components`. Copies of a row count once. "auto" is 12, but on a
+        noisy sheet the patches of the "affine" method grow to as many as 48 rows.
     method : {"affine", "standard", "modified", "hessian", "ltsa"}, default="affine"
         "affine" rebuilds each row exactly within its tangent plane, and on a thin sheet also aligns
-        whole patches. "standard" uses regularised weights alone. The others put several
-        constraints on each patch.
+        whole patches; it checks its map, and mends a poor one. "standard" uses regularised weights
+        alone. The others put several constraints on each patch.
     whiten : "auto" or bool, default="auto"
         Whitening gives the affine invariance, but makes noise directions as large as the signal.
-        "auto" whitens if that shows the data to be a thin sheet.
+        "auto" whitens if that shows the data to be a thin sheet. If the "affine" method's map of
+        that is poor, it keeps the unwhitened one where that measures better.
     n_landmarks : "auto", int or None, default="auto"
         Fit on this many k-means centroids, and place the rows among them. "auto" does so when the
         rows are noisy or above 150,000. None fits on every row.
+    restore_lengths : "auto" or bool, default="auto"
+        Move the "affine" method's map until it has the lengths of the paths through the graph.
+        "auto" does if the map of a sheet loses neighbours, and then keeps more.
+    label_weight : float, default=0
+        From 0 to 1. Above 0, `fit` takes labels, and rows of different classes count as further
+        apart by this share of the data's diameter (de Ridder et al., 2003). Classes that no longer
+        touch are mapped apart. `transform` needs no labels.
+    homogenize : bool, default=False
+        Choose neighbours by their distance over the root of both rows' mean distances to their own
+        neighbours, so that patches lean less towards dense regions.
     reg : float, default=1e-3
         The ridge of the "standard" and "modified" weights, relative to the trace of a patch.
     metric : {"euclidean", "cosine"}, default="euclidean"
@@ -59,6 +72,12 @@ class AffineLLE(GraphEmbedding):
     embedding_ : ndarray of shape (n_rows, n_components_)
         Each axis has mean 0 and variance 1 over the distinct rows, or over the centroids.
     n_components_ : int
+    n_neighbors_ : int
+        The size of the usual patch.
+    neighbor_recall_ : float
+        The share of a row's neighbours that are as near on the map, once its axes are scaled to
+        match. It is measured among all rows and among a sample, which looks past noise, and is the
+        better of the two. Good maps of sheets reach 0.8, and one below 0.5 warns.
     intrinsic_dimension_ : float
         The maximum-likelihood estimate after any whitening, on up to 2,000 rows. A tightly wound
         sheet that shows only in a larger sample is judged on up to 50,000.
@@ -66,13 +85,14 @@ class AffineLLE(GraphEmbedding):
     n_landmarks_ : int or None
         The number of centroids, or None if the rows themselves were used.
     eigenvalues_ : ndarray of shape (n_components_,)
-        The reconstruction cost of each axis.
+        The reconstruction cost of each axis, before any lengths were restored.
     component_labels_ : ndarray of shape (n_rows,)
         Each row's connected part of the neighbour graph. The largest is 0, and it is the one that
         `intrinsic_dimension_`, `whitened_` and `eigenvalues_` describe.
     plan_ : dict
         What ran: the "space" ("input" or "whitened"), the "objective", the number of "neighbors",
-        their "search", the number of "landmarks" (0 for none) and the "solver".
+        their "search" ("exact", "approximate" or "given"), the number of "landmarks" (0 for none),
+        the "solver" and, for the "affine" method without labels, "lengths_restored".
     n_iter_ : int
         The eigensolver's steps.
 
@@ -99,10 +119,13 @@ class AffineLLE(GraphEmbedding):
         self,
         n_components: int | str = 2,
         *,
-        n_neighbors: int = 12,
+        n_neighbors: int | str = "auto",
         method: str = "affine",
         whiten: bool | str = "auto",
         n_landmarks: int | str | None = "auto",
+        restore_lengths: bool | str = "auto",
+        label_weight: float = 0,
+        homogenize: bool = False,
         reg: float = 1e-3,
         metric: str = "euclidean",
         eigen_solver: str = "auto",
@@ -117,6 +140,9 @@ class AffineLLE(GraphEmbedding):
         self.method = method
         self.whiten = whiten
         self.n_landmarks = n_landmarks
+        self.restore_lengths = restore_lengths
+        self.label_weight = label_weight
+        self.homogenize = homogenize
         self.reg = reg
         self.metric = metric
         self.eigen_solver = eigen_solver
@@ -129,11 +155,17 @@ class AffineLLE(GraphEmbedding):
     def _options(self) -> dict[str, Any]:
         check_choice("method", self.method, LLE_METHODS)
         check_real("reg", self.reg, 0)
+        check_choice("restore_lengths", self.restore_lengths, list(WHEN))
+        check_real("label_weight", self.label_weight, 0, 1)
+        check_choice("homogenize", self.homogenize, [True, False])
         return {
+            "restore_lengths": WHEN[self.restore_lengths],
+            "label_weight": float(self.label_weight),
+            "homogenize": bool(self.homogenize),
             "method": self.method,
             "reg": float(self.reg),
             **size_options(self, allow_mle=True),
-            **space_options(self),
+            **space_options(self, needs_coordinates=True),
             **landmark_options(self),
             **eigen_options(self),
         }

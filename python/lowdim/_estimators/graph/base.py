@@ -7,18 +7,29 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
 
 from lowdim import _core
 from lowdim._estimators.base import Estimator
 from lowdim._estimators.graph.given_neighbors import neighbor_lists
+from lowdim._estimators.graph.options import USUAL_NEIGHBORS
 from lowdim._estimators.graph.state import atlas_attributes, open_atlas
 from lowdim._runtime.context import running
 from lowdim._validation.dask_arrays import is_dask_array
+from lowdim._validation.labels import label_codes
+from lowdim._validation.metric import warn_of_blank_rows
 from lowdim._validation.rows import Checked, Data, as_rows, check_rows
 
 
-class GraphEmbedding(Estimator):
-    """A subclass names its `_method` in the core, its `_options`, and its own `_attributes`."""
+def _has_rows(model: Any) -> bool:
+    if getattr(model, "metric", None) == "precomputed":
+        raise AttributeError("A map of precomputed distances has no rows to go back to.")
+    return True
+
+
+class GraphMethod(Estimator):
+    """A subclass names its `_method` in the core and its `_options`, and keeps the result."""
 
     _method: ClassVar[Callable[[_core.Rows, dict[str, Any], _core.Context], dict[str, Any]]]
     #: Further options for rows that are a sample of many more.
@@ -29,22 +40,24 @@ class GraphEmbedding(Estimator):
         """The checked parameters."""
         raise NotImplementedError
 
-    def _attributes(self, result: dict[str, Any]) -> dict[str, Any]:
-        """The fitted attributes that are not in `ATLAS_FIELDS`, or that differ from the core's."""
+    def _keep(self, result: dict[str, Any], rows: Checked) -> None:
+        """Set the fitted attributes from the core's `result` on `rows`."""
         raise NotImplementedError
 
-    def fit(self, X: Data, y: None = None, *, neighbors: Data | None = None) -> Self:
+    def fit(self, X: Data, y: Any = None, *, neighbors: Data | None = None) -> Self:
         """Compute the map of `X`.
 
         Parameters
         ----------
         X : {array-like, sparse matrix, Dask array} of shape (n_rows, n_features)
-            The rows. Of a Dask array, a sample from all blocks is used.
-        y : ignored
+            The rows. Of a Dask array, a sample from all blocks is used. With
+            ``metric="precomputed"``, a square or condensed table of distances.
+        y : array-like of shape (n_rows,), optional
+            Each row's class, for a `label_weight` above 0; None, NaN or -1 where it is unknown.
         neighbors : sparse matrix of shape (n_rows, n_rows), optional
-            Distances to neighbours found elsewhere, as from scikit-learn's
-            ``kneighbors_graph(mode="distance")``. The nearest `n_neighbors` stored in each row are
-            used, apart from the diagonal. Automatic whitening and centroids are then off.
+            A graph of neighbours found elsewhere, as from scikit-learn's ``kneighbors_graph`` or
+            scanpy. Its edges are measured in `X`, and each row keeps its shortest `n_neighbors`;
+            "auto" keeps 12, or as many as there are. Automatic whitening and centroids are off.
 
         Returns
         -------
@@ -53,17 +66,22 @@ class GraphEmbedding(Estimator):
         options = self._options()
         is_cosine = options.pop("is_cosine", False)
         with self._fitting(), running(self.n_jobs, self.verbose) as context:
-            rows = self._check_rows(X, reset=True, min_rows=2)
+            rows = self._read_rows(X)
             if is_dask_array(X) and rows.shape[0] != X.shape[0]:
                 options |= self._sample_options
+            if options.get("label_weight"):
+                options["labels"] = label_codes(y, rows.shape[0])
             if neighbors is not None:
+                is_auto = options["n_neighbors"] == "auto"
+                count = USUAL_NEIGHBORS if is_auto else options["n_neighbors"]
+                metric = options.get("metric", "euclidean")
                 options["neighbors"] = neighbor_lists(
-                    neighbors, rows.shape[0], options["n_neighbors"]
+                    neighbors, rows, metric, count, context, at_most=is_auto, unit_length=is_cosine
                 )
             result = type(self)._method(as_rows(rows, unit_length=is_cosine), options, context)
-            self.__dict__ |= atlas_attributes(result, rows, is_cosine) | self._attributes(result)
-            self.plan_ = result["plan"]
-        if not result["converged"]:
+            self._is_cosine, self.plan_ = is_cosine, result["plan"]
+            self._keep(result, rows)
+        if not result.get("converged", True):
             warnings.warn(
                 f"The eigensolver did not converge: its residual is {result['residual']:.2g}, "
                 f"above tol={options['tol']:g}. Raise max_iter, or try eigen_solver='direct'.",
@@ -74,6 +92,35 @@ class GraphEmbedding(Estimator):
             warnings.warn(doubt, stacklevel=2)
         return self
 
+    def _read_rows(self, X: Data) -> Checked:
+        metric = getattr(self, "metric", "euclidean")
+        if metric == "precomputed":
+            table = self._read_table(X)
+            table.require_complete(type(self).__name__, "NNDP takes unknown pairs")
+            return table.values
+        rows = self._check_rows(X, reset=True, min_rows=2)
+        warn_of_blank_rows(rows, metric)
+        return rows
+
+    def _new_rows(self, X: Data, min_rows: int = 1) -> _core.Rows:
+        return as_rows(
+            self._check_rows(X, reset=False, min_rows=min_rows), unit_length=self._is_cosine
+        )
+
+
+class GraphEmbedding(GraphMethod):
+    """A graph method that places new rows among the fitted ones."""
+
+    _metric: str
+
+    def _attributes(self, result: dict[str, Any]) -> dict[str, Any]:
+        """The fitted attributes that are not in `ATLAS_FIELDS`, or that differ from the core's."""
+        raise NotImplementedError
+
+    def _keep(self, result: dict[str, Any], rows: Checked) -> None:
+        self.__dict__ |= atlas_attributes(result, rows) | self._attributes(result)
+
+    @available_if(_has_rows)
     def inverse_transform(self, X: Data) -> NDArray[np.float64]:
         """Rebuild rows from their places, as affine combinations of the fitted rows nearby.
 
@@ -84,7 +131,8 @@ class GraphEmbedding(Estimator):
         Returns
         -------
         ndarray of shape (n_rows, n_features)
-            With ``metric="cosine"``, rows as they are when scaled to length 1.
+            With ``metric="cosine"``, rows as they are when scaled to length 1. A map of
+            precomputed distances has none.
         """
         self._require_fitted()
         with running(self.n_jobs, self.verbose) as context:
@@ -106,10 +154,11 @@ class GraphEmbedding(Estimator):
         ndarray of shape (n_rows,)
         """
         self._require_fitted()
-        rows = self._view(self._check_rows(X, reset=False))
+        rows = self._new_rows(X)
         with running(self.n_jobs, self.verbose) as context:
             return np.asarray(self._handle.novelty(rows, context))
 
+    @available_if(_has_rows)
     def score(self, X: Data, y: None = None) -> float:
         """Minus the error of taking rows to the map and back, over their spread about their mean.
 
@@ -127,13 +176,19 @@ class GraphEmbedding(Estimator):
         float
         """
         self._require_fitted()
-        rows = self._view(self._check_rows(X, reset=False, min_rows=2))
+        rows = self._new_rows(X, min_rows=2)
         with running(self.n_jobs, self.verbose) as context:
             return float(self._handle.score(rows, context))
 
     def _upgrade_fitted(self, fitted: dict[str, Any], version: int) -> None:
         super()._upgrade_fitted(fitted, version)
         if version < 2:
+            fitted |= {
+                "n_neighbors_": fitted.get("_n_neighbors"),
+                "neighbor_recall_": None,
+                "_metric": "euclidean",
+                "_spacings": np.empty(0),
+            }
             fitted["plan_"] = {
                 "space": "whitened" if fitted.get("whitened_") is True else "input",
                 "neighbors": fitted.get("_n_neighbors"),
@@ -141,12 +196,21 @@ class GraphEmbedding(Estimator):
             }
 
     def _transform(self, X: Data) -> NDArray[np.float64]:
-        rows = self._view(self._check_rows(X, reset=False))
+        rows = self._new_rows(X)
         with running(self.n_jobs, self.verbose) as context:
             return np.asarray(self._handle.transform(rows, context))
 
-    def _view(self, rows: Checked) -> _core.Rows:
-        return as_rows(rows, unit_length=self._is_cosine)
+    def _new_rows(self, X: Data, min_rows: int = 1) -> _core.Rows:
+        if self._metric == "precomputed":
+            return as_rows(check_rows(self._check_distances(X)))
+        return super()._new_rows(X, min_rows)
 
     def _open(self) -> _core.Atlas:
         return open_atlas(self)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if getattr(self, "metric", None) == "precomputed":
+            tags.input_tags.pairwise = tags.input_tags.positive_only = True
+            tags.input_tags.sparse = False
+        return tags

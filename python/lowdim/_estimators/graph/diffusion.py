@@ -4,10 +4,15 @@ from typing import Any, ClassVar
 
 from lowdim import _core
 from lowdim._estimators.graph.base import GraphEmbedding
-from lowdim._estimators.graph.options import eigen_options, size_options, space_options
+from lowdim._estimators.graph.options import (
+    bandwidth_options,
+    eigen_options,
+    size_options,
+    space_options,
+)
 from lowdim._estimators.graph.state import ATLAS_FIELDS
 from lowdim._io.fields import Field, Value
-from lowdim._validation.parameters import check_real
+from lowdim._validation.parameters import check_choice, check_real
 
 
 class LaplacianEigenmaps(GraphEmbedding):
@@ -16,15 +21,21 @@ class LaplacianEigenmaps(GraphEmbedding):
     Parameters
     ----------
     n_components : int, default=2
-    n_neighbors : int, default=12
-        Two rows are joined if either is among the other's neighbours. Copies count once.
+    n_neighbors : "auto" or int, default="auto"
+        Two rows are joined if either is among the other's neighbours. "auto" is 12. Copies count
+        once.
     bandwidth : "auto" or float, default="auto"
         An edge weighs exp(-(length / bandwidth)²), and at least 1e-4. "auto" is the distance
         within which nine rows in ten have all their neighbours.
+    skip_harmonics : bool, default=False
+        Pass over the modes that are functions of the axes before them (Dsilva et al., 2018), so
+        that a long strip is unrolled and not drawn as a curve. It solves for more modes.
     whiten : "auto" or bool, default=False
         As in `AffineLLE`. The bandwidth is then in whitened units.
-    metric : {"euclidean", "cosine"}, default="euclidean"
-        "cosine" scales each row to length 1 first.
+    metric : str, default="euclidean"
+        Any of `NeighborIndex`, or "precomputed". "cosine" is the Euclidean distance between rows
+        scaled to length 1. In any but those two, new rows are placed at a weighted mean of their
+        neighbours' places.
     eigen_solver : {"auto", "direct", "iterative"}, default="auto"
         "auto" predicts the size of the sparse factors, and iterates if they would be too large.
     tol : float, default=1e-6
@@ -45,8 +56,8 @@ class LaplacianEigenmaps(GraphEmbedding):
     eigenvalues_ : ndarray of shape (n_components,)
         Of L y = λ D y, rising.
     bandwidth_ : float
-    intrinsic_dimension_, whitened_, component_labels_, plan_, n_iter_
-        As in `AffineLLE`.
+    n_neighbors_, neighbor_recall_, intrinsic_dimension_, whitened_, component_labels_, plan_
+        As in `AffineLLE`, and so is `n_iter_`.
 
     Examples
     --------
@@ -66,8 +77,9 @@ class LaplacianEigenmaps(GraphEmbedding):
         self,
         n_components: int = 2,
         *,
-        n_neighbors: int = 12,
+        n_neighbors: int | str = "auto",
         bandwidth: float | str = "auto",
+        skip_harmonics: bool = False,
         whiten: bool | str = False,
         metric: str = "euclidean",
         eigen_solver: str = "auto",
@@ -80,6 +92,7 @@ class LaplacianEigenmaps(GraphEmbedding):
         self.n_components = n_components
         self.n_neighbors = n_neighbors
         self.bandwidth = bandwidth
+        self.skip_harmonics = skip_harmonics
         self.whiten = whiten
         self.metric = metric
         self.eigen_solver = eigen_solver
@@ -90,9 +103,10 @@ class LaplacianEigenmaps(GraphEmbedding):
         self.verbose = verbose
 
     def _options(self) -> dict[str, Any]:
-        check_real("bandwidth", self.bandwidth, 0, above_low=True, also=["auto"])
+        check_choice("skip_harmonics", self.skip_harmonics, [True, False])
         return {
-            "bandwidth": 0.0 if self.bandwidth == "auto" else float(self.bandwidth),
+            "skip_harmonics": bool(self.skip_harmonics),
+            **bandwidth_options(self),
             "alpha": 0.0,
             "diffusion_time": 0.0,
             **size_options(self),
@@ -122,7 +136,7 @@ class DiffusionMap(LaplacianEigenmaps):
     embedding_ : ndarray of shape (n_rows, n_components)
     eigenvalues_ : ndarray of shape (n_components,)
         Of the walk's transition matrix, falling from just below 1.
-    bandwidth_, intrinsic_dimension_, whitened_, component_labels_, plan_, n_iter_
+    bandwidth_, neighbor_recall_ and the others
         As in `LaplacianEigenmaps`.
 
     Examples
@@ -137,10 +151,11 @@ class DiffusionMap(LaplacianEigenmaps):
         self,
         n_components: int = 2,
         *,
-        n_neighbors: int = 12,
+        n_neighbors: int | str = "auto",
         bandwidth: float | str = "auto",
         alpha: float = 1.0,
         diffusion_time: float = 1.0,
+        skip_harmonics: bool = False,
         whiten: bool | str = False,
         metric: str = "euclidean",
         eigen_solver: str = "auto",
@@ -154,6 +169,7 @@ class DiffusionMap(LaplacianEigenmaps):
             n_components,
             n_neighbors=n_neighbors,
             bandwidth=bandwidth,
+            skip_harmonics=skip_harmonics,
             whiten=whiten,
             metric=metric,
             eigen_solver=eigen_solver,

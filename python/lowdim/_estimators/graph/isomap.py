@@ -15,15 +15,17 @@ class Isomap(GraphEmbedding):
     Parameters
     ----------
     n_components : int, default=2
-    n_neighbors : int, default=12
-        Copies of a row count once.
+    n_neighbors : "auto" or int, default="auto"
+        "auto" is 12. Copies of a row count once.
     n_landmarks : "auto", int or None, default="auto"
         Measure paths from this many random rows alone. None uses all, in memory that grows with
         the square of the rows. "auto" uses all of up to 2,000 rows, and else about 100.
     whiten : "auto" or bool, default=False
         As in `AffineLLE`. The map is then in whitened units.
-    metric : {"euclidean", "cosine"}, default="euclidean"
-        "cosine" scales each row to length 1 first.
+    metric : str, default="euclidean"
+        Any of `NeighborIndex`, or "precomputed". "cosine" is the Euclidean distance between rows
+        scaled to length 1. In any but those two, new rows are placed at a weighted mean of their
+        neighbours' places.
     random_state : int, RandomState or None
         Chooses the landmarks. None is a fixed seed, so fits repeat.
     n_jobs : int, optional
@@ -38,7 +40,7 @@ class Isomap(GraphEmbedding):
     eigenvalues_ : ndarray of shape (n_components,)
         The sum of squares along each axis.
     n_landmarks_ : int or None
-    intrinsic_dimension_, whitened_, component_labels_, plan_
+    n_neighbors_, neighbor_recall_, intrinsic_dimension_, whitened_, component_labels_, plan_
         As in `AffineLLE`.
 
     Examples
@@ -56,7 +58,7 @@ class Isomap(GraphEmbedding):
         self,
         n_components: int = 2,
         *,
-        n_neighbors: int = 12,
+        n_neighbors: int | str = "auto",
         n_landmarks: int | str | None = "auto",
         whiten: bool | str = False,
         metric: str = "euclidean",

@@ -11,7 +11,8 @@ from lowdim._estimators.graph.options import (
     size_options,
     stopping_options,
 )
-from lowdim._estimators.graph.state import ATLAS_FIELDS, stored_points
+from lowdim._estimators.graph.state import ATLAS_FIELDS
+from lowdim._estimators.kept_rows import kept_rows
 from lowdim._io.fields import Field, Value
 from lowdim._validation.parameters import check_choice, check_real
 
@@ -51,7 +52,7 @@ class LocallyLinearEmbedding(GraphEmbedding):
         Each axis has length 1.
     reconstruction_error_ : float
         The sum of the eigenvalues.
-    plan_ : dict
+    neighbor_recall_, plan_
         As in `AffineLLE`.
     nbrs_ : sklearn.neighbors.NearestNeighbors
         Fitted to the same rows each time that it is asked for.
@@ -105,7 +106,7 @@ class LocallyLinearEmbedding(GraphEmbedding):
         index = NearestNeighbors(
             n_neighbors=self._n_neighbors, algorithm=self.neighbors_algorithm, n_jobs=self.n_jobs
         )
-        return index.fit(stored_points(self))
+        return index.fit(kept_rows(self))
 
     def _options(self) -> dict[str, Any]:
         check_choice("method", self.method, LLE_METHODS[1:])
@@ -121,7 +122,7 @@ class LocallyLinearEmbedding(GraphEmbedding):
             "whiten": "never",
             "n_landmarks": "none",
             "scale": "length",
-            **size_options(self),
+            **size_options(self, allow_auto=False),
             **stopping_options(self),
         }
 

@@ -4,28 +4,52 @@ from typing import Any
 
 import numpy as np
 
+from lowdim._validation.metric import METRICS
 from lowdim._validation.parameters import check_choice, check_integer, check_real, draw_seed
 
 MAX_NEIGHBORS = 1000
 LLE_METHODS = ["affine", "standard", "modified", "hessian", "ltsa"]
-_WHITEN = {"auto": "auto", True: "always", False: "never"}
+#: What n_neighbors="auto" takes of a given graph, if it has so many.
+USUAL_NEIGHBORS = 12
+WHEN = {"auto": "auto", True: "always", False: "never"}
 
 
-def size_options(model: Any, *, allow_mle: bool = False) -> dict[str, Any]:
+def size_options(model: Any, *, allow_mle: bool = False, allow_auto: bool = True) -> dict[str, Any]:
     """`n_components` and `n_neighbors`."""
     check_integer("n_components", model.n_components, 1, MAX_NEIGHBORS, also=["mle"] * allow_mle)
-    check_integer("n_neighbors", model.n_neighbors, 1, MAX_NEIGHBORS)
+    check_integer("n_neighbors", model.n_neighbors, 1, MAX_NEIGHBORS, also=["auto"] * allow_auto)
     return {
         "n_components": _count(model.n_components),
-        "n_neighbors": int(model.n_neighbors),
+        "n_neighbors": _count(model.n_neighbors),
     }
 
 
-def space_options(model: Any) -> dict[str, Any]:
+def space_options(model: Any, *, needs_coordinates: bool = False) -> dict[str, Any]:
     """`whiten` and `metric`."""
-    check_choice("whiten", model.whiten, list(_WHITEN))
-    check_choice("metric", model.metric, ["euclidean", "cosine"])
-    return {"whiten": _WHITEN[model.whiten], "is_cosine": model.metric == "cosine"}
+    check_choice("whiten", model.whiten, list(WHEN))
+    return {"whiten": WHEN[model.whiten], **metric_options(model, needs_coordinates)}
+
+
+def metric_options(model: Any, needs_coordinates: bool) -> dict[str, Any]:
+    """`metric`, of which "cosine" is the Euclidean distance between rows of length 1."""
+    check_choice("metric", model.metric, METRICS)
+    has_coordinates = model.metric in ("euclidean", "cosine")
+    if needs_coordinates and not has_coordinates:
+        raise ValueError(
+            f"metric must be 'euclidean' or 'cosine', got {model.metric!r}: "
+            f"{type(model).__name__} needs coordinates. Isomap, LaplacianEigenmaps and "
+            "DiffusionMap take the other metrics."
+        )
+    return {
+        "metric": "euclidean" if has_coordinates else model.metric,
+        "is_cosine": model.metric == "cosine",
+    }
+
+
+def bandwidth_options(model: Any) -> dict[str, Any]:
+    """`bandwidth`, of which the core takes 0 for "auto"."""
+    check_real("bandwidth", model.bandwidth, 0, above_low=True, also=["auto"])
+    return {"bandwidth": 0.0 if model.bandwidth == "auto" else float(model.bandwidth)}
 
 
 def landmark_options(model: Any) -> dict[str, Any]:

@@ -6,11 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from lowdim import _core
+from lowdim._estimators.kept_rows import KEPT_ROWS, kept_attributes, kept_rows
 from lowdim._io.fields import Array, Field, Value
 from lowdim._validation.parameters import LARGEST_INTEGER
 from lowdim._validation.rows import Checked, as_rows
-
-_FLOATS = ("float32", "float64")
 
 ATLAS_FIELDS: dict[str, Field] = {
     "embedding_": Array("float64", ("rows", "components")),
@@ -18,11 +17,12 @@ ATLAS_FIELDS: dict[str, Field] = {
     "eigenvalues_": Array("float64", ("components",)),
     "intrinsic_dimension_": Value(float),
     "whitened_": Value(bool),
-    # The points are the fitted rows, dense or in compressed sparse rows, or else centroids.
-    "_points": Array(_FLOATS, ("points", "features"), optional=True),
-    "_point_values": Array(_FLOATS, ("entries",), optional=True),
-    "_point_columns": Array("int32", ("entries",), below="features", optional=True),
-    "_point_offsets": Array("int64", ("offsets",), optional=True),
+    "n_neighbors_": Value(int),
+    "neighbor_recall_": Value(float, optional=True),
+    # The points are the fitted rows, or else centroids. Of a table, only the shape is kept.
+    **KEPT_ROWS,
+    "_metric": Value(str),
+    "_spacings": Array("float64", ("spacings",)),
     "_are_centroids": Value(bool),
     "_is_cosine": Value(bool),
     "_anchors": Array("int32", ("anchors",)),
@@ -39,11 +39,12 @@ ATLAS_FIELDS: dict[str, Field] = {
 }
 
 
-def atlas_attributes(result: dict[str, Any], X: Checked, is_cosine: bool) -> dict[str, Any]:
+def atlas_attributes(result: dict[str, Any], X: Checked) -> dict[str, Any]:
     """The values of `ATLAS_FIELDS` for the core's `result` on `X`."""
     are_centroids = result["centroids"].size > 0
-    is_sparse = sparse.issparse(X) and not are_centroids
-    points = result["centroids"] if are_centroids else None if is_sparse else np.array(X)
+    points = result["centroids"] if are_centroids else X
+    if result["metric"] == "precomputed":
+        points = sparse.csr_array(X.shape)
     used = [(centre, axes) for centre, axes in result["whitenings"] if axes.size]
     nothing = np.empty((0, X.shape[1]))
     return {
@@ -52,12 +53,12 @@ def atlas_attributes(result: dict[str, Any], X: Checked, is_cosine: bool) -> dic
         "eigenvalues_": result["eigenvalues"],
         "intrinsic_dimension_": result["intrinsic_dimension"],
         "whitened_": result["whitened"],
-        "_points": points,
-        "_point_values": X.data.copy() if is_sparse else None,
-        "_point_columns": X.indices.astype(np.int32) if is_sparse else None,
-        "_point_offsets": X.indptr.astype(np.int64) if is_sparse else None,
+        "n_neighbors_": result["n_neighbors"],
+        "neighbor_recall_": result["neighbor_recall"],
+        **kept_attributes(points),
+        "_metric": result["metric"],
+        "_spacings": result["spacings"],
         "_are_centroids": are_centroids,
-        "_is_cosine": is_cosine,
         "_anchors": result["anchors"],
         "_anchor_places": result["anchor_places"],
         "_chart_sizes": np.array(result["chart_sizes"], np.int32),
@@ -66,18 +67,6 @@ def atlas_attributes(result: dict[str, Any], X: Checked, is_cosine: bool) -> dic
         "_axes": np.vstack([nothing, *(axes.T for _, axes in used)]),
         **{f"_{name}": result[name] for name in ("n_neighbors", "dimension", "reach", "reg")},
     }
-
-
-def stored_points(model: Any) -> Checked:
-    """The fitted rows, or the centroids."""
-    if model._points is not None:
-        return model._points
-    parts = (model._point_values, model._point_columns, model._point_offsets)
-    if any(part is None for part in parts) or len(parts[2]) < 2:
-        raise ValueError("it holds no points.")
-    if (np.diff(parts[2]) < 0).any() or parts[2][0] != 0 or parts[2][-1] > len(parts[0]):
-        raise ValueError("the offsets of its sparse points do not rise from 0 to their number.")
-    return sparse.csr_array(parts, shape=(len(parts[2]) - 1, model.n_features_in_))
 
 
 def open_atlas(model: Any) -> _core.Atlas:
@@ -99,11 +88,13 @@ def open_atlas(model: Any) -> _core.Atlas:
         for axes in np.split(model._axes, np.cumsum(ranks)[:-1])
     ]
     return _core.Atlas(
-        as_rows(stored_points(model), unit_length=model._is_cosine and not model._are_centroids),
+        as_rows(kept_rows(model), unit_length=model._is_cosine and not model._are_centroids),
         model._anchors,
         model._anchor_places,
         model._chart_sizes.tolist(),
         whitenings,
         *settings,
         model._reg,
+        model._metric,
+        model._spacings,
     )

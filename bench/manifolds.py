@@ -1,0 +1,175 @@
+"""Sheets, curves and solids with known coordinates, on which the graph methods are judged."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from lowdim import datasets
+
+Array = NDArray[Any]
+Generator = np.random.Generator
+Sample = tuple[Array, Array]
+
+
+def _spiral(turns: float, height: float, n: int, rng: Generator) -> Sample:
+    """Sampled evenly by area, with layers 2 pi apart."""
+    squares = rng.uniform(25, (5 + 2 * np.pi * turns) ** 2, n)
+    angle, across = np.sqrt(squares), rng.uniform(0, height, n)
+    return np.c_[angle * np.cos(angle), across, angle * np.sin(angle)], np.c_[squares, across]
+
+
+def _roll(n: int, rng: Generator) -> Sample:
+    return datasets.swiss_roll(n, random_state=int(rng.integers(1 << 30)))
+
+
+def _roll_with_hole(n: int, rng: Generator) -> Sample:
+    X, T = _roll(2 * n, rng)
+    kept = np.flatnonzero((np.abs(T - T.mean(axis=0)) > 0.6 * T.std(axis=0)).any(axis=1))[:n]
+    return X[kept], T[kept]
+
+
+def _bend(n: int, rng: Generator) -> Sample:
+    """A shallow one, with Gaussian tails."""
+    T = rng.normal(size=(n, 2)) * [2, 1]
+    return np.c_[8 * np.sin(T[:, 0] / 8), T[:, 1], 8 * np.cos(T[:, 0] / 8)], T
+
+
+def _uneven_arch(n: int, rng: Generator) -> Sample:
+    T = np.c_[5 * rng.beta(0.8, 2.5, n), rng.uniform(0, 2, n)]
+    return np.c_[np.cos(T[:, 0]), np.sin(T[:, 0]), T[:, 1]], T
+
+
+def _height(height: Callable[[Array, Array], Array], n: int, rng: Generator) -> Sample:
+    T = rng.uniform(-1, 1, (n, 2))
+    return np.c_[T, height(*T.T)], T
+
+
+def _cap(n: int, rng: Generator) -> Sample:
+    """A sphere down to 20 degrees below its equator, and its equidistant projection."""
+    polar, turn = np.arccos(rng.uniform(-0.34, 1, n)), rng.uniform(0, 2 * np.pi, n)
+    heading = np.c_[np.cos(turn), np.sin(turn)]
+    return np.c_[np.sin(polar)[:, None] * heading, np.cos(polar)], polar[:, None] * heading
+
+
+def _ramp(n: int, rng: Generator) -> Sample:
+    """A twisted ribbon."""
+    T = rng.uniform([0, -1], [6, 1], (n, 2))
+    return np.c_[T[:, 1] * np.cos(T[:, 0]), T[:, 1] * np.sin(T[:, 0]), 1.5 * T[:, 0]], T
+
+
+def _spring(n: int, rng: Generator) -> Sample:
+    t = rng.uniform(0, 6 * np.pi, n)
+    return np.c_[np.cos(t), np.sin(t), 0.15 * t], t[:, None]
+
+
+def _knot(n: int, rng: Generator) -> Sample:
+    t = rng.uniform(0, 2 * np.pi, n)
+    X = np.c_[np.sin(t) + 2 * np.sin(2 * t), np.cos(t) - 2 * np.cos(2 * t), np.sin(3 * t)]
+    return X, np.c_[np.cos(t), np.sin(t)]
+
+
+def _spot(n: int, rng: Generator) -> Sample:
+    """Pictures of a blurred spot that moves."""
+    T = rng.uniform(4, 12, (n, 2))
+    across, down = (np.exp(-((np.arange(16) - T[:, [axis]]) ** 2) / 8) for axis in (0, 1))
+    return (across[:, :, None] * down[:, None, :]).reshape(n, -1), T
+
+
+def _ringing(n: int, rng: Generator) -> Sample:
+    """Damped oscillations, by frequency and decay."""
+    T = rng.uniform([8, 1], [16, 4], (n, 2))
+    time = np.linspace(0, 1, 100)
+    return np.exp(-T[:, [1]] * time) * np.sin(T[:, [0]] * time), T
+
+
+def _sensors(dimension: int, n: int, rng: Generator) -> Sample:
+    """What 40 sensors receive of a source that moves among them."""
+    T = rng.uniform(size=(n, dimension))
+    sensors = rng.uniform(-0.2, 1.2, (40, dimension))
+    return 1 / (1 + 10 * ((T[:, None] - sensors) ** 2).sum(axis=2)), T
+
+
+def _cone(n: int, rng: Generator) -> Sample:
+    """Slit open, and unrolled to a fan."""
+    slant, turn = np.sqrt(rng.uniform(1, 9, n)), rng.uniform(0, 5.4, n)
+    X = slant[:, None] * np.c_[0.4 * np.cos(turn), 0.4 * np.sin(turn), np.full(n, 0.84**0.5)]
+    return X, slant[:, None] * np.c_[np.cos(0.4 * turn), np.sin(0.4 * turn)]
+
+
+def _bar(n: int, rng: Generator) -> Sample:
+    """Pictures of a blurred bar that turns and moves sideways."""
+    T = rng.uniform([0, -3], [1.5, 3], (n, 2))
+    across, down = (grid.ravel() for grid in np.mgrid[-7:8, -7:8])
+    off = across * np.cos(T[:, [0]]) + down * np.sin(T[:, [0]]) - T[:, [1]]
+    return np.exp(-(off**2) / 8), T
+
+
+def _two_lines(n: int, rng: Generator) -> Sample:
+    """Spectra whose two lines shift by themselves."""
+    T = rng.uniform([0.15, 0.6], [0.4, 0.85], (n, 2))
+    return np.exp(-(((np.linspace(0, 1, 120) - T[:, :, None]) / 0.06) ** 2)).sum(axis=1), T
+
+
+def _network(n: int, rng: Generator) -> Sample:
+    """Three inputs after two random layers."""
+    T = rng.uniform(-1, 1, (n, 3))
+    return np.tanh(np.tanh(T @ rng.normal(size=(3, 30))) @ rng.normal(0, 0.25, (30, 30))), T
+
+
+def _mixed_units(n: int, rng: Generator) -> Sample:
+    """A wavy sheet whose columns are sheared, and in units far apart."""
+    T = rng.uniform([0, 0], [5, 2], (n, 2))
+    X = np.c_[T[:, 0] + 0.6 * np.sin(2 * T[:, 0]), T[:, 1], np.sin(1.5 * T[:, 0])]
+    return X @ [[1, 0, 0], [4, 30, 0], [0, 20, 1]], T
+
+
+#: Each with the standard deviation of its noisy version.
+_MAKERS: dict[str, tuple[Callable[[int, Generator], Sample], float]] = {
+    "roll": (_roll, 0.4),
+    "roll with a hole": (_roll_with_hole, 0.2),
+    "spiral": (partial(_spiral, 2, 15), 0.3),
+    "bend": (_bend, 0.05),
+    "uneven arch": (_uneven_arch, 0.04),
+    "saddle": (partial(_height, lambda u, v: u * u - v * v), 0.04),
+    "ripples": (partial(_height, lambda u, v: 0.2 * np.sin(5 * u) * np.cos(2 * v)), 0.03),
+    "cap": (_cap, 0.04),
+    "ramp": (_ramp, 0.05),
+    "spring": (_spring, 0.05),
+    "knot": (_knot, 0.1),
+    "spot": (_spot, 0.05),
+    "ringing": (_ringing, 0.02),
+    "sensors": (partial(_sensors, 2), 0.03),
+    "sensors in 3-D": (partial(_sensors, 3), 0.02),
+    # No default was tuned on these.
+    "cone": (_cone, 0.05),
+    "bar": (_bar, 0.05),
+    "two lines": (_two_lines, 0.03),
+    "network": (_network, 0.03),
+    "mixed units": (_mixed_units, 0.03),
+}
+NAMES = [name + suffix for name in _MAKERS for suffix in ("", ", noisy")]
+
+
+def manifold(name: str, n_rows: int, seed: int) -> Sample:
+    """Rows, and their true coordinates."""
+    make, noise = _MAKERS[name.removesuffix(", noisy")]
+    rng = np.random.default_rng(seed)
+    X, truth = make(n_rows, rng)
+    return X + rng.normal(scale=noise * name.endswith("noisy"), size=X.shape), truth
+
+
+def recovered(name: str, Y: Array, truth: Array) -> float:
+    """R² of the true coordinate that the map tells worst.
+
+    It is told by an affine function or, as a knot has no flat chart, by the 10 nearest on the map.
+    """
+    Y = (Y - Y.mean(axis=0)) / np.maximum(Y.std(axis=0), 1e-300)
+    if name.startswith("knot"):
+        told = truth[KDTree(Y).query(Y, range(2, 12))[1]].mean(axis=1)
+    else:
+        told = truth.mean(axis=0) + Y @ np.linalg.lstsq(Y, truth - truth.mean(axis=0))[0]
+    return max(0.0, float((1 - ((truth - told) ** 2).mean(axis=0) / truth.var(axis=0)).min()))

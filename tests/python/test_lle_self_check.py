@@ -1,0 +1,171 @@
+"""AffineLLE measures its map, mends a poor one, and warns where it cannot."""
+
+import warnings
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import datasets
+
+import lowdim
+from lowdim import AffineLLE
+from sheets import accuracy, even_roll, lifted, r_squared, roll, sheared
+
+
+def bowl(n_rows, seed=0):
+    """A sphere down to below its equator, and its equidistant projection."""
+    rng = np.random.default_rng(seed)
+    polar, turn = np.arccos(rng.uniform(-0.4, 1, n_rows)), rng.uniform(0, 2 * np.pi, n_rows)
+    heading = np.c_[np.cos(turn), np.sin(turn)]
+    return np.c_[np.sin(polar)[:, None] * heading, np.cos(polar)], polar[:, None] * heading
+
+
+def twisted_ribbon(n_rows, seed=0):
+    T = np.random.default_rng(seed).uniform([0, -1], [6, 1], (n_rows, 2))
+    return np.c_[T[:, 1] * np.cos(T[:, 0]), T[:, 1] * np.sin(T[:, 0]), 1.5 * T[:, 0]], T
+
+
+def test_the_recall_is_that_of_the_map_with_its_steps_made_even():
+    X = np.random.default_rng(0).normal(size=(600, 3)) * [5, 2, 1]
+    model = lowdim.Isomap().fit(X)
+    distances, near = lowdim.nearest_neighbors(X, 12)
+    Y = model.embedding_
+    steps = ((Y[near] - Y[:, None]) / distances[:, -1:, None]).reshape(-1, 2)
+    beside = lowdim.nearest_neighbors(Y @ np.linalg.cholesky(np.linalg.inv(steps.T @ steps)), 12)[1]
+    expected = (near[:, :, None] == beside[:, None]).any(axis=2).mean()
+    assert model.neighbor_recall_ == pytest.approx(expected, abs=1e-9)
+
+
+def test_noise_does_not_hide_a_good_map_from_the_measure():
+    X, T = even_roll(8000)
+    X = lifted(X, 8) + np.random.default_rng(0).normal(scale=0.3, size=(8000, 8))
+    with warnings.catch_warnings(action="error"):
+        model = lowdim.Isomap().fit(X)
+    assert r_squared(model.embedding_, T) > 0.98
+    assert model.neighbor_recall_ > 0.75
+
+
+@pytest.mark.parametrize("n_rows", [1000, 1999, 2000, 2001])
+@pytest.mark.parametrize("seed", range(3))
+def test_no_size_of_a_noisy_roll_fails(n_rows, seed):
+    X, T = roll(2001, seed, noise=0.3)
+    assert r_squared(AffineLLE().fit_transform(X[:n_rows]), T[:n_rows]) > 0.97
+
+
+def test_patches_grow_with_noise_and_a_given_size_is_obeyed():
+    X, T = roll(1900, noise=0.5)
+    grown = AffineLLE(restore_lengths=False).fit(X)
+    assert 12 < grown.n_neighbors_ == grown.plan_["neighbors"] <= 48
+    assert r_squared(grown.embedding_, T) > 0.95
+    assert AffineLLE(n_neighbors=12).fit(X).n_neighbors_ == 12
+    assert AffineLLE().fit(roll(1900)[0]).n_neighbors_ == 12
+
+
+def test_patches_shrink_where_they_would_cross_layers():
+    X, T = roll(300)
+    model = AffineLLE().fit(X)
+    assert model.n_neighbors_ < 12
+    assert r_squared(model.embedding_, T) > 0.95
+
+
+@pytest.mark.parametrize("method", ["standard", "modified", "hessian", "ltsa"])
+def test_the_named_methods_are_left_as_they_are(method):
+    X = bowl(500)[0] + np.random.default_rng(0).normal(scale=0.03, size=(500, 3))
+    with warnings.catch_warnings(action="ignore"):
+        model = AffineLLE(method=method).fit(X)
+        assert_array_equal(
+            model.embedding_, AffineLLE(method=method, n_neighbors=12).fit_transform(X)
+        )
+    assert "lengths_restored" not in model.plan_
+
+
+@pytest.mark.parametrize("n_rows", [500, pytest.param(20_000, marks=pytest.mark.slow)])
+def test_a_line_and_a_helix_are_straightened(n_rows):
+    t = np.random.default_rng(0).uniform(size=(n_rows, 1))
+    for X in (t, np.c_[np.cos(20 * t), np.sin(20 * t), 3 * t]):
+        Y = AffineLLE(1).fit_transform(X)
+        assert r_squared(Y, t) > 0.9999
+        assert abs(np.sign(np.diff(Y[t[:, 0].argsort(), 0])).mean()) > 0.999
+
+
+def test_restoring_lengths_mends_a_squeezed_map():
+    X, T = bowl(1000)
+    model = AffineLLE().fit(X)
+    with warnings.catch_warnings(action="ignore"):
+        plain = AffineLLE(restore_lengths=False).fit(X)
+    assert model.plan_["lengths_restored"]
+    assert not plain.plan_["lengths_restored"]
+    assert model.neighbor_recall_ > plain.neighbor_recall_ + 0.05
+    assert r_squared(model.embedding_, T) > 0.95
+    assert_allclose(np.cov(model.embedding_.T, bias=True), np.eye(2), atol=1e-9)
+    assert_array_equal(model.transform(X), model.embedding_)
+
+
+@pytest.mark.parametrize("data", [bowl(800), roll(1500, noise=0.4), twisted_ribbon(800)])
+def test_a_restored_map_is_invariant(data):
+    model = AffineLLE(whiten=True).fit(data[0])
+    assert model.plan_["lengths_restored"]
+    moved = lifted(sheared(data[0], 7) * [1, 30, -1], 9) + 4
+    assert_allclose(AffineLLE(whiten=True).fit_transform(moved), model.embedding_, atol=1e-5)
+
+
+def test_whitening_gives_way_where_it_distorts():
+    X, T = twisted_ribbon(1000)
+    model = AffineLLE().fit(X)
+    assert not model.whitened_
+    whitened = r_squared(AffineLLE(whiten=True).fit_transform(X), T)
+    assert r_squared(model.embedding_, T) > max(0.95, whitened + 0.02)
+
+
+def test_a_sheet_is_found_under_noise_in_many_columns():
+    rng = np.random.default_rng(0)
+    T = rng.uniform(4, 12, (800, 2))
+    across, down = (np.exp(-((np.arange(16) - T[:, [axis]]) ** 2) / 8) for axis in (0, 1))
+    X = (across[:, :, None] * down[:, None]).reshape(800, -1)
+    with warnings.catch_warnings(action="error"):
+        model = AffineLLE().fit(X + rng.normal(scale=0.05, size=X.shape))
+    assert model.intrinsic_dimension_ > 10
+    assert r_squared(model.embedding_, T) > 0.98
+
+
+@pytest.mark.parametrize("kind", [AffineLLE, lowdim.DiffusionMap])
+@pytest.mark.filterwarnings("ignore:The map keeps only")
+def test_many_far_outliers_leave_the_others_alone(kind):
+    X = roll(5000)[0]
+    Y = kind().fit_transform(np.vstack([X, np.random.default_rng(0).normal(size=(50, 3)) * 1000]))
+    assert r_squared(Y[:5000], kind().fit_transform(X)) > 0.999
+
+
+@pytest.mark.parametrize(
+    "kind", [AffineLLE, lowdim.LocallyLinearEmbedding, lowdim.Isomap, lowdim.DiffusionMap]
+)
+def test_a_value_that_dwarfs_the_others_is_refused(kind):
+    X = roll(1000)[0]
+    X[0, 0] = 1e200
+    with pytest.raises(ValueError, match=r"dwarfs|overflow|rank"):
+        kind().fit(X)
+
+
+@pytest.mark.filterwarnings("ignore:.*is split")
+def test_clusters_in_many_dimensions_are_sent_to_neighbor_map():
+    X = datasets.make_blobs(900, 30, centers=6, cluster_std=5, random_state=0)[0]
+    with pytest.warns(UserWarning, match="NeighborMap"):
+        model = AffineLLE().fit(X)
+    assert model.neighbor_recall_ < 0.5
+
+
+@pytest.mark.filterwarnings("ignore:The map keeps only")
+def test_digits_are_no_sheet_and_keep_their_plain_map():
+    X, labels = datasets.load_digits(return_X_y=True)
+    model = AffineLLE().fit(X)
+    assert_array_equal(
+        model.embedding_, AffineLLE(n_neighbors=12, restore_lengths=False).fit_transform(X)
+    )
+    assert accuracy(model.embedding_, labels) > 0.89
+
+
+def test_a_roll_that_is_too_tight_for_its_rows_warns():
+    rng = np.random.default_rng(0)
+    turn = np.sqrt(rng.uniform(25, 105**2, 3000))
+    with pytest.warns(UserWarning, match="The map keeps only"):
+        AffineLLE().fit(np.c_[turn * np.cos(turn), rng.uniform(0, 100, 3000), turn * np.sin(turn)])
