@@ -102,3 +102,26 @@ def test_auto_approximates_only_where_that_saves_time():
         index = NeighborIndex().fit(X)
         assert index.plan_["exact"]
         assert index.recall_ == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("dtype", "metric", "k"), [("f4", "cosine", 30), ("f8", "euclidean", 40)])
+def test_neighbours_scattered_over_many_cells_are_found_by_links(dtype, metric, k):
+    """Like sentence vectors, each row mixes a few of many topics."""
+    rng = np.random.default_rng(0)
+    topics = rng.normal(size=(400, 200))
+    rows = (rng.uniform(0.5, 1, (25_300, 3, 1)) * topics[rng.integers(400, size=(25_300, 3))]).sum(
+        1
+    )
+    X, queries = np.split(rows.astype(dtype), [25_000])
+    one, three = (
+        NeighborIndex(k, metric=metric, exact=False, random_state=0, n_jobs=n).fit(X)
+        for n in (1, 3)
+    )
+    assert one.plan_["search"] == "cells and links"
+    own = three.kneighbors()
+    assert_array_equal(one.kneighbors(), own)
+    assert_array_equal(one.kneighbors(queries[5:6]), np.array(three.kneighbors(queries))[:, 5:6])
+    exact = nearest_neighbors(X, k + 1, queries=np.r_[X[:500], queries], metric=metric)[0]
+    assert true_recall(own[0][:500], exact[:500, 1:]) >= 0.94
+    assert true_recall(three.kneighbors(queries)[0], exact[500:, :k]) >= 0.94

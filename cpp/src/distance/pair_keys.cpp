@@ -45,17 +45,33 @@ const double* PairKeys::Buffer::row(const Rows& rows, RowId wanted) {
   return values.data();
 }
 
+kernels::RowScales PairKeys::scales_of(RowId query, RowId point) const {
+  if (!scaled_) return {factor_, factor_, 0};
+  return {factor_ * queries_.scales[query], factor_ * points_.scales[point],
+          factor_ * (queries_.shifts[query] - points_.shifts[point])};
+}
+
+double PairKeys::rough(RowId query, RowId point) {
+  const float* a = query_rows_.float_row(query);
+  const float* b = point_rows_.float_row(point);
+  const kernels::RowScales scales = scales_of(query, point);
+  const auto is_moderate = [](double scale) { return scale > 1e-12 && scale < 1e12; };
+  if (a && b && is_moderate(scales.a) && is_moderate(scales.b) &&
+      points_.metric.definition().has_square_key()) {
+    // Scaled rows are about 1 long, and their rounding would show in a far smaller key.
+    const float key = kernels_.rough_distance(a, b, point_rows_.cols(), scales);
+    if (key > (scaled_ ? 1e-4f : 1e-12f) && key < 1e30f) return key;
+  }
+  return (*this)(query, point);
+}
+
 double PairKeys::operator()(RowId query, RowId point) {
   const Index width = point_rows_.cols();
-  kernels::RowScales scales{factor_, factor_, 0};
-  if (scaled_) {
-    if (queries_.scales[query] == 0 || points_.scales[point] == 0) {
-      const Matrix a = queries_.view.block(query, query + 1);
-      const Matrix b = points_.view.block(point, point + 1);
-      return kernels_.double_distance(a.data(), b.data(), width, scales);
-    }
-    scales = {factor_ * queries_.scales[query], factor_ * points_.scales[point],
-              factor_ * (queries_.shifts[query] - points_.shifts[point])};
+  const kernels::RowScales scales = scales_of(query, point);
+  if (scales.a == 0 || scales.b == 0) {
+    const Matrix a = queries_.view.block(query, query + 1);
+    const Matrix b = points_.view.block(point, point + 1);
+    return kernels_.double_distance(a.data(), b.data(), width, {factor_, factor_, 0});
   }
   const Metric::Definition& metric = points_.metric.definition();
   const float* a = query_rows_.float_row(query);

@@ -29,6 +29,9 @@ class PairKeys {
 
   double operator()(RowId query, RowId point);
 
+  /// To about five digits, and sooner.
+  double rough(RowId query, RowId point);
+
   /// Starts to fetch a point from memory.
   void prefetch(RowId point) const;
 
@@ -39,6 +42,8 @@ class PairKeys {
     Vector values;
     RowId id = -1;
   };
+
+  kernels::RowScales scales_of(RowId query, RowId point) const;
 
   const kernels::Search& kernels_;
   const MeasuredRows& queries_;

@@ -14,9 +14,9 @@ namespace neighbor_map {
 namespace {
 
 /// The nearest neighbours of a sample of the nodes, to hold the map against.
-class RecallSample {
+class KnownNeighbors {
  public:
-  RecallSample(const Adjacency& graph, const MapPlan& plan, Random random)
+  KnownNeighbors(const Adjacency& graph, const MapPlan& plan, Random random)
       : nodes_(random.sample(graph.size(), plan.n_measured)) {
     for (const RowId node : nodes_) {
       const IdRange near = graph.row(node);
@@ -72,7 +72,7 @@ NeighborMapFit fit_neighbor_map(const Rows& given, const NeighborMapOptions& opt
   }
   Adjacency graph = index ? as_graph(index->search_self(k, context))
                           : measured_graph(rows, *options.neighbors, k, context);
-  const RecallSample sample(graph, plan, Random(options.seed, 3));
+  const KnownNeighbors sample(graph, plan, Random(options.seed, 3));
   NeighborMapParts parts{metric, k, options.seed, {}, {}, mean_lengths(graph)};
   to_probabilities(graph, affinity_power(metric), kPerplexityShare, context);
   if (options.label_weight > 0) graph = with_classes(graph, rows, k, options, context);

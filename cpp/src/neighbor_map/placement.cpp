@@ -57,7 +57,7 @@ RowVector balance_point(const Eigen::MatrixXd& places, const Vector& weights) {
 Neighbors nearest_in_table(const Rows& distances, const RowIds& columns, Index count,
                            const Context& context) {
   const Table table(distances);
-  Neighbors found{Matrix(table.rows(), count), RowMajor<RowId>(table.rows(), count)};
+  Neighbors found = room_for(table.rows(), count);
   context.parallel_for(table.rows(), 16, [&](Index begin, Index end) {
     for (Index row = begin; row < end; ++row) {
       Shortlist best(found, row);

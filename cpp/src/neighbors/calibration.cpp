@@ -1,13 +1,12 @@
 // An approximate search that has shown its recall on a sample of the points.
 
 #include <cmath>
-#include <mutex>
 
-#include "base/random.hpp"
 #include "distance/metric.hpp"
-#include "linalg/product.hpp"
-#include "neighbors/cell_search.hpp"
+#include "neighbors/link_search.hpp"
+#include "neighbors/neighbor_descent.hpp"
 #include "neighbors/plan.hpp"
+#include "neighbors/recall_sample.hpp"
 
 namespace lowdim {
 namespace {
@@ -15,149 +14,145 @@ namespace {
 /// Beyond this many candidates for each neighbour, the projection does not rank well enough.
 constexpr Index kMostCandidates = 12;
 
-struct Sample {
-  RowIds ids;
-  Neighbors truth;
-};
-
-Sample checked_sample(CellSearch& search, const Rows& points, const IndexOptions& options,
-                      Index count, const Context& context) {
-  const Index k = options.n_neighbors;
-  const bool has_bounds = options.metric.definition().has_square_key();
-  Sample sample{Random(options.seed, 1).sample(points.rows(), count), {}};
-  const Rows queries = points.subset(sample.ids);
-  const Index length = has_bounds ? k : k + 1;
-  sample.truth = {Matrix(queries.rows(), length), RowMajor<RowId>(queries.rows(), length)};
-  if (has_bounds) {
-    search.set_effort({k + 1, 16, 0.5, 2 * k + 2}, context);
-    search.search_points(sample.ids, sample.truth, context);
-    search.correct(sample.ids, sample.truth, context);
-  } else {
-    make_scan(points, options.metric, context)->search(&queries, sample.truth, context);
-    sample.truth = without_own(sample.truth, sample.ids);
+/// Raises the effort of one set of cells until the sample shows the planned recall.
+class Calibration {
+ public:
+  Calibration(std::shared_ptr<CellSearch> cells, const RecallSample& sample, const CellPlan& plan,
+              const Context& context)
+      : cells_(std::move(cells)), sample_(sample), plan_(plan), context_(context) {
+    for (const CellSearch::Need& need : cells_->needs(sample.ids, sample.truth, context)) {
+      ranks_.push_back(static_cast<double>(need.rank));
+      reaches_.push_back(need.reach);
+    }
+    std::sort(ranks_.begin(), ranks_.end());
+    std::sort(reaches_.begin(), reaches_.end());
   }
-  return sample;
-}
 
-struct Trial {
-  double recall = 0;
-  double error = 0;
-  double scanned = 0;
-
-  double assured() const { return recall - 2 * error; }
-};
-
-/// A row as near as the last true neighbour counts as one.
-Trial try_sample(const CellSearch& search, const Sample& sample, const Context& context) {
-  Neighbors found = sample.truth;
-  Trial trial{0, 0, search.search_points(sample.ids, found, context)};
-  Eigen::ArrayXd shares(found.distances.rows());
-  for (Index row = 0; row < shares.size(); ++row) {
-    const double last = sample.truth.distances.row(row).maxCoeff() * (1 + 1e-9);
-    shares[row] = (found.distances.row(row).array() <= last).cast<double>().mean();
+  /// The share of the points that `by_cells` would scan, from a few queries.
+  double expected_scan() {
+    cells_->set_effort(effort(first_loss(), wanted_), context_);
+    RowIds few;
+    for (std::size_t at = 0; at < sample_.ids.size(); at += 16) few.push_back(sample_.ids[at]);
+    Neighbors found = room_for(static_cast<Index>(few.size()), wanted_ - 1);
+    return cells_->search_points(few, found, context_);
   }
-  trial.recall = shares.mean();
-  trial.error = std::sqrt((shares - trial.recall).square().mean() / shares.size());
-  return trial;
-}
 
-/// Each round halves what may be lost: to the cells, by the quantiles of what the true neighbours
-/// need, or to the ranking, by more candidates. The larger loss goes first.
-Trial raise_effort(CellSearch& search, const Sample& sample, bool ranks_exactly,
-                   const CellPlan& plan, const Context& context) {
-  std::vector<double> ranks;
-  std::vector<double> reaches;
-  for (const CellSearch::Need& need : search.needs(sample.ids, sample.truth, context)) {
-    ranks.push_back(static_cast<double>(need.rank));
-    reaches.push_back(need.reach);
+  /// Each round lowers what may be lost: to the cells, by a longer reach, or to the ranking, by
+  /// more candidates. The larger loss goes first.
+  Approximation by_cells() {
+    Index n_candidates = ranks_exactly_ ? wanted_ + 1 : wanted_ + wanted_ / 3 + 4;
+    double lost = first_loss();
+    for (int round = 0;; ++round) {
+      cells_->set_effort(effort(lost, n_candidates), context_);
+      const SearchTrial trial = sample_.trial(
+          [&](Neighbors& found) { return cells_->search_points(sample_.ids, found, context_); });
+      const bool is_cheap = trial.compared <= plan_.most_scanned;
+      if (is_good(trial) || !is_cheap || n_candidates > kMostCandidates * wanted_ || round == 24) {
+        return {cells_, trial.recall, is_good(trial) && is_cheap};
+      }
+      if (1 - trial.recall > 2 * lost) {
+        n_candidates += n_candidates / 5 + 1;
+      } else {
+        lost *= 0.75;
+      }
+    }
   }
-  std::sort(ranks.begin(), ranks.end());
-  std::sort(reaches.begin(), reaches.end());
-  const auto all_but = [](const std::vector<double>& values, double lost) {
+
+  /// Gives up once a walk would cost more than a scan of this share of the points.
+  Approximation by_links(double most_scanned) {
+    const Index length = std::max(wanted_, plan_.n_links + 1);
+    const Index n_cells = std::max(cells_for(0.1), 4 * plan_.n_probes);
+    cells_->set_effort({length, n_cells, 0, length + 1, plan_.n_probes}, context_);
+    const auto links = std::make_shared<LinkSearch>(cells_, descend(), context_);
+    cells_->set_effort({length, n_cells, 0, length + 1, 2 * plan_.n_probes}, context_);
+    SearchTrial trial;
+    for (const auto start : {LinkSearch::Start::cells, LinkSearch::Start::links}) {
+      if (start == LinkSearch::Start::links && wanted_ > plan_.n_links + 1) break;
+      for (int round = 0; round == 0 || !is_good(trial); ++round) {
+        const bool reads_links = start == LinkSearch::Start::links && round == 0;
+        links->set_beam(start, reads_links ? 0 : 0.2 * std::pow(1.5, round));
+        trial = sample_.trial([&](Neighbors& found) {
+          return links->search_points(start, sample_.ids, found, context_);
+        });
+        if (trial.compared * plan_.link_cost > most_scanned || round == 10) return {};
+      }
+    }
+    return {links, trial.recall, true};
+  }
+
+ private:
+  bool is_good(const SearchTrial& trial) const { return trial.assured() >= plan_.recall; }
+  double first_loss() const { return (1 - plan_.recall) * (ranks_exactly_ ? 0.9 : 0.5); }
+
+  static double all_but(const std::vector<double>& values, double lost) {
     return values[static_cast<std::size_t>((1 - lost) * static_cast<double>(values.size() - 1))];
-  };
+  }
+  Index cells_for(double lost) const { return static_cast<Index>(all_but(ranks_, lost)) + 2; }
 
-  const Index wanted = sample.truth.indices.cols() + 1;
-  Index n_candidates = ranks_exactly ? wanted + 1 : wanted + wanted / 2 + 4;
-  double lost = (1 - plan.recall) * (ranks_exactly ? 0.8 : 0.5);
-  const auto n_cells = static_cast<Index>(all_but(ranks, lost / 4)) + 2;
-  for (int round = 0;; ++round) {
+  CellSearch::Effort effort(double lost, Index n_candidates) const {
     // Choosing the cells anew costs as much as many trials, so it waits until it matters.
-    const Index cells = lost < 0.01 ? 2 * n_cells : n_cells;
-    search.set_effort({wanted, cells, all_but(reaches, lost), n_candidates}, context);
-    const Trial trial = try_sample(search, sample, context);
-    if (trial.assured() >= plan.recall || trial.scanned > plan.most_scanned ||
-        n_candidates > kMostCandidates * wanted || round == 20) {
-      return trial;
-    }
-    if (1 - trial.recall > 2 * lost) {
-      n_candidates += n_candidates / 3 + 1;
-    } else {
-      lost *= 0.7;
+    const Index n_cells = cells_for(first_loss() / 4) * (lost < 0.01 ? 2 : 1);
+    return {wanted_, n_cells, all_but(reaches_, lost), n_candidates};
+  }
+
+  /// Every point's neighbours, improved for as long as the sample's are.
+  RowMajor<RowId> descend() const {
+    const MeasuredRows& points = cells_->points();
+    NeighborDescent descent(cells_->projected_points(0, points.size(), context_),
+                            cells_->candidates(plan_.n_links, context_),
+                            Runs(cells_->homes(), points.size()).order, context_);
+    const MeasuredRows rows(points.stored.subset(sample_.ids), points.metric, context_);
+    for (double before = -1;;) {
+      descent.run_round(context_);
+      RowMajor<RowId> lists = descent.lists();
+      const SearchTrial trial = sample_.trial([&](Neighbors& found) {
+        const Index count = std::min(found.indices.cols(), lists.cols());
+        Neighbors listed = room_for(rows.size(), count);
+        cells_->measure_lists(rows, sample_.ids, lists, listed, context_);
+        found.distances = std::move(listed.distances);
+        return 0.0;
+      });
+      if (trial.recall < before + 0.001 || trial.assured() > plan_.recall) return lists;
+      before = trial.recall;
     }
   }
-}
+
+  std::shared_ptr<CellSearch> cells_;
+  const RecallSample& sample_;
+  const CellPlan& plan_;
+  const Context& context_;
+  Index wanted_ = sample_.truth.indices.cols() + 1;
+  bool ranks_exactly_ =
+      !cells_->projection().is_lossy() && cells_->points().metric.definition().has_square_key();
+  // What it takes to reach the cells of the sample's true neighbours, in rising order.
+  std::vector<double> ranks_;
+  std::vector<double> reaches_;
+};
 
 }  // namespace
 
-void CellSearch::correct(const RowIds& ids, Neighbors& found, const Context& context) const {
-  // Float32 loses less than this share of the squared lengths, in the projection and the products.
-  const float kept = 1 - 2e-7f * static_cast<float>(points_.view.cols() + 50);
-  const MeasuredRows asked(points_.stored.subset(ids), points_.metric, context);
-  const Projection::Projected queries = projection_.project(asked.view, context);
-  const MatrixF columns = -2 * queries.rows.transpose();
-  const bool is_angle = points_.metric.definition().form == MetricForm::angle;
-  const Eigen::ArrayXd last = found.distances.rightCols(1);
-  const Eigen::ArrayXd radii = (is_angle ? (2 * last).sqrt().eval() : last) * projection_.scale();
-  const auto own_terms = [&](const MatrixF& rows) {
-    return (kept * rows.rowwise().squaredNorm()).array().eval();
-  };
-  const Eigen::ArrayXf allowed = (1.001 * radii.square() + 1e-30).min(1e30).cast<float>() -
-                                 own_terms(queries.rows) + (1 - kept) * queries.remainders.array();
-
-  for (Index row = 0; row < last.size(); ++row) Shortlist(found, row).clear();
-  std::mutex mutex;
-  const auto body = [&](Index begin, Index end) {
-    const MatrixF rows = projected_.size() > 0
-                             ? MatrixF(projected_.middleRows(begin, end - begin))
-                             : projection_.project(points_.view.slice(begin, end), context).rows;
-    MatrixF products(rows.rows(), columns.cols());
-    multiply(rows, columns, products);
-    const Eigen::ArrayXf squares = own_terms(rows);
-    PairKeys measure(asked, points_, factor_);
-    std::vector<Edge> near;
-    for (auto point = static_cast<RowId>(begin); point < end; ++point) {
-      const auto excess = products.row(point - begin).transpose().array() - allowed;
-      if (excess.minCoeff() > -squares[point - begin]) continue;
-      for (RowId row = 0; row < last.size(); ++row) {
-        if (excess[row] > -squares[point - begin] || point == ids[row]) continue;
-        near.push_back({row, point, measure(row, point)});
-      }
-    }
-    const std::lock_guard<std::mutex> lock(mutex);
-    for (const Edge& edge : near) Shortlist(found, edge.from).offer(edge.value, edge.to);
-  };
-  context.parallel_for(points_.size(), 240, body, "checking the search");
-  finish_lists(found, points_.metric, factor_, context);
-}
-
 Approximation make_cell_search(const Rows& points, const IndexOptions& options,
                                const CellPlan& plan, const Context& context) {
-  std::optional<Sample> sample;
   const MeasuredRows measured(points, options.metric, context);
   const double factor = search_factor(points, options.metric, context);
+  std::optional<RecallSample> sample;
   for (Index n_axes = plan.n_axes;; n_axes = 0) {
-    Projection projection(measured.view, n_axes, plan.least_variance, options.seed, context);
-    const bool is_lossy = projection.is_lossy();
-    const auto search = std::make_shared<CellSearch>(measured, factor, std::move(projection),
-                                                     plan.cell_size, options.seed, context);
-    const bool ranks_exactly = !is_lossy && options.metric.definition().has_square_key();
-    if (!sample) sample = checked_sample(*search, points, options, plan.n_checked, context);
-    const Trial trial = raise_effort(*search, *sample, ranks_exactly, plan, context);
-    const bool is_cheap = trial.scanned <= plan.most_scanned;
-    const bool is_good = trial.assured() >= plan.recall;
+    const auto cells = std::make_shared<CellSearch>(
+        measured, factor,
+        Projection(measured.view, n_axes, plan.least_variance, options.seed, context),
+        plan.cell_size, options.seed, context);
+    if (!sample) sample.emplace(*cells, plan.n_checked, options.n_neighbors, options.seed, context);
+    Calibration calibration(cells, *sample, plan, context);
+    const double scanned = calibration.expected_scan();
+    if (scanned * static_cast<double>(points.rows()) > plan.most_points) {
+      Approximation links = calibration.by_links(std::min(scanned, plan.most_scanned));
+      if (links.is_worthwhile) return links;
+    }
+    Approximation found = calibration.by_cells();
     // Neighbours may differ in just the directions that the axes leave out.
-    if (is_good || !is_lossy || !is_cheap) return {search, trial.recall, is_good && is_cheap};
+    if (found.is_worthwhile || !cells->projection().is_lossy() || scanned > plan.most_scanned) {
+      return found;
+    }
   }
 }
 

@@ -33,6 +33,18 @@ RowIds sort_copies_last(const MatrixF& rows, RowIds& ids, const Context& context
   return ranks;
 }
 
+/// The `count`-th lowest value of each row.
+Eigen::VectorXf lowest_of_rows(const Eigen::MatrixXf& values, Index count) {
+  Eigen::VectorXf bounds = Eigen::VectorXf::Constant(values.rows(), -kNoKey);
+  count = std::min(count, values.cols());
+  for (Index at = 0; at < values.rows() && count > 0; ++at) {
+    Eigen::RowVectorXf row = values.row(at);
+    std::nth_element(row.begin(), row.begin() + count - 1, row.end());
+    bounds[at] = row[count - 1];
+  }
+  return bounds;
+}
+
 }  // namespace
 
 CellSearch::CellSearch(MeasuredRows points, double factor, Projection projection, Index cell_size,
@@ -41,7 +53,8 @@ CellSearch::CellSearch(MeasuredRows points, double factor, Projection projection
   Projection::Projected projected = projection_.project(points_.view, context);
   partition_.emplace(projected.rows, cell_size, seed, homes_, context);
   pack_cells(projected, context);
-  if (projection_.is_lossy()) projected_ = std::move(projected.rows);
+  if (projection_.is_lossy() || points_.metric.definition().view)
+    projected_ = std::move(projected.rows);
 }
 
 void CellSearch::pack_cells(const Projection::Projected& projected, const Context& context) {
@@ -101,7 +114,7 @@ std::vector<RowIds> CellSearch::cells_to_try(const RowIds& cells, const Effort& 
 }
 
 void CellSearch::set_effort(const Effort& effort, const Context& context) {
-  if (effort.n_cells != effort_.n_cells) {
+  if (effort.n_cells != effort_.n_cells || effort.wanted != effort_.wanted) {
     to_try_ = cells_to_try(all_rows(n_cells()), effort, context);
   }
   effort_ = effort;
@@ -177,6 +190,7 @@ Index CellSearch::search_run(const Queries& queries, IdRange run, const RowIds& 
                                       effort.n_candidates, step};
   // The border with a cell at distance d is excess / d away, and a key is half a squared distance.
   Eigen::VectorXf radii = Eigen::VectorXf::Constant(run.size(), kNoKey);
+  const Eigen::VectorXf probed = lowest_of_rows(excess, effort.n_probes);
   Eigen::VectorXf scratch(kCellPanel * rows.cols());
   RowIds chosen(run.size());
   const auto scan = kernels::active<kernels::Cells>().scan;
@@ -188,7 +202,7 @@ Index CellSearch::search_run(const Queries& queries, IdRange run, const RowIds& 
     Index count = 0;
     for (RowId row = 0; row < run.size(); ++row) {
       chosen[count] = row;
-      count += Index{excess(row, at) <= allowed * radii[row]};
+      count += Index{excess(row, at) <= std::max(allowed * radii[row], probed[row])};
     }
     if (count == 0) continue;
     const kernels::CellPoints cell = cell_points(cells[at], effort.n_candidates);
@@ -199,7 +213,15 @@ Index CellSearch::search_run(const Queries& queries, IdRange run, const RowIds& 
     }
   }
 
-  measure_candidates(queries, run, candidates.middleCols(kCellPanel, effort.n_candidates), found);
+  const RowMajor<RowId> best = candidates.middleCols(kCellPanel, effort.n_candidates);
+  if (found.distances.size() > 0) measure_candidates(queries, run, best, found);
+  for (Index row = 0; row < run.size() && found.distances.size() == 0; ++row) {
+    const RowId* list = &best(row, 0);
+    for (RowId& id : found.indices.row(run[row])) {
+      list += Index{*list == queries.own[run[row]]};
+      id = *list++;
+    }
+  }
   return n_scanned;
 }
 
@@ -214,7 +236,8 @@ double CellSearch::search_queries(const Queries& queries, Neighbors& found,
     const auto scaled = [&](Index count) { return 1 + count * wanted / effort_.wanted; };
     const double shortfall =
         (1 - effort.reach) * std::pow(effort.wanted / static_cast<double>(wanted), 0.25);
-    effort = {wanted, scaled(effort.n_cells), 1 - shortfall, scaled(effort.n_candidates)};
+    effort = {wanted, scaled(effort.n_cells), 1 - shortfall, scaled(effort.n_candidates),
+              scaled(effort.n_probes)};
     RowIds cells(runs.size());
     for (Index at = 0; at < runs.size(); ++at) cells[at] = queries.homes[runs[at][0]];
     wider = cells_to_try(cells, effort, context);
@@ -225,7 +248,7 @@ double CellSearch::search_queries(const Queries& queries, Neighbors& found,
     n_scanned += search_run(queries, runs[at], cells, effort, found);
   };
   context.parallel_for(runs.size(), 1, body, "neighbours");
-  finish_lists(found, points_.metric, factor_, context);
+  if (found.distances.size() > 0) finish_lists(found, points_.metric, factor_, context);
   return static_cast<double>(n_scanned) / static_cast<double>(points_.size()) /
          static_cast<double>(found.indices.rows());
 }
@@ -238,6 +261,31 @@ void CellSearch::search(const Rows* queries, Neighbors& found, const Context& co
   const MeasuredRows rows(*queries, points_.metric, context);
   const MatrixF projected = projection_.project(rows.view, context).rows;
   search_queries({rows, projected, partition_->homes(projected, context), {}}, found, context);
+}
+
+void CellSearch::measure_lists(const MeasuredRows& rows, const RowIds& ids,
+                               const RowMajor<RowId>& lists, Neighbors& found,
+                               const Context& context) const {
+  RowIds homes;
+  for (const RowId id : ids) homes.push_back(homes_[id]);
+  const Runs runs(homes, kLongestRun);
+  context.parallel_for(runs.size(), 1, [&](Index at, Index) {
+    RowIds points;
+    for (const RowId row : runs[at]) points.push_back(ids[row]);
+    measure_candidates({rows, projected_, homes, ids}, runs[at], lists(points, Eigen::all), found);
+  });
+  finish_lists(found, points_.metric, factor_, context);
+}
+
+RowMajor<RowId> CellSearch::candidates(Index count, const Context& context) const {
+  Neighbors found{{}, RowMajor<RowId>(points_.size(), count)};
+  search(nullptr, found, context);
+  return std::move(found.indices);
+}
+
+MatrixF CellSearch::projected_points(Index begin, Index end, const Context& context) const {
+  if (projected_.size() > 0) return projected_.middleRows(begin, end - begin);
+  return projection_.project(points_.view.slice(begin, end), context).rows;
 }
 
 double CellSearch::search_points(const RowIds& ids, Neighbors& found,

@@ -23,6 +23,8 @@ class CellSearch final : public NeighborIndex::Method {
     /// so far. At 1 no neighbour can hide in another.
     double reach = 0;
     Index n_candidates = 0;
+    /// The cells whose centroids are nearest to a query are scanned in any case.
+    Index n_probes = 0;
   };
 
   CellSearch(MeasuredRows points, double factor, Projection projection, Index cell_size,
@@ -31,6 +33,10 @@ class CellSearch final : public NeighborIndex::Method {
   const char* name() const override { return "cells"; }
   void search(const Rows* queries, Neighbors& found, const Context& context) const override;
 
+  const MeasuredRows& points() const { return points_; }
+  const Projection& projection() const { return projection_; }
+  double factor() const { return factor_; }
+  const RowIds& homes() const { return homes_; }
   Index n_cells() const { return partition_->size(); }
   void set_effort(const Effort& effort, const Context& context);
 
@@ -47,9 +53,15 @@ class CellSearch final : public NeighborIndex::Method {
   /// each scanned, on average.
   double search_points(const RowIds& ids, Neighbors& found, const Context& context) const;
 
-  /// Turns the lists that `search_points` has found into the true ones. The metric must have a
-  /// square key, since the projected distances then rule out most points.
-  void correct(const RowIds& ids, Neighbors& found, const Context& context) const;
+  /// For the points `ids`, which are `rows`, the best of those that their rows of `lists` name.
+  void measure_lists(const MeasuredRows& rows, const RowIds& ids, const RowMajor<RowId>& lists,
+                     Neighbors& found, const Context& context) const;
+
+  /// For each point, the best `count` others by their projected distances.
+  RowMajor<RowId> candidates(Index count, const Context& context) const;
+
+  /// Some of the points, as the cells see them.
+  MatrixF projected_points(Index begin, Index end, const Context& context) const;
 
  private:
   struct Cell {
@@ -74,7 +86,7 @@ class CellSearch final : public NeighborIndex::Method {
   double search_queries(const Queries& queries, Neighbors& found, const Context& context) const;
   void measure_candidates(const Queries& queries, IdRange run, const RowMajor<RowId>& points,
                           Neighbors& found) const;
-  /// Returns the pairs that it scanned.
+  /// Returns the pairs that it scanned. If `found` has no room for distances, none is measured.
   Index search_run(const Queries& queries, IdRange run, const RowIds& cells, const Effort& effort,
                    Neighbors& found) const;
 

@@ -16,7 +16,7 @@ SearchMethod make_exact_search(ExactSearch kind, const Rows& points, Metric metr
 
 Neighbors run_search(const NeighborIndex::Method& method, const Rows* queries, Index n_queries,
                      Index n_neighbors, const Context& context) {
-  Neighbors found{Matrix(n_queries, n_neighbors), RowMajor<RowId>(n_queries, n_neighbors)};
+  Neighbors found = room_for(n_queries, n_neighbors);
   if (n_queries > 0) method.search(queries, found, context);
   return found;
 }

@@ -44,6 +44,10 @@ struct Approximation {
 Approximation make_cell_search(const Rows& points, const IndexOptions& options,
                                const CellPlan& plan, const Context& context);
 
+inline Neighbors room_for(Index n_queries, Index n_neighbors) {
+  return {Matrix(n_queries, n_neighbors), RowMajor<RowId>(n_queries, n_neighbors)};
+}
+
 /// The power of two that keeps the squares of the rows in range.
 double search_factor(const Rows& points, Metric metric, const Context& context);
 

@@ -35,6 +35,11 @@ struct CellPlan {
   double recall = 0;    ///< What the sample must show, less its standard error twice.
   /// The search is given up for the exact one if it scans more than this share of the pairs.
   double most_scanned = 0;
+  /// Links are tried if a query would scan more points than this.
+  double most_points = 0;
+  Index n_links = 0;
+  Index n_probes = 0;    ///< The cells in which a point finds its first links.
+  double link_cost = 0;  ///< The points that can be scanned in the time of following one link.
 };
 
 struct IndexPlan {

@@ -141,4 +141,18 @@ void Sketcher::complete(const SketchedRows& rows, Index block, Sketch& out) cons
   }
 }
 
+const Sketch& CompleteBlocks::get(Index block, Sketch& scratch) {
+  // Where the bounds prune well, no block is wanted this often, and no memory is spent.
+  constexpr Index often = 12;
+  constexpr Index most_values = Index{1} << 26;
+  Block& own = blocks_[block];
+  if (own.is_kept) return own.sketch;
+  sketcher_.complete(rows_, block, scratch);
+  if (++own.n_requests == often && (n_values_ += scratch.rows.size()) <= most_values) {
+    own.sketch = scratch;
+    own.is_kept = true;
+  }
+  return scratch;
+}
+
 }  // namespace lowdim

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "lowdim/context.hpp"
 #include "lowdim/rows.hpp"
 
@@ -50,6 +52,28 @@ class Sketcher {
   Matrix axes_;
   Index n_coarse_ = 0;
   bool lossy_ = false;
+};
+
+/// The blocks with all their columns, of which those that are often wanted are kept.
+class CompleteBlocks {
+ public:
+  CompleteBlocks(const Sketcher& sketcher, const SketchedRows& rows)
+      : sketcher_(sketcher), rows_(rows), blocks_(rows.n_blocks()) {}
+
+  /// The kept block, or `scratch`. Any thread may ask.
+  const Sketch& get(Index block, Sketch& scratch);
+
+ private:
+  struct Block {
+    std::atomic<Index> n_requests = 0;
+    std::atomic<bool> is_kept = false;
+    Sketch sketch;
+  };
+
+  const Sketcher& sketcher_;
+  const SketchedRows& rows_;
+  std::vector<Block> blocks_;
+  std::atomic<Index> n_values_ = 0;
 };
 
 }  // namespace lowdim

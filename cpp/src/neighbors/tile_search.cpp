@@ -29,6 +29,7 @@ struct SearchState {
         queries(queries),
         points(points),
         mutual(&queries == &points),
+        complete(sketcher, points),
         keys(std::move(keys)),
         found(found),
         limits(Eigen::VectorXf::Constant(queries.source.rows(),
@@ -53,6 +54,7 @@ struct SearchState {
   const SketchedRows& queries;
   const SketchedRows& points;
   bool mutual;
+  CompleteBlocks complete;
   PairKeys keys;  // For each block to copy.
   Neighbors& found;
   Eigen::VectorXf limits;         // Half the worst squared distance on each query's shortlist.
@@ -125,8 +127,7 @@ class BlockSearch {
     full_products_ = pruned ? 0 : full_products_ + 1;
     if (!pruned) {
       if (own_rows_.rows.size() == 0) state_.sketcher.complete(state_.queries, block_, own_rows_);
-      state_.sketcher.complete(points, other, other_rows_);
-      collect(own_rows_, 0, other_rows_, 0, n_pairs);
+      collect(own_rows_, 0, state_.complete.get(other, other_rows_), 0, n_pairs);
     }
     if (state_.mutual && !diagonal_) {
       const std::scoped_lock lock(state_.locks[block_], state_.locks[other]);

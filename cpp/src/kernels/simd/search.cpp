@@ -87,12 +87,74 @@ double squared_distance(const Scalar* a, const Scalar* b, Size size, RowScales s
   return s.a * s.a * sum_squares(a, b, size, [&](auto x, auto y) { return x - ratio * y - shift; });
 }
 
+float rough_distance(const float* a, const float* b, Size size, RowScales s) {
+  constexpr Size lanes = kLanes<float>;
+  const auto ratio = static_cast<float>(s.b / s.a);
+  const auto shift = static_cast<float>(s.shift / s.a);
+  Vec<float> sums[4] = {};
+  const auto add = [&](Size at, Vec<float>& sum) {
+    const Vec<float> step = load(a + at) - shift - ratio * load(b + at);
+    sum += step * step;
+  };
+  Size at = 0;
+  for (; at + 4 * lanes <= size; at += 4 * lanes) {
+#pragma GCC unroll 4
+    for (Size v = 0; v < 4; ++v) add(at + v * lanes, sums[v]);
+  }
+  for (; at + lanes <= size; at += lanes) add(at, sums[0]);
+  float sum = sum_lanes<float>((sums[0] + sums[1]) + (sums[2] + sums[3]));
+  for (; at < size; ++at) sum += (a[at] - shift - ratio * b[at]) * (a[at] - shift - ratio * b[at]);
+  return static_cast<float>(s.a * s.a * sum);
+}
+
+template <int Height>
+inline void gram_block(const Gram& g, Size top, Size left) {
+  constexpr int breadth = 4;
+  const float* rows[Height];
+  const float* cols[breadth];
+  for (int i = 0; i < Height; ++i)
+    rows[i] = g.points + g.ids[smaller(top + i, g.n_rows - 1)] * g.width;
+  for (int j = 0; j < breadth; ++j)
+    cols[j] = g.points + g.ids[smaller(left + j, g.count - 1)] * g.width;
+  Vec<float> dots[Height][breadth] = {};
+  for (Size c = 0; c < g.width; c += kLanes<float>) {
+#pragma GCC unroll 4
+    for (int j = 0; j < breadth; ++j) {
+      const Vec<float> column = load(cols[j] + c);
+#pragma GCC unroll 4
+      for (int i = 0; i < Height; ++i) dots[i][j] += load(rows[i] + c) * column;
+    }
+  }
+#pragma GCC unroll 4
+  for (int i = 0; i < Height; ++i) {
+#pragma GCC unroll 4
+    for (int j = 0; j < breadth; ++j) {
+      if (top + i >= g.n_rows || left + j >= g.count) continue;
+      const float squares = g.squares[g.ids[top + i]] + g.squares[g.ids[left + j]];
+      g.keys[(top + i) * g.count + left + j] = squares - 2 * sum_lanes<float>(dots[i][j]);
+    }
+  }
+}
+
+void gram(const Gram& g) {
+  constexpr int height = kLanes<float> == 16 ? 4 : 3;  // What the registers hold.
+  for (Size top = 0; top < g.n_rows; top += height) {
+    for (Size left = top + 1; left < g.count; left += 4) {
+      if (top + 1 == g.n_rows) {
+        gram_block<1>(g, top, left);
+      } else {
+        gram_block<height>(g, top, left);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 template <>
 const Search& compiled<Search, kLevel>() {
-  static constexpr Search table{wanted_columns, dot_product, squared_distance<float>,
-                                squared_distance<double>};
+  static constexpr Search table{wanted_columns,           dot_product,    squared_distance<float>,
+                                squared_distance<double>, rough_distance, gram};
   return table;
 }
 

@@ -1,0 +1,89 @@
+#include "neighbors/recall_sample.hpp"
+
+#include <cmath>
+#include <mutex>
+
+#include "base/random.hpp"
+#include "distance/metric.hpp"
+#include "linalg/product.hpp"
+
+namespace lowdim {
+namespace {
+
+/// Turns the lists that a search has found for the points `ids` into the true ones. The metric must
+/// have a square key: projected distances are then lower bounds, which rule out most points.
+void correct_lists(const CellSearch& search, const RowIds& ids, Neighbors& found,
+                   const Context& context) {
+  const MeasuredRows& points = search.points();
+  // Float32 loses less than this share of the squared lengths, in the projection and the products.
+  const float lost = 2e-7f * static_cast<float>(points.view.cols() + 50);
+  const MeasuredRows asked(points.stored.subset(ids), points.metric, context);
+  const Projection::Projected queries = search.projection().project(asked.view, context);
+  const MatrixF columns = -2 * queries.rows.transpose();
+  const bool is_angle = points.metric.definition().form == MetricForm::angle;
+  const Eigen::ArrayXd last = found.distances.rightCols(1);
+  const Eigen::ArrayXd radii =
+      (is_angle ? (2 * last).sqrt().eval() : last) * search.projection().scale();
+  const auto squares_of = [&](const MatrixF& rows) -> Eigen::ArrayXf {
+    return (1 - lost) * rows.rowwise().squaredNorm();
+  };
+  const Eigen::ArrayXf allowed = (1.001 * radii.square() + 1e-30).min(1e30).cast<float>() -
+                                 squares_of(queries.rows) + lost * queries.remainders.array();
+
+  for (Index row = 0; row < last.size(); ++row) Shortlist(found, row).clear();
+  std::mutex mutex;
+  const auto body = [&](Index begin, Index end) {
+    const MatrixF rows = search.projected_points(begin, end, context);
+    MatrixF products(rows.rows(), columns.cols());
+    multiply(rows, columns, products);
+    const Eigen::ArrayXf squares = squares_of(rows);
+    PairKeys measure(asked, points, search.factor());
+    std::vector<Edge> near;
+    for (auto point = static_cast<RowId>(begin); point < end; ++point) {
+      const auto excess = products.row(point - begin).transpose().array() - allowed;
+      if (excess.minCoeff() > -squares[point - begin]) continue;
+      for (RowId row = 0; row < last.size(); ++row) {
+        if (excess[row] > -squares[point - begin] || point == ids[row]) continue;
+        near.push_back({row, point, measure(row, point)});
+      }
+    }
+    const std::lock_guard<std::mutex> lock(mutex);
+    for (const Edge& edge : near) Shortlist(found, edge.from).offer(edge.value, edge.to);
+  };
+  context.parallel_for(points.size(), 240, body, "checking the search");
+  finish_lists(found, points.metric, search.factor(), context);
+}
+
+}  // namespace
+
+RecallSample::RecallSample(CellSearch& search, Index count, Index n_neighbors, std::uint64_t seed,
+                           const Context& context)
+    : ids(Random(seed, 1).sample(search.points().size(), count)) {
+  const MeasuredRows& points = search.points();
+  const Rows queries = points.stored.subset(ids);
+  if (points.metric.definition().has_square_key()) {
+    truth = room_for(queries.rows(), n_neighbors);
+    search.set_effort({n_neighbors + 1, 48, 0, n_neighbors + 10, 6}, context);
+    search.search_points(ids, truth, context);
+    correct_lists(search, ids, truth, context);
+  } else {
+    truth = room_for(queries.rows(), n_neighbors + 1);
+    make_scan(points.stored, points.metric, context)->search(&queries, truth, context);
+    truth = without_own(truth, ids);
+  }
+}
+
+SearchTrial RecallSample::trial(const std::function<double(Neighbors&)>& search) const {
+  Neighbors found = truth;
+  SearchTrial result{0, 0, search(found)};
+  Eigen::ArrayXd shares(found.distances.rows());
+  for (Index row = 0; row < shares.size(); ++row) {
+    const double last = truth.distances.row(row).maxCoeff() * (1 + 1e-9);
+    shares[row] = (found.distances.row(row).array() <= last).cast<double>().mean();
+  }
+  result.recall = shares.mean();
+  result.error = std::sqrt((shares - result.recall).square().mean() / shares.size());
+  return result;
+}
+
+}  // namespace lowdim
