@@ -89,7 +89,7 @@ def test_the_summary_says_how_far_to_trust_the_map(run):
     assert "neighbours: can be trusted:" in summary and "distances: can be trusted:" in summary
     np.save("noise.npy", np.random.default_rng(0).normal(size=(200, 30)))
     summary = run("embed noise.npy --method pcoa").err
-    assert re.search("neighbours: cannot be trusted", summary)
+    assert re.search("neighbours: cannot be trusted.*--method neighbor-map", summary)
     assert re.search("distances: cannot be trusted.*--method nndp", summary)
 
 

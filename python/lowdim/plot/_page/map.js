@@ -35,7 +35,10 @@ function colorBar({ name, colors: { palette, range } }) {
 /** Each trace's `meta` is its place in `groups`. */
 function traces(data, groups, column) {
   const size = data.size ?? Math.max(2, Math.min(9, 260 / Math.sqrt(data.ids.cells.length)));
-  const shared = { type: TRACE_TYPE, mode: "markers" };
+  // A few chosen rows must show through a crowd of others.
+  const unselected = { marker: { opacity: Math.max(0.01, Math.min(0.2, 2000 / data.ids.cells.length)) } };
+  const selected = { marker: { size: Math.max(size, 5) } };
+  const shared = { type: TRACE_TYPE, mode: "markers", selected, unselected };
   const drawn = groups.map(({ color, name, rank, rows }, at) => {
     const [x, y] = data.axes.map(({ cells }) => Float64Array.from(rows, (row) => cells[row]));
     const legend = { name: literal(name ?? ""), showlegend: name !== undefined, legendrank: rank };

@@ -119,7 +119,7 @@ map.on("plotly_unhover", () => (part("tip").hidden = true));
 map.on("plotly_deselect", () => choose(null));
 map.on("plotly_selected", (lasso) => {
   // Redrawing sends this too, without a lasso.
-  if (!lasso?.lassoPoints) return;
+  if (!lasso?.lassoPoints && !lasso?.range) return;
   part("search").value = "";
   choose(rowsOf(lasso.points));
 });
