@@ -22,9 +22,16 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 # With CMAKE_UNITY_BUILD, as under pip, Eigen and pybind11 are parsed once a folder.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+if(MSVC)
+  message(FATAL_ERROR "lowdim's kernels use GCC's vector extensions; build with GCC or Clang.")
+endif()
 add_compile_options(-Wall -Wextra -fno-math-errno)
 
-find_package(Eigen3 3.4 CONFIG REQUIRED PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
+# Asked for a version, Eigen would accept no later major one.
+find_package(Eigen3 CONFIG REQUIRED PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
+if(Eigen3_VERSION VERSION_LESS 3.4)
+  message(FATAL_ERROR "lowdim needs Eigen 3.4 or later, and found ${Eigen3_VERSION}.")
+endif()
 find_package(Threads REQUIRED)
 
 file(GLOB core_sources CONFIGURE_DEPENDS cpp/src/*/*.cpp)
@@ -50,10 +57,17 @@ function(add_simd_level level vector_bytes)
   target_compile_definitions(lowdim_${level} PRIVATE
     LOWDIM_LEVEL=${level} LOWDIM_VECTOR_BYTES=${vector_bytes})
   target_compile_options(lowdim_${level} PRIVATE -ffp-contract=fast ${ARGN})
+  if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)  # It cannot align the stack for AVX.
+    target_compile_options(lowdim_${level} PRIVATE -Wa,-muse-unaligned-vector-move)
+  endif()
   target_sources(lowdim_core PRIVATE $<TARGET_OBJECTS:lowdim_${level}>)
 endfunction()
-add_simd_level(baseline 16)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+add_simd_level(baseline 16)  # SSE2 or NEON
+# The compiler is asked, as it follows CMAKE_OSX_ARCHITECTURES and CMAKE_SYSTEM_PROCESSOR does not.
+# A universal macOS build fails this test, and so has the baseline alone.
+include(CheckCXXSourceCompiles)
+check_cxx_source_compiles("int main() { return __x86_64__ - 1; }" LOWDIM_TARGETS_X86_64)
+if(LOWDIM_TARGETS_X86_64)
   if(LOWDIM_WIDE_AVX2)
     add_simd_level(avx2 64 -mavx2 -mfma -Wno-psabi)
   else()

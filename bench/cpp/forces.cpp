@@ -22,7 +22,7 @@ void forces(const Options& options, const Context& context) {
   chosen.n_components = n_axes;
   const MatrixF places = fit_neighbor_map(rows, chosen, context).map.parts().places.cast<float>();
   const RowIds order = tree_order(places, context);
-  const MatrixF map = places(order, Eigen::all);
+  const MatrixF map = places(order, Eigen::indexing::all);
   const MapPlan plan = plan_map(count, chosen);
 
   // A pair takes a difference, its square and a force on each axis, a reciprocal, q^2 and a sum.

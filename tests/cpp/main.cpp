@@ -57,7 +57,7 @@ int main(int argc, char** argv) {
   int passed = 0;
   int failed = 0;
   for (const check::Test& test : check::tests()) {
-    if (argc > 1 && test.file.find(argv[1]) == std::string::npos) continue;
+    if (argc > 1 && (test.file + test.name).find(argv[1]) == std::string::npos) continue;
     const std::string error = check::error_of(test.run);
     if (!error.empty()) std::printf("FAILED %s\n  %s\n", test.name, error.c_str());
     ++(error.empty() ? passed : failed);

@@ -59,7 +59,7 @@ def test_a_saved_map_is_drawn_again_with_other_columns(run, drawn, name):
     run(f"{EMBED} --label code --plot first.png -o {name}")
     assert [text.get_text() for text in drawn[0].get_legend().get_texts()] == ["007", "07", "7"]
     TABLE[:: 1 if name == "map.npy" else -1].to_csv("about.csv", index=False)
-    assert "warning" not in run(f"plot {name} --labels about.csv --color code -o again.png").err
+    assert "matched" in run(f"plot {name} --labels about.csv --color code -o again.png").err
     assert_allclose(marks(drawn[1]), marks(drawn[0]))
     run(f"plot {name} --labels about.csv --color a --cmap gray --point-size 3 --plot map.html")
     assert '"name": "a"' in Path("map.html").read_text("utf-8")

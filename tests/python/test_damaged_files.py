@@ -151,9 +151,15 @@ def test_an_inconsistent_file_is_refused_or_usable(name, path, data):
         rebuilt = model.inverse_transform(Y) if can_rebuild(fitted(name), model) else new
     except ValueError as error:
         # A sound file can hold a map from which the new rows are out of reach.
-        assert re.search("too (far|large)|overflow", str(error))
+        assert re.search("too (far|large)|overflow|beyond float64", str(error))
     else:
         assert len(Y) == len(new) and rebuilt.shape == new.shape
+
+
+def test_a_scale_that_overflows_gives_no_infinite_places(path):
+    model = load_changed("nndp", path, lambda h, a: h["model"]["fitted"].update(scale_=1e308))
+    with pytest.raises(ValueError, match="beyond float64"):
+        model.transform(inputs("nndp")[1])
 
 
 def can_rebuild(*models):

@@ -161,6 +161,12 @@ def test_a_file_becomes_the_map_of_its_places(path, capsys, method):
     assert_allclose(pdist(out), pdist(PLACES), atol=1.5)
 
 
+@pytest.mark.filterwarnings("error")
+def test_distances_near_the_largest_number_do_not_switch_the_checks_off():
+    with pytest.raises(ValueError, match="zero diagonal"):
+        read_distances(np.full((4, 4), 1e308))
+
+
 SCRAPS = ["", "\n", ",", "\t", " ", '"', "0", "7", "-1", "1e999", "nan", "Ayr", "²", "\0", "-", ";"]
 
 

@@ -82,6 +82,12 @@ def test_public_headers_need_only_eigen_and_the_standard_library():
         assert re.fullmatch(r"lowdim/.*|Eigen/.*|[a-z_]+", name), (file, name)
 
 
+def test_no_name_that_eigen_5_has_dropped():
+    """Eigen::indexing::all and Eigen::indexing::last are in both."""
+    for path in (p for top in ("cpp", "tests", "bench") for p in (ROOT / top).rglob("*.?pp")):
+        assert not re.search(r"Eigen::(all|last)\b", path.read_text(encoding="utf-8")), path
+
+
 def test_the_bindings_see_only_public_headers():
     for file, name in includes("bindings"):
         assert name.split("/")[0] not in HEIGHTS, (file, name)

@@ -1,6 +1,14 @@
 #include "eigs/bottom.hpp"
 
+#ifdef _WIN32
+#define WIN32_LEAN_AND_MEAN
+#include <windows.h>
+// These would reach the other files of a unity build.
+#undef near
+#undef far
+#else
 #include <unistd.h>
+#endif
 
 #include <algorithm>
 #include <cmath>
@@ -22,7 +30,14 @@ using eigs::Problem;
 using eigs::RitzPairs;
 
 double memory_bytes() {
+#ifdef _WIN32
+  MEMORYSTATUSEX status{};
+  status.dwLength = sizeof status;
+  GlobalMemoryStatusEx(&status);
+  return static_cast<double>(status.ullTotalPhys);
+#else
   return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+#endif
 }
 
 /// How to factor the matrix, or nothing if iterating is the better way. Renumbers the problem to
@@ -74,6 +89,8 @@ Spectrum checked(const Problem& problem, const RitzPairs& pairs, const RowIds& o
                  double tol, const Context& context) {
   const Vector energies = problem.energies(pairs.vectors, context);
   const double noise = std::max(problem.noise(), pairs.resolution);
+  // Rounding can leave a zero singular value at a few times its estimate.
+  const double zero = problem.squared ? 100 * noise : noise / 16;
   RowIds ranks(energies.size());
   std::iota(ranks.begin(), ranks.end(), 0);
   std::stable_sort(ranks.begin(), ranks.begin() + count,
@@ -87,7 +104,7 @@ Spectrum checked(const Problem& problem, const RitzPairs& pairs, const RowIds& o
     const double energy = spectrum.values[at] = energies[pair];
     for (Index row = 0; row < problem.size(); ++row)
       vectors(order[row], at) = pairs.vectors(pair, row);
-    if (at >= count || energy <= noise) continue;
+    if (at >= count || energy <= std::max(noise, zero)) continue;
     // Rounding moves the singular values of a squared problem, not their squares.
     const double slack = problem.squared ? 2 * std::sqrt(noise * energy) : noise;
     const double mismatch = (std::abs(energy - pairs.values[pair]) - slack) / energy;
@@ -97,7 +114,6 @@ Spectrum checked(const Problem& problem, const RitzPairs& pairs, const RowIds& o
   }
   spectrum.converged = spectrum.residual <= tol && energies.head(count).allFinite();
 
-  const double zero = problem.squared ? noise : noise / 16;
   settle_ties(vectors, spectrum.values, count, {zero, 1e-9}, turn_to_fixed_basis);
   spectrum.values.conservativeResize(count);
   spectrum.vectors = vectors.leftCols(count);

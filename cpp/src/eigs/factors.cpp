@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <new>
 
 #ifdef __linux__
 #include <sys/mman.h>
@@ -132,8 +133,8 @@ void Factors::allocate() {
   }
   constexpr std::size_t huge_page = 1 << 21;
   const std::size_t bytes = (starts_.back() * sizeof(double) / huge_page + 1) * huge_page;
-  values_.reset(static_cast<double*>(std::aligned_alloc(huge_page, bytes)));
-  if (!values_) throw std::bad_alloc();
+  values_ = {static_cast<double*>(::operator new(bytes, std::align_val_t{huge_page})),
+             [](void* values) { ::operator delete(values, std::align_val_t{huge_page}); }};
 #ifdef __linux__
   madvise(values_.get(), bytes, MADV_HUGEPAGE);  // Page faults would cost as much as the sums.
 #endif

@@ -86,7 +86,7 @@ class MapEnd {
         const std::vector<RowIds> members = routes.members();
         for (Index at = 0; at < routes.count; ++at) {
           if (!members[at].empty())
-            part(members[at], Eigen::all) = solve(at, points.select(members[at]));
+            part(members[at], Eigen::indexing::all) = solve(at, points.select(members[at]));
         }
       }
       require(part.allFinite(),

@@ -104,7 +104,7 @@ Matrix without_idle_knots(const Matrix& curve) {
       kept.push_back(at);
     }
   }
-  return curve(kept, Eigen::all);
+  return curve(kept, Eigen::indexing::all);
 }
 
 }  // namespace

@@ -82,7 +82,7 @@ SpectrumEnds spectrum_ends(const CentredProduct& apply, Index size, const EndsWa
 
     // The residuals of any `width` Ritz pairs span the next block of Lanczos.
     const RowIds chosen = both_ends(held, width, n_lowest);
-    const Matrix turn = ritz.vectors(Eigen::all, chosen).transpose();
+    const Matrix turn = ritz.vectors(Eigen::indexing::all, chosen).transpose();
     const Vector values = ritz.values(chosen);
     const Matrix vectors = combined(turn, basis.topRows(held), context);
     block = combined(turn, images.topRows(held), context) - values.asDiagonal() * vectors;
@@ -99,7 +99,7 @@ SpectrumEnds spectrum_ends(const CentredProduct& apply, Index size, const EndsWa
     }
     if (held < basis.rows()) continue;
     const RowIds kept = both_ends(held, kKeptBlocks * width, kKeptBlocks * n_lowest);
-    const Matrix restart = ritz.vectors(Eigen::all, kept).transpose();
+    const Matrix restart = ritz.vectors(Eigen::indexing::all, kept).transpose();
     held = restart.rows();
     basis.topRows(held) = combined(restart, basis, context);
     images.topRows(held) = combined(restart, images, context);

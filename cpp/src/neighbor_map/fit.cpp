@@ -84,10 +84,10 @@ NeighborMapFit fit_neighbor_map(const Rows& given, const NeighborMapOptions& opt
   const Affinities affinities = joint_affinities(std::exchange(graph, {}), context);
 
   // 3. The map.
-  const Descent descent = descend(affinities, layout(order, Eigen::all), plan.schedule,
+  const Descent descent = descend(affinities, layout(order, Eigen::indexing::all), plan.schedule,
                                   Random(options.seed, 4), context);
-  const MatrixF places = descent.map(positions_in(order), Eigen::all);
-  parts.places = places(rows.nodes, Eigen::all).cast<double>();
+  const MatrixF places = descent.map(positions_in(order), Eigen::indexing::all);
+  parts.places = places(rows.nodes, Eigen::indexing::all).cast<double>();
   parts.distinct = std::move(rows.ids);  // Not a copy, since the index points into it.
 
   NeighborMapFit fit{NeighborMap(given, std::move(parts)), descent.divergence, 0,

@@ -27,7 +27,8 @@ Matrix nndp_layout(const DistinctRows& rows, const MapPlan& plan, const Neighbor
   RowIds learnt = Random(options.seed, 2).sample(rows.size(), plan.layout_rows);
   for (RowId& node : learnt) node = rows.ids[node];
   if (rows.metric.is_precomputed()) {
-    return fit_nndp_table(rows.all, {}, chosen, context).result.embedding(rows.ids, Eigen::all);
+    return fit_nndp_table(rows.all, {}, chosen, context)
+        .result.embedding(rows.ids, Eigen::indexing::all);
   }
   // An angle is the square of a length, and lengths are what a plane can hold.
   const bool is_angle = rows.metric.definition().form == MetricForm::angle;
@@ -51,7 +52,7 @@ Matrix given_layout(const DistinctRows& rows, const Adjacency& probabilities, co
     (layout.row(node).hasNaN() ? open : placed).push_back(node);
   }
   require(!placed.empty(), "init holds no row without NaN.");
-  const RowVector middle = (layout(placed, Eigen::all) / placed.size()).colwise().sum();
+  const RowVector middle = (layout(placed, Eigen::indexing::all) / placed.size()).colwise().sum();
   for (std::size_t before = 0; open.size() != before;) {
     before = open.size();
     const auto place = [&](RowId node) {

@@ -104,7 +104,7 @@ Matrix NeighborMap::State::places_among(const Neighbors& near, const Context& co
       Vector weights = near.distances.row(row);
       to_probabilities(weights, power, kPerplexityShare);
       favour_nearest(weights, near.distances.row(row), power);
-      out.row(row) = balance_point(places(near.indices.row(row), Eigen::all), weights);
+      out.row(row) = balance_point(places(near.indices.row(row), Eigen::indexing::all), weights);
     }
   });
   return out;
@@ -123,7 +123,7 @@ NeighborMap::NeighborMap(const Rows& rows, NeighborMapParts parts)
   require(parts.n_neighbors >= 1 && parts.n_neighbors < count,
           "its number of neighbours is out of range.");
   state_->rows = rows;
-  state_->places = parts.places(distinct, Eigen::all);
+  state_->places = parts.places(distinct, Eigen::indexing::all);
   state_->parts = std::move(parts);
 }
 

@@ -177,7 +177,7 @@ Index CellSearch::search_run(const Queries& queries, IdRange run, const RowIds& 
                              const Effort& effort, Neighbors& found) const {
   const RowIds ids(run.begin(), run.end());
   const MatrixF rows = queries.projected.size() > 0
-                           ? MatrixF(queries.projected(ids, Eigen::all))
+                           ? MatrixF(queries.projected(ids, Eigen::indexing::all))
                            : projection_.project(queries.rows.view.subset(ids), Context()).rows;
   const LocalCentroids local(partition_->centroids().row(cells[0]), partition_->centroids(), cells);
   const Eigen::MatrixXf excess = local.excess(rows, all_rows(run.size()));
@@ -272,7 +272,8 @@ void CellSearch::measure_lists(const MeasuredRows& rows, const RowIds& ids,
   context.parallel_for(runs.size(), 1, [&](Index at, Index) {
     RowIds points;
     for (const RowId row : runs[at]) points.push_back(ids[row]);
-    measure_candidates({rows, projected_, homes, ids}, runs[at], lists(points, Eigen::all), found);
+    measure_candidates({rows, projected_, homes, ids}, runs[at],
+                       lists(points, Eigen::indexing::all), found);
   });
   finish_lists(found, points_.metric, factor_, context);
 }

@@ -35,7 +35,7 @@ LocalCentroids split_of(const MatrixF& points, const RowIds& ids, Index cell_siz
   RowIds sample = random.sample(static_cast<Index>(ids.size()), count * kPointsPerChild);
   for (RowId& id : sample) id = ids[id];
   random.shuffle(sample);
-  const MatrixF trained = points(sample, Eigen::all);
+  const MatrixF trained = points(sample, Eigen::indexing::all);
   const RowIds everyone = all_rows(trained.rows());
   const RowIds children = all_rows(count);
   MatrixF centroids = trained.topRows(count);

@@ -143,7 +143,8 @@ double LinkSearch::walk(const MeasuredRows& queries, const RowIds& own,
 
 double LinkSearch::from_links(const MeasuredRows& rows, const RowIds& ids, Neighbors& found,
                               const Context& context) const {
-  if (link_beam_ > 0) return walk(rows, ids, links_(ids, Eigen::all), link_beam_, found, context);
+  if (link_beam_ > 0)
+    return walk(rows, ids, links_(ids, Eigen::indexing::all), link_beam_, found, context);
   cells_->measure_lists(rows, ids, links_.leftCols(n_links_), found, context);
   return 0;
 }

@@ -82,7 +82,7 @@ void Yardstick::add_scale(RowIds rows, const Adjacency& graph, Index n_neighbors
 Fidelity Yardstick::measure(const Matrix& places, const Context& context) const {
   Fidelity best;
   for (const Scale& scale : scales_) {
-    const Fidelity own = measure(scale, places(scale.rows, Eigen::all), context);
+    const Fidelity own = measure(scale, places(scale.rows, Eigen::indexing::all), context);
     if (own.even_recall >= best.even_recall) best = own;
   }
   return best;

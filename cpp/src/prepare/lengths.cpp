@@ -41,7 +41,7 @@ class PathStress {
     double stress = 0;
     for (Index step = 0; step < n_steps; ++step) {
       context.report("restoring lengths", step, n_steps);
-      const Eigen::ArrayXXd landmarks = places(landmarks_, Eigen::all);
+      const Eigen::ArrayXXd landmarks = places(landmarks_, Eigen::indexing::all);
       const auto some = [&](Index begin, Index end) {
         return pull(places, landmarks, begin, end, moves);
       };

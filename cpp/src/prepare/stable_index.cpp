@@ -123,8 +123,8 @@ Neighbors StableIndex::search_past(const Queries& queries, Index count, Index sp
   }
   if (short_lists.empty()) return found;
   const Neighbors more = search_past(queries.select(short_lists), count, 8 * spare, context);
-  found.indices(short_lists, Eigen::all) = more.indices;
-  found.distances(short_lists, Eigen::all) = more.distances;
+  found.indices(short_lists, Eigen::indexing::all) = more.indices;
+  found.distances(short_lists, Eigen::indexing::all) = more.distances;
   return found;
 }
 

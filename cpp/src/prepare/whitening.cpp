@@ -70,7 +70,7 @@ FittedWhitening whiten_all(const Matrix& sample, const WhiteningOptions& options
 
   // The covariance squares the condition number, so a second pass restores the digits it lost.
   const Vector spreads = principal.values(kept).cwiseSqrt();
-  Matrix axes = principal.vectors(Eigen::all, kept) * spreads.cwiseInverse().asDiagonal();
+  Matrix axes = principal.vectors(Eigen::indexing::all, kept) * spreads.cwiseInverse().asDiagonal();
   const Matrix rough = product(centred, axes, context);
   const Eigenpairs rest = symmetric_eigen(product(rough.transpose(), rough, context) / size);
   axes = product(axes, Matrix(rest.vectors * rest.values.cwiseSqrt().cwiseInverse().asDiagonal()));
@@ -108,7 +108,7 @@ FittedWhitening fit_whitening(Matrix sample, const WhiteningOptions& options,
     }
     const Index far = sample.rows() - static_cast<Index>(near.size());
     if (far == 0 || far > 1 + sample.rows() / 50) break;
-    sample = sample(near, Eigen::all).eval();
+    sample = sample(near, Eigen::indexing::all).eval();
     FittedWhitening trimmed = whiten_all(sample, options, context);
     if (trimmed.rank <= options.max_rank && trimmed.whitening.axes.cols() < rank) break;
     if (options.fewest_above_floor > 0 && trimmed.whitening.is_identity()) break;

@@ -55,7 +55,7 @@ struct Mixes {
 
 Mixes new_directions(const Spectrum& spectrum, Index count, const Context& context) {
   const Matrix& all = spectrum.vectors;
-  const Matrix modes = all(Random(0).sample(all.rows(), kHarmonicRows), Eigen::all);
+  const Matrix modes = all(Random(0).sample(all.rows(), kHarmonicRows), Eigen::indexing::all);
   const RowVector spreads = (modes.rowwise() - modes.colwise().mean()).colwise().squaredNorm();
   Mixes mixes{Matrix::Identity(modes.cols(), count), count};
   Index next = 1;

@@ -289,7 +289,7 @@ class TableEncoder(TransformerMixin, Stored):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = self.missing != "error"
-        tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.sparse = True
+        tags.input_tags.string = tags.input_tags.sparse = True
         return tags
 
 

@@ -86,7 +86,8 @@ def read_distances(X: Data, *, for_similarities: str = "", n_threads: int = 1) -
     if len(values) < 2:
         raise ValueError("A table of distances needs at least 2 items, got 1 sample.")
     sample = values[:: max(1, len(values) // 16)]
-    slack = ROUNDING * float(np.median(sample[sample > 0])) if (sample > 0).any() else 0.0
+    sample = sample[sample > 0]
+    slack = ROUNDING * float(np.quantile(sample, 0.5, method="lower")) if len(sample) else 0.0
     _check_signs(values, names, slack, for_similarities)
     if not _is_symmetric(values):
         values = _symmetrized(values, names, slack)

@@ -39,7 +39,11 @@ class Drawing:
     def ids(self) -> list[str] | None:
         if self.id is None:
             return None
-        cells = self.table.cells(self.table.names.index(self.id)).filter(self.kept).to_pylist()
+        cells = (
+            self.table.cells(self.table.names.index(self.id))
+            .filter(pa.array(self.kept))
+            .to_pylist()
+        )
         return ["" if cell is None else as_text(cell) for cell in cells]
 
 

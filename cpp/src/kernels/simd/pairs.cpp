@@ -31,6 +31,9 @@ inline Floats inverse_root(Floats x) {
   const Floats estimate = _mm256_rsqrt_ps(x);
 #elif LOWDIM_VECTOR_BYTES == 16 && defined(__SSE2__)
   const Floats estimate = _mm_rsqrt_ps(x);
+#elif LOWDIM_VECTOR_BYTES == 16 && defined(__aarch64__)
+  const Floats rough = vrsqrteq_f32(x);  // Of 8 bits, so it takes a step of its own.
+  const Floats estimate = rough * vrsqrtsq_f32(x * rough, rough);
 #else
   Floats estimate = x;
   for (Size lane = 0; lane < kLanes<float>; ++lane) estimate[lane] = 1 / square_root(x[lane]);

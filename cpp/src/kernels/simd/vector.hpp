@@ -10,6 +10,8 @@
 
 #if defined(__SSE2__)
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 #include "kernels/dispatch.hpp"
@@ -41,9 +43,13 @@ inline Vec<Scalar> load(const Scalar* from) {
 inline Vec<double> load_doubles(const double* from) { return load(from); }
 
 inline Vec<double> load_doubles(const float* from) {
+#if LOWDIM_VECTOR_BYTES == 16 && defined(__aarch64__)
+  return vcvt_f64_f32(vld1_f32(from));
+#else
   Vec<double> vector;
   for (Size lane = 0; lane < kLanes<double>; ++lane) vector[lane] = from[lane];
   return vector;
+#endif
 }
 
 template <class Scalar>
@@ -74,6 +80,8 @@ inline unsigned at_most_bits(Vec<float> a, Vec<float> b) {
   return _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LE_OQ));
 #elif LOWDIM_VECTOR_BYTES == 16 && defined(__SSE2__)
   return _mm_movemask_ps(_mm_cmple_ps(a, b));
+#elif LOWDIM_VECTOR_BYTES == 16 && defined(__aarch64__)
+  return vaddvq_u32(vandq_u32(vcleq_f32(a, b), uint32x4_t{1, 2, 4, 8}));
 #else
   unsigned bits = 0;
   for (Size lane = 0; lane < kLanes<float>; ++lane) bits |= unsigned{a[lane] <= b[lane]} << lane;
@@ -87,6 +95,9 @@ inline Vec<float> rough_reciprocal(Vec<float> values) {
   return _mm512_maskz_rcp14_ps(0xffff, values);
 #elif LOWDIM_VECTOR_BYTES == 32 && defined(__AVX__)
   return _mm256_rcp_ps(values);
+#elif LOWDIM_VECTOR_BYTES == 16 && defined(__aarch64__)
+  const Vec<float> estimate = vrecpeq_f32(values);  // Of 8 bits.
+  return estimate * vrecpsq_f32(values, estimate);
 #else
   return 1 / values;
 #endif

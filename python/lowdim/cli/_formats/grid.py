@@ -109,4 +109,6 @@ def _without_blank_rows(columns: list[Any], first: int) -> tuple[list[Any], NDAr
         is_blank &= _are_blank(column)
         if not is_blank.any():
             return columns, first + np.arange(len(column))
-    return [column.filter(~is_blank) for column in columns], first + np.flatnonzero(~is_blank)
+    return [column.filter(pa.array(~is_blank)) for column in columns], first + np.flatnonzero(
+        ~is_blank
+    )
