@@ -82,10 +82,19 @@ def of_table(settings: Settings) -> Iterator[str]:
 
 @case("pcoa-rows", "PCoA: from counts")
 def of_rows(settings: Settings) -> Iterator[str]:
-    n_items = settings.size(50_000, 500)
-    runs = {
-        name: measure(contenders.pcoa_of_rows, n_items, n_landmarks, settings.threads)
-        for name, n_landmarks in (("The default: landmarks", "auto"), ("Exact", None))
-    }
-    yield f"Three axes of {n_items:,} × 200 counts, by Bray-Curtis. Errors are as above."
-    yield results({name: against(runs["Exact"], run) for name, run in runs.items()})
+    many, few = settings.size(50_000, 500), settings.size(10_000, 300)
+    large = measure(contenders.pcoa_of_rows, many, "auto", settings.threads)
+    exact, rough = (
+        measure(contenders.pcoa_of_rows, few, n, settings.threads) for n in (None, 4000)
+    )
+    yield (
+        "Three axes of counts of 200 species, by Bray-Curtis. The default at the larger size is "
+        "4,000 landmarks. Their errors, as above, are measured at the smaller one."
+    )
+    yield results(
+        {
+            f"{few:,} sites, exact": against(exact, exact),
+            f"{few:,} sites, landmarks": against(exact, rough),
+            f"{many:,} sites, landmarks": replace(large, quality={}),
+        }
+    )

@@ -106,7 +106,7 @@ def pcoa(solver: str, n_items: int, threads: int) -> Job:
     return Job(run, lambda result: {"axes": result[0], "shares": result[1]})
 
 
-def pcoa_of_rows(n_items: int, n_landmarks: str | None, threads: int) -> Job:
+def pcoa_of_rows(n_items: int, n_landmarks: str | int | None, threads: int) -> Job:
     X = counts(n_items)
     model = lowdim.PCoA(N_AXES, metric="braycurtis", n_landmarks=n_landmarks, n_jobs=threads)
     return Job(
