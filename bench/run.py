@@ -33,7 +33,12 @@ def main() -> None:
         chosen += fnmatch.filter(CASES, pattern) or parser.error(f"no case matches {pattern!r}")
 
     # Each contender's process inherits these, and lowdim follows the first.
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    for variable in (
+        "OMP_NUM_THREADS",
+        "OPENBLAS_NUM_THREADS",
+        "MKL_NUM_THREADS",
+        "NUMBA_NUM_THREADS",
+    ):
         os.environ[variable] = str(options.threads)
     settings = Settings(options.threads, options.quick, options.program)
     for name in dict.fromkeys(chosen):

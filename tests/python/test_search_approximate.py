@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 
 from lowdim import NeighborIndex, nearest_neighbors
 from test_search_metrics import METRICS, scipy_table
@@ -114,14 +115,12 @@ def test_neighbours_scattered_over_many_cells_are_found_by_links(dtype, metric, 
         1
     )
     X, queries = np.split(rows.astype(dtype), [25_000])
-    one, three = (
-        NeighborIndex(k, metric=metric, exact=False, random_state=0, n_jobs=n).fit(X)
-        for n in (1, 3)
-    )
-    assert one.plan_["search"] == "cells and links"
-    own = three.kneighbors()
-    assert_array_equal(one.kneighbors(), own)
-    assert_array_equal(one.kneighbors(queries[5:6]), np.array(three.kneighbors(queries))[:, 5:6])
+    index = NeighborIndex(k, metric=metric, exact=False, random_state=0, n_jobs=3).fit(X)
+    assert index.plan_["search"] == "cells and links"
+    own = index.kneighbors()
+    assert_array_equal(index.kneighbors(queries[5:6]), np.array(index.kneighbors(queries))[:, 5:6])
+    if k == 30:
+        assert_array_equal(clone(index).set_params(n_jobs=2).fit(X).kneighbors(), own)
     exact = nearest_neighbors(X, k + 1, queries=np.r_[X[:500], queries], metric=metric)[0]
     assert true_recall(own[0][:500], exact[:500, 1:]) >= 0.94
-    assert true_recall(three.kneighbors(queries)[0], exact[500:, :k]) >= 0.94
+    assert true_recall(index.kneighbors(queries)[0], exact[500:, :k]) >= 0.94

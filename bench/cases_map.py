@@ -1,0 +1,176 @@
+"""NeighborMap against UMAP, PaCMAP and openTSNE."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.decomposition import PCA
+from sklearn.neighbors import KNeighborsClassifier
+
+import lowdim
+from cases import Settings, case
+from map_scores import scores
+from measure import Job, Result, measure
+from real_data import FOLDER, labelled
+from report import at_least, at_most, ratio, results, targets
+
+PEERS = ["UMAP", "PaCMAP", "openTSNE"]
+SMALL = ["digits", "cells", "text", "credit"]
+
+
+def mapper(library: str, threads: int, seed: int = 0) -> Callable[[Any], Any]:
+    """With its defaults. UMAP gets no seed, since one would hold it to a single thread."""
+    if library.startswith("UMAP"):
+        import umap
+
+        chosen = {} if library == "UMAP" else {"compatibility_layout": False}
+        return lambda X: umap.UMAP(n_jobs=threads, **chosen).fit_transform(X)
+    if library == "PaCMAP":
+        import pacmap
+
+        return lambda X: pacmap.PaCMAP().fit_transform(X)
+    if library == "openTSNE":
+        import openTSNE
+
+        def narrow(X: Any) -> Any:
+            return PCA(50, random_state=0).fit_transform(X) if X.shape[1] > 500 else X
+
+        return lambda X: np.array(openTSNE.TSNE(n_jobs=threads, random_state=seed).fit(narrow(X)))
+    return lowdim.NeighborMap(random_state=seed, n_jobs=threads).fit_transform
+
+
+def warm_up(library: str, threads: int, n_rows: int) -> None:
+    # UMAP compiles another search from 4,096 rows up.
+    if "MAP" in library:
+        for count in (300, 4200) if "UMAP" in library and n_rows > 4096 else (300,):
+            mapper(library, threads)(labelled("fashion", count)[0][:, 400:420].copy())
+
+
+def mapping(library: str, names: list[str], n_rows: int, threads: int, n_seeds: int = 1) -> Job:
+    """The time is that of one map of each data set. The scores are means over the sets, of their
+    medians over the seeds. The first maps are kept for bench/map_pictures.py."""
+    sets = [labelled(name, n_rows) for name in names]
+    warm_up(library, threads, n_rows)
+
+    def judge(maps: list[Any]) -> dict[str, float]:
+        medians = []
+        FOLDER.mkdir(exist_ok=True)
+        for name, (X, labels), Y in zip(names, sets, maps, strict=True):
+            np.save(FOLDER / f"map-{name}-{library}.npy", Y)
+            others = [mapper(library, threads, seed)(X) for seed in range(1, n_seeds)]
+            each = [scores(X, labels, np.asarray(map_, float)) for map_ in (Y, *others)]
+            medians.append({key: np.median([found[key] for found in each]) for key in each[0]})
+        return {key: float(np.mean([found[key] for found in medians])) for key in medians[0]}
+
+    return Job(lambda: [mapper(library, threads)(X) for X, _ in sets], judge)
+
+
+def race(
+    settings: Settings, peers: Iterable[str], names: list[str], n_rows: int
+) -> dict[str, Result]:
+    ours = measure(mapping, "lowdim", names, n_rows, settings.threads, 3)
+    return {"lowdim": ours} | {
+        peer: measure(mapping, peer, names, n_rows, settings.threads) for peer in peers
+    }
+
+
+def speeds(runs: dict[str, Result], wanted: dict[str, float]) -> Iterator[list[str]]:
+    for peer, target in wanted.items():
+        yield at_least(
+            f"Speed over {peer}", ratio(runs[peer].seconds, runs["lowdim"].seconds), target
+        )
+
+
+def qualities(run: Result, *wanted: float) -> Iterator[list[str]]:
+    for (name, value), target in zip(run.quality.items(), wanted, strict=False):
+        yield at_least(name, value, target)
+
+
+@case("map-fashion", "NeighborMap: Fashion-MNIST")
+def fashion(settings: Settings) -> Iterator[str]:
+    n_rows = settings.size(70_000, 1000)
+    runs = race(settings, [*PEERS, "UMAP, `compatibility_layout=False`"], ["fashion"], n_rows)
+    yield f"{n_rows:,} × 784 in float32. openTSNE's time includes a PCA to 50 columns."
+    yield results(runs)
+    yield targets(
+        *speeds(runs, {"UMAP": 5, "PaCMAP": 5, "openTSNE": 20}),
+        at_most("Memory over UMAP's", ratio(runs["lowdim"].peak_mb, runs["UMAP"].peak_mb), 0.5),
+        *qualities(runs["lowdim"], 0.25, 0.44, 0.83, 0.14, 0.70),
+    )
+
+
+@case("map-small", "NeighborMap: digits, cells, texts and a credit table")
+def small(settings: Settings) -> Iterator[str]:
+    runs = race(settings, PEERS, SMALL[: settings.size(4, 1)], settings.size(5000, 300))
+    yield (
+        "The total time and the mean scores on four sets of 700 to 4,454 rows: scikit-learn's "
+        "digits; 50 principal components of blood cells (10x Genomics; Zheng et al. 2017); "
+        "sentence vectors of package descriptions, labelled with the sections that Debian's "
+        "maintainers gave them; and `credit_data` of R's modeldata, standardised and one-hot."
+    )
+    yield results(runs)
+    yield targets(
+        *speeds(runs, {"UMAP": 5, "PaCMAP": 1.5, "openTSNE": 15}),
+        *qualities(runs["lowdim"], 0.46, 0.485, 0.825, 0.23, 0.50),
+    )
+
+
+@case("map-million", "NeighborMap: a million rows")
+def million(settings: Settings) -> Iterator[str]:
+    n_rows = settings.size(1_000_000, 5000)
+    tenth, ours, peer = (
+        measure(mapping, library, ["shifted"], count, settings.threads, timeout=1800)
+        for library, count in (("lowdim", n_rows // 10), ("lowdim", n_rows), ("UMAP", n_rows))
+    )
+    yield f"Fashion-MNIST shifted by a pixel or two, on principal components: {n_rows:,} × 50."
+    yield results({"lowdim": ours, "UMAP": peer, "lowdim, the first tenth": tenth})
+    yield targets(
+        *speeds({"lowdim": ours, "UMAP": peer}, {"UMAP": 5}),
+        at_most("Peak MB", ours.peak_mb, 3000),
+        at_most("Time over that of a tenth", ratio(ours.seconds, tenth.seconds), 15),
+        at_least("Accuracy over UMAP's", ratio(ours["Accuracy"], peer["Accuracy"]), 1),
+    )
+
+
+def placing(library: str, n_rows: int, threads: int) -> Job:
+    X, labels = labelled("fashion", n_rows)
+    cut = n_rows * 6 // 7
+    if library == "UMAP":
+        import umap
+
+        model = umap.UMAP(n_jobs=threads).fit(X[:cut])
+    else:
+        model = lowdim.NeighborMap(random_state=0, n_jobs=threads).fit(X[:cut])
+    model.transform(X[cut : cut + 200])
+
+    def judge(Y: Any) -> dict[str, float]:
+        times = []
+        for row in X[cut : cut + 20]:
+            start = time.perf_counter()
+            model.transform(row[None])
+            times.append(time.perf_counter() - start)
+        vote = KNeighborsClassifier(10).fit(model.embedding_, labels[:cut])
+        return {
+            "ms for one row": 1e3 * float(np.median(times)),
+            "Accuracy": vote.score(Y, labels[cut:]),
+            "Accuracy of fitted rows": vote.score(None, labels[:cut]),
+        }
+
+    return Job(lambda: model.transform(X[cut:]), judge)
+
+
+@case("map-transform", "NeighborMap: placing new rows")
+def transform(settings: Settings) -> Iterator[str]:
+    n_rows = settings.size(70_000, 2100)
+    ours, peer = (measure(placing, name, n_rows, settings.threads) for name in ("lowdim", "UMAP"))
+    yield f"`transform` of {n_rows // 7:,} images, on a map of {n_rows * 6 // 7:,} others."
+    yield results({"lowdim": ours, "UMAP": peer})
+    one_row = (replace(run, seconds=run["ms for one row"]) for run in (ours, peer))
+    yield targets(
+        *speeds({"lowdim": ours, "UMAP": peer}, {"UMAP": 5}),
+        *speeds(
+            dict(zip(("lowdim", "UMAP, one row"), one_row, strict=True)), {"UMAP, one row": 20}
+        ),
+    )

@@ -1,0 +1,41 @@
+"""The pictures of NeighborMap. The peers' maps are those that the case map-fashion has kept."""
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.lines import Line2D
+
+import lowdim
+from pictures import Panels
+from real_data import FOLDER, labelled
+
+CLASSES = ["T-shirt", "Trouser", "Pullover", "Dress", "Coat"]
+CLASSES += ["Sandal", "Shirt", "Sneaker", "Bag", "Ankle boot"]
+COLOURS = colormaps["tab10"](np.arange(len(CLASSES)))
+
+
+def beside_the_peers() -> str:
+    labels = labelled("fashion", 70_000)[1]
+    panels = Panels(1, 3, inches=3.8)
+    for library in ("lowdim", "UMAP", "openTSNE"):
+        Y = np.load(FOLDER / f"map-fashion-{library}.npy")
+        axes = panels.scatter("", Y, COLOURS[labels], size=0.4)
+        axes.set_title(library.replace("lowdim", "NeighborMap"), fontsize=12)
+    dots = [Line2D([], [], color=colour, marker="o", linestyle="") for colour in COLOURS]
+    panels.figure.legend(
+        dots, CLASSES, loc="outside lower center", ncols=10, frameon=False, fontsize=9
+    )
+    return panels.save("fashion", "Fashion-MNIST by NeighborMap, UMAP and openTSNE")
+
+
+def controls() -> str:
+    X, labels = labelled("fashion", 10_000)
+    panels = Panels(2, 3, inches=2.8)
+    for name, values in (("separation", (1, 1.25, 4)), ("distance_weight", (0, 0.25, 3))):
+        for value in values:
+            Y = lowdim.NeighborMap(random_state=0).set_params(**{name: value}).fit_transform(X)
+            panels.scatter(f"{name}={value}", Y, COLOURS[labels], size=1)
+    return panels.save("map-controls", "The two controls")
+
+
+if __name__ == "__main__":
+    print(beside_the_peers(), controls(), sep="\n")
