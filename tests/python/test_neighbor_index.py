@@ -88,3 +88,11 @@ def test_damaged_options_are_refused(damage):
     state["fitted"]["_options"] = state["fitted"]["_options"] | damage
     with pytest.raises(ValueError, match="damaged"):
         NeighborIndex().__setstate__(state)
+
+
+def test_only_rows_that_cannot_change_are_kept_without_a_copy(tmp_path):
+    np.save(tmp_path / "rows.npy", X)
+    mapped, view = np.load(tmp_path / "rows.npy", mmap_mode="r"), X.view()
+    view.flags.writeable = False
+    assert np.shares_memory(NeighborIndex().fit(mapped)._points, mapped)
+    assert not np.shares_memory(NeighborIndex().fit(view)._points, X)

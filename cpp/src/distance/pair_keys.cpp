@@ -51,6 +51,20 @@ kernels::RowScales PairKeys::scales_of(RowId query, RowId point) const {
           factor_ * (queries_.shifts[query] - points_.shifts[point])};
 }
 
+void PairKeys::of_many(const RowIds& queries, RowId point, double* keys) {
+  const auto count = static_cast<Index>(queries.size());
+  const float* row = point_rows_.float_row(point);
+  if (!row || !query_rows_.float_row(0) || scaled_ || factor_ <= 0x1p-100 || factor_ >= 0x1p100 ||
+      !points_.metric.definition().has_square_key()) {
+    for (Index at = 0; at < count; ++at) keys[at] = (*this)(queries[at], point);
+    return;
+  }
+  floats_.clear();
+  for (const RowId query : queries) floats_.push_back(query_rows_.float_row(query));
+  kernels_.float_distances(floats_.data(), count, row, point_rows_.cols(), keys);
+  for (Index at = 0; at < count; ++at) keys[at] *= factor_ * factor_;
+}
+
 double PairKeys::rough(RowId query, RowId point) {
   const float* a = query_rows_.float_row(query);
   const float* b = point_rows_.float_row(point);

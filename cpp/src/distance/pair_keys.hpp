@@ -29,6 +29,9 @@ class PairKeys {
 
   double operator()(RowId query, RowId point);
 
+  /// The same keys, for several queries at once.
+  void of_many(const RowIds& queries, RowId point, double* keys);
+
   /// To about five digits, and sooner.
   double rough(RowId query, RowId point);
 
@@ -52,6 +55,7 @@ class PairKeys {
   bool scaled_;
   const Rows& query_rows_;
   const Rows& point_rows_;
+  std::vector<const float*> floats_;
   Buffer query_;
   Buffer point_;
 };

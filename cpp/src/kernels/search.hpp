@@ -47,6 +47,9 @@ struct Search {
   double (*float_distance)(const float* a, const float* b, std::ptrdiff_t size, RowScales scales);
   double (*double_distance)(const double* a, const double* b, std::ptrdiff_t size,
                             RowScales scales);
+  /// The same, unscaled, for `count` rows `a`, which share the cost of reading `b`.
+  void (*float_distances)(const float* const* a, std::ptrdiff_t count, const float* b,
+                          std::ptrdiff_t size, double* out);
   /// The same in single precision.
   float (*rough_distance)(const float* a, const float* b, std::ptrdiff_t size, RowScales);
   void (*gram)(const Gram&);

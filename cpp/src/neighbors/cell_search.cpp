@@ -150,21 +150,28 @@ void CellSearch::measure_candidates(const Queries& queries, IdRange run,
                                     const RowMajor<RowId>& points, Neighbors& found) const {
   // Candidates that are the same point are measured together, so that it is fetched once.
   const Index count = points.cols();
-  const RowId n_buckets = run.size() < 16 ? 1 : 2048;
+  const RowId n_buckets = run.size() < 16 ? 1 : 8192;
   RowIds buckets(points.data(), points.data() + points.size());
   for (RowId& bucket : buckets) bucket &= n_buckets - 1;
-  RowId fetched = -1;
   PairKeys measure(queries.rows, points_, factor_);
   Matrix measured(run.size(), count);
   const RowIds pairs = Runs(buckets, measured.size()).order;
-  for (Index at = 0; at < measured.size(); ++at) {
-    const RowId ahead = points.data()[pairs[std::min(at + 8, measured.size() - 1)]];
-    if (ahead >= 0 && ahead != fetched) measure.prefetch(fetched = ahead);
-    const RowId pair = pairs[at];
-    const RowId row = pair / static_cast<RowId>(count);
-    const RowId point = points.data()[pair];
-    const bool is_other = point >= 0 && (queries.own.empty() || point != queries.own[run[row]]);
-    measured.data()[pair] = is_other ? measure(run[row], point) : std::nan("");
+  RowIds askers;
+  std::vector<double> keys(run.size() * count);
+  RowId fetched = -1;
+  for (Index first = 0, end = 0; first < measured.size(); first = end) {
+    const RowId point = points.data()[pairs[first]];
+    askers.clear();
+    for (; end < measured.size() && points.data()[pairs[end]] == point; ++end) {
+      const RowId ahead = points.data()[pairs[std::min(end + 12, measured.size() - 1)]];
+      if (ahead >= 0 && ahead != fetched) measure.prefetch(fetched = ahead);
+      askers.push_back(run[pairs[end] / static_cast<RowId>(count)]);
+    }
+    if (point >= 0) measure.of_many(askers, point, keys.data());
+    for (Index at = 0; at < end - first; ++at) {
+      const bool is_other = point >= 0 && (queries.own.empty() || point != queries.own[askers[at]]);
+      measured.data()[pairs[first + at]] = is_other ? keys[at] : std::nan("");
+    }
   }
   for (Index row = 0; row < run.size(); ++row) {
     Shortlist best(found, run[row]);

@@ -46,30 +46,51 @@ float dot_product(const float* a, const float* b, Size size) {
   return sum;
 }
 
-template <class Scalar, class Difference>
-double sum_squares(const Scalar* a, const Scalar* b, Size size, const Difference& difference) {
+/// Of each of `Count` rows `a` with one row `b`. A sum is rounded the same way for any `Count`.
+template <int Count, class Scalar, class Difference>
+inline void sums_of_squares(const Scalar* const* a, const Scalar* b, Size size,
+                            const Difference& difference, double* out) {
   constexpr Size lanes = kLanes<double>;
-  Vec<double> sums[4] = {};
+  Vec<double> sums[Count][4] = {};
+  const auto add = [&](Size at, Size v) {
+    const Vec<double> other = load_doubles(b + at);
+#pragma GCC unroll 4
+    for (int i = 0; i < Count; ++i) {
+      const Vec<double> step = difference(load_doubles(a[i] + at), other);
+      sums[i][v] += step * step;
+    }
+  };
   Size at = 0;
   for (; at + 4 * lanes <= size; at += 4 * lanes) {
 #pragma GCC unroll 4
-    for (Size v = 0; v < 4; ++v) {
-      const Vec<double> step =
-          difference(load_doubles(a + at + v * lanes), load_doubles(b + at + v * lanes));
-      sums[v] += step * step;
+    for (Size v = 0; v < 4; ++v) add(at + v * lanes, v);
+  }
+  for (; at + lanes <= size; at += lanes) add(at, 0);
+#pragma GCC unroll 4
+  for (int i = 0; i < Count; ++i) {
+    // The rest as a vector too: a compiler may fuse a scalar loop for one precision alone.
+    Vec<double> step = {};
+    for (Size lane = 0; lane < lanes; ++lane) {
+      if (at + lane < size) step[lane] = difference(double{a[i][at + lane]}, double{b[at + lane]});
     }
+    sums[i][1] += step * step;
+    out[i] = sum_lanes<double>((sums[i][0] + sums[i][1]) + (sums[i][2] + sums[i][3]));
   }
-  for (; at + lanes <= size; at += lanes) {
-    const Vec<double> step = difference(load_doubles(a + at), load_doubles(b + at));
-    sums[0] += step * step;
-  }
-  // The rest as a vector too: a compiler may fuse a scalar loop for one precision alone.
-  Vec<double> step = {};
-  for (Size lane = 0; lane < lanes; ++lane) {
-    if (at + lane < size) step[lane] = difference(double{a[at + lane]}, double{b[at + lane]});
-  }
-  sums[1] += step * step;
-  return sum_lanes<double>((sums[0] + sums[1]) + (sums[2] + sums[3]));
+}
+
+template <class Scalar, class Difference>
+double sum_squares(const Scalar* a, const Scalar* b, Size size, const Difference& difference) {
+  double sum = 0;
+  sums_of_squares<1>(&a, b, size, difference, &sum);
+  return sum;
+}
+
+void float_distances(const float* const* a, Size count, const float* b, Size size, double* out) {
+  const auto difference = [](auto x, auto y) { return x - y; };
+  Size at = 0;
+  for (; at + 3 <= count; at += 3) sums_of_squares<3>(a + at, b, size, difference, out + at);
+  if (count - at == 2) sums_of_squares<2>(a + at, b, size, difference, out + at);
+  if (count - at == 1) sums_of_squares<1>(a + at, b, size, difference, out + at);
 }
 
 template <class Scalar>
@@ -153,8 +174,13 @@ void gram(const Gram& g) {
 
 template <>
 const Search& compiled<Search, kLevel>() {
-  static constexpr Search table{wanted_columns,           dot_product,    squared_distance<float>,
-                                squared_distance<double>, rough_distance, gram};
+  static constexpr Search table{wanted_columns,
+                                dot_product,
+                                squared_distance<float>,
+                                squared_distance<double>,
+                                float_distances,
+                                rough_distance,
+                                gram};
   return table;
 }
 
