@@ -9,8 +9,8 @@ namespace lowdim::neighbor_map {
 namespace {
 
 constexpr float kMomentum = 0.85f;
-/// No coordinate moves farther in a step than a few widths of the kernel, so no row is flung away.
-constexpr float kLongestStep = 3;
+/// No coordinate moves farther in a step than the kernel is wide, so no row is flung away.
+constexpr float kLongestStep = 1;
 constexpr Index kStepChunk = 4096;
 
 /// The sums of Y^2 and of Y A, and then of each of Y's columns.
@@ -94,9 +94,9 @@ Descent descend(const Affinities& affinities, const MatrixF& layout, const Sched
     const double exaggeration = schedule.exaggeration(step);
     divergence.exaggerate(exaggeration);
     divergence.slope(stepper.map, gradient, context);
-    // A row's affinities sum to about 1 / n, so this takes it twice the way to where its neighbours
-    // are, which is as far as it can go without swinging ever wider.
-    const double rate = static_cast<double>(layout.rows()) / (2 * exaggeration);
+    // A row's affinities sum to about 1 / n, so this takes it a little past its neighbours. Longer
+    // steps make the rows swing about, and the tree's leaves then overlap.
+    const double rate = static_cast<double>(layout.rows()) / (3 * exaggeration);
     stepper.step(gradient, rate, schedule.distance_weight, context);
   }
   divergence.exaggerate(1);

@@ -75,9 +75,9 @@ class NeighborMap:
             radius = max(1, np.sqrt((Y * Y).sum() / n))
             lacking = A - (A * Y).sum() / (Y * Y).sum() * Y
             pull = 4 * self.distance_weight / (n * radius) * lacking
-            push = n / (2 * exaggeration) * (pull - divergence(P, Y, exaggeration)[1])
+            push = n / (3 * exaggeration) * (pull - divergence(P, Y, exaggeration)[1])
             gains = np.where(push * velocity > 0, gains + 0.2, 0.8 * gains + 0.01)
-            velocity = np.clip(0.85 * velocity + gains * push, -3, 3)
+            velocity = np.clip(0.85 * velocity + gains * push, -1, 1)
             Y = Y - Y.mean(axis=0) + velocity
         self.embedding_, self.kl_divergence_ = Y, divergence(P, Y)[0]
         return self

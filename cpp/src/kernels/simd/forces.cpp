@@ -180,7 +180,8 @@ struct PushedPoints {
 template <int Axes>
 double near_sum(const NearSum& s) {
   const Siblings& own = s.level[s.target];
-  const float opening = s.opening * s.opening;
+  // A point has no extent of its own, and no slope to go by, so it may come a little nearer.
+  const float opening = 1.6f * s.opening * s.opening;
   double total = 0;
   for (Size leaf = 0; leaf < kFanOut && own.mass[leaf] > 0; ++leaf) {
     Size n_chosen = 0;
