@@ -141,6 +141,9 @@ class Estimator(LazyOutput, ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
             random_state = getattr(self, "random_state", None)
             X = sample_rows(X, draw_seed(0 if random_state is None else random_state), allow_nan)
         checked = check_rows(X, min_rows=min_rows, allow_nan=allow_nan)
+        is_unnamed = type(X) is np.ndarray and not hasattr(self, "feature_names_in_")
+        if not reset and is_unnamed and checked.shape[1] == self.n_features_in_:
+            return checked  # The comparison takes a third of the time of placing one row.
         named = X if hasattr(X, "columns") else checked
         if is_anndata(X) and X.var_names.is_unique:
             named = X.var.iloc[:, :0].T  # No rows, under the names of the genes.
