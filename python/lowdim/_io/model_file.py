@@ -55,7 +55,7 @@ def reading_sections(path: FilePath) -> Iterator[dict[str, Section]]:
 def _as_json(value: object) -> object:
     if hasattr(value, "__array__"):
         array = np.asarray(value)
-        return np.where(array != array, None, array.astype(object)).tolist()  # JSON has no NaN.
+        return np.where(array != array, np.array(None), array).tolist()  # JSON has no NaN.
     if isinstance(value, range):
         return list(value)
     if callable(value) or isinstance(value, np.random.RandomState):
