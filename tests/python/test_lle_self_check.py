@@ -88,6 +88,13 @@ def test_a_line_and_a_helix_are_straightened(n_rows):
         assert abs(np.sign(np.diff(Y[t[:, 0].argsort(), 0])).mean()) > 0.999
 
 
+def test_a_chance_gap_does_not_open_a_loop():
+    turn = np.linspace(0, 2 * np.pi, 1500, endpoint=False)[14:]
+    loop = np.c_[np.cos(turn), np.sin(turn)]
+    X = np.c_[(2 + np.cos(8 * turn))[:, None] * loop, np.sin(8 * turn)]
+    assert r_squared(AffineLLE().fit_transform(X), loop) > 0.95
+
+
 def test_restoring_lengths_mends_a_squeezed_map():
     X, T = bowl(1000)
     model = AffineLLE().fit(X)

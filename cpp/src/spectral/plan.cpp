@@ -365,6 +365,13 @@ std::optional<Request> second_request(Request request, const Facts& facts, const
     request.n_landmarks = kEveryRow;
     return request;
   }
+  // A chance gap opens a closed curve, and leaves an axis with nothing to show.
+  const bool is_curve = facts.geometry.dimension < 1.5 && request.n_components > 1;
+  if (is_curve && request.lists_may_grow && !is_strained(map) && map.even_recall < kGood &&
+      facts.n_distinct > 16 * request.n_neighbors) {
+    request.n_neighbors *= 2;
+    return request;
+  }
   // Paths that no flat map can follow may have cut across layers, which shorter lists reach less.
   const Index fewer = 2 * request.n_components + 3;
   if (!request.lists_may_grow || !is_strained(map) || fewer >= request.n_neighbors ||
