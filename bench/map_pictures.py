@@ -30,7 +30,7 @@ def beside_the_peers() -> str:
 def controls() -> str:
     X, labels = labelled("fashion", 10_000)
     panels = Panels(2, 3, inches=2.8)
-    for name, values in (("separation", (1, 1.25, 4)), ("distance_weight", (0, 0.25, 3))):
+    for name, values in (("separation", (1, 1.3, 4)), ("distance_weight", (0, 0.25, 3))):
         for value in values:
             Y = lowdim.NeighborMap(random_state=0).set_params(**{name: value}).fit_transform(X)
             panels.scatter(f"{name}={value}", Y, COLOURS[labels], size=1)

@@ -21,7 +21,7 @@ struct NeighborMapOptions {
   Metric metric = {};
   /// The factor on the attraction. Raising it widens the gaps between clusters, and loses the
   /// order within them: 1 is t-SNE, and 4 looks like UMAP.
-  double separation = 1.25;
+  double separation = 1.3;
   /// How much the layout counts against the neighbours. From about 3 up, clusters break.
   double distance_weight = 0.25;
   /// From 0 to 1: how much a labelled row is drawn to its own class. At 0.5, classes part.

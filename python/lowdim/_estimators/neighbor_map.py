@@ -47,7 +47,7 @@ class NeighborMap(Estimator):
     metric : str, default="euclidean"
         "euclidean", "manhattan" (or "cityblock"), "cosine", "correlation", "hamming", "jaccard",
         "braycurtis" or "precomputed".
-    separation : float, default=1.25
+    separation : float, default=1.3
         Raising it widens the gaps between clusters, and loses the order within them. 1 is t-SNE,
         and 4 looks like UMAP (Böhm, Berens and Kobak 2022).
     distance_weight : float, default=0.25
@@ -106,7 +106,7 @@ class NeighborMap(Estimator):
         *,
         n_neighbors: int | str = "auto",
         metric: str = "euclidean",
-        separation: float = 1.25,
+        separation: float = 1.3,
         distance_weight: float = 0.25,
         label_weight: float = 0,
         init: Any = "auto",

@@ -50,7 +50,7 @@ class NeighborMap:
         n_components: int = 2,
         *,
         n_neighbors: int = 30,
-        separation: float = 1.25,
+        separation: float = 1.3,
         distance_weight: float = 0.25,
         init: ArrayLike | None = None,
         max_iter: int = 400,
