@@ -282,7 +282,7 @@ TEST(any_pattern_is_ordered_with_little_fill) {
     CHECK(order.front() == 0 && order.back() == pattern.size() - 1);
     CHECK(std::adjacent_find(order.begin(), order.end()) == order.end());
   }
-  CHECK(eigs::fill_reducing_order(torus, context, 1e5).empty());
+  CHECK(eigs::least_products(torus, context) > 1e5);
 }
 
 TEST(products_of_long_rows_equal_general_ones) {

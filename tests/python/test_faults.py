@@ -1,5 +1,6 @@
 """Ctrl-C, exceptions and a lack of memory end a call cleanly, and leave the model as it was."""
 
+import gc
 import multiprocessing
 import os
 import resource
@@ -128,6 +129,7 @@ def fit_under_rising_caps(name):
     """Exits with 0 if some cap gave MemoryError and a higher one the right result."""
     X = inputs(name, 2000)[0]
     model = unfitted(name, n_jobs=2)
+    gc.collect()  # Or the garbage of earlier tests could make room during the fit.
     size = psutil.Process().memory_info().vms
     resource.setrlimit(resource.RLIMIT_AS, (size, resource.RLIM_INFINITY))
     ballast = []  # Takes what earlier tests freed, which the cap would not count.

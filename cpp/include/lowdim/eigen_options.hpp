@@ -5,7 +5,7 @@
 namespace lowdim {
 
 enum class EigenSolver {
-  automatic,  ///< Predicts the size of the factors, and takes the cheaper of the two below.
+  automatic,  ///< Iterates for as long as that promises to take less than the factors would.
   direct,     ///< A sparse factorisation: quick on sheets of low dimension, large on others.
   iterative,  ///< Products with the matrix alone: little memory, and slow on large thin sheets.
 };

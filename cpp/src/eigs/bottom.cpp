@@ -1,74 +1,20 @@
 #include "eigs/bottom.hpp"
 
-#ifdef _WIN32
-#define WIN32_LEAN_AND_MEAN
-#include <windows.h>
-// These would reach the other files of a unity build.
-#undef near
-#undef far
-#else
-#include <unistd.h>
-#endif
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <optional>
 
 #include "base/require.hpp"
 #include "base/row_ids.hpp"
-#include "eigs/ordering.hpp"
-#include "eigs/problem.hpp"
+#include "eigs/choice.hpp"
 #include "linalg/product.hpp"
 #include "linalg/ties.hpp"
 
 namespace lowdim {
 namespace {
 
-using eigs::Elimination;
 using eigs::Problem;
 using eigs::RitzPairs;
-
-double memory_bytes() {
-#ifdef _WIN32
-  MEMORYSTATUSEX status{};
-  status.dwLength = sizeof status;
-  GlobalMemoryStatusEx(&status);
-  return static_cast<double>(status.ullTotalPhys);
-#else
-  return static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-#endif
-}
-
-/// How to factor the matrix, or nothing if iterating is the better way. Renumbers the problem to
-/// suit, and tells in `order` where its rows came from.
-std::optional<Elimination> choose_elimination(Problem& problem, RowIds& order, EigenSolver solver,
-                                              const Context& context) {
-  context.report("ordering", 0, 0);
-  const RowIds local = breadth_first(problem.matrix, context);
-  problem.renumber(local, context);
-  order = local;
-  if (solver == EigenSolver::iterative) return {};
-
-  // Iterating takes about as long as this many of a factorisation's products.
-  const bool automatic = solver == EigenSolver::automatic;
-  const double budget = automatic ? 1e5 * static_cast<double>(problem.matrix.offsets.back()) : 1e16;
-  const double sides = problem.squared ? 2 : 1;
-  const Adjacency pattern = eigs::pattern_of(problem.matrix, !problem.squared, context);
-  const RowIds turns = eigs::fill_reducing_order(pattern, context, budget / sides);
-  if (turns.empty()) return {};
-  Elimination elimination = eigs::eliminate(pattern, turns, context);
-  const double tallest = *std::max_element(elimination.counts.begin(), elimination.counts.end());
-  const double bytes = 8 * (sides * elimination.n_entries() + 2 * tallest * tallest);
-  if (automatic && (sides * elimination.n_products() > budget || bytes > memory_bytes() / 2)) {
-    return {};
-  }
-  require(bytes < memory_bytes(), "eigen_solver='direct' needs ", bytes / 1e9,
-          " GB for this neighbour graph, more than the machine has; use 'auto' or 'iterative'.");
-  problem.renumber(elimination.order, context);
-  for (Index at = 0; at < problem.size(); ++at) order[at] = local[elimination.order[at]];
-  return elimination;
-}
 
 /// The turn to a basis that depends on the span of the `columns` alone: the projections of fixed
 /// vectors, made orthonormal one after another.
@@ -123,10 +69,7 @@ Spectrum checked(const Problem& problem, const RitzPairs& pairs, const RowIds& o
 class BottomSolver {
  public:
   BottomSolver(Problem problem, const EigenOptions& options, const Context& context)
-      : problem_(std::move(problem)),
-        options_(options),
-        context_(context),
-        order_(all_rows(problem_.size())) {
+      : problem_(std::move(problem)), options_(options), context_(context) {
     require(options.tol > 0, "tol must be positive, got ", options.tol, ".");
     require(options.max_iter >= 1, "max_iter must be at least 1, got ", options.max_iter, ".");
     const Eigen::Map<const Vector> entries(problem_.matrix.values.data(),
@@ -138,32 +81,23 @@ class BottomSolver {
   Spectrum solve(Index count) {
     require(count >= 1 && count < problem_.size(), "A matrix of ", problem_.size(), " rows has no ",
             count, " eigenvectors beside its null vector.");
-    const bool is_tiny = problem_.size() <= 2 * eigs::lanczos_room(count);
-    if (!is_tiny && !search_) prepare();
-    const RitzPairs pairs = is_tiny ? eigs::solve_densely(problem_, count) : search_(count);
-    Spectrum spectrum = checked(problem_, pairs, order_, count, options_.tol, context_);
-    spectrum.solver = solver_;
+    const bool is_tiny = !eigs::suits_lanczos(problem_.size(), count);
+    if (!is_tiny && !search_)
+      search_ = std::make_unique<eigs::SparseSearch>(problem_, options_, context_);
+    const RitzPairs pairs =
+        is_tiny ? eigs::solve_densely(problem_, count, context_) : search_->solve(count);
+    Spectrum spectrum =
+        checked(problem_, pairs, search_ ? search_->order() : all_rows(problem_.size()), count,
+                options_.tol, context_);
+    spectrum.solver = is_tiny ? EigenSolver::direct : search_->solver();
     return spectrum;
   }
 
  private:
-  void prepare() {
-    if (auto elimination = choose_elimination(problem_, order_, options_.eigen_solver, context_)) {
-      search_ = eigs::factored_search(problem_, *elimination, options_, context_);
-      return;
-    }
-    solver_ = EigenSolver::iterative;
-    search_ = [this](Index count) {
-      return eigs::solve_iteratively(problem_, count, options_, context_);
-    };
-  }
-
   Problem problem_;
   EigenOptions options_;
   const Context& context_;
-  RowIds order_;
-  EigenSolver solver_ = EigenSolver::direct;
-  eigs::Search search_;
+  std::unique_ptr<eigs::SparseSearch> search_;
 };
 
 Bottom bottom_of(Problem problem, const EigenOptions& options, const Context& context) {

@@ -25,11 +25,20 @@ Sums<Count> sweep(Index size, const Context& context, const Step& step) {
 /// Follows the four residuals. A system stops moving once it is solved.
 class Watch {
  public:
-  Watch(const Quads& b, double goal, Index patience)
-      : start_(b.square().colwise().sum().max(1e-300)), goal_(goal), patience_(patience) {}
+  Watch(const Quads& b, double goal, Index patience, WorkLimit& limit, double step_work)
+      : start_(b.square().colwise().sum().max(1e-300)),
+        goal_(goal),
+        patience_(patience),
+        limit_(limit),
+        step_work_(step_work) {}
 
   /// Takes the squared residuals, and tells whether to go on.
   bool update(const Quad& squares) {
+    limit_.spent += step_work_;
+    if (limit_.spent > limit_.total ||
+        step_work_ * static_cast<double>(step_) > limit_.each_solve) {
+      throw WorkLimit::Reached();
+    }
     residuals_ = (squares / start_).sqrt();
     const double worst = residuals_.maxCoeff<Eigen::PropagateNaN>();
     if (worst < best_ / 2) {
@@ -54,16 +63,24 @@ class Watch {
   Quad residuals_ = Quad::Ones();
   double goal_;
   Index patience_;
+  WorkLimit& limit_;
+  double step_work_;
   double best_ = 1;
   Index best_step_ = 0;
   Index step_ = 0;
 };
 
+/// Of a product, and of the sweeps over the vectors that go with it.
+double product_work(const Adjacency& matrix) {
+  return static_cast<double>(matrix.offsets.back() + 8 * matrix.size());
+}
+
 }  // namespace
 
-double bicgstab(const Adjacency& matrix, Quads& x, double goal, const Context& context) {
+double bicgstab(const Adjacency& matrix, Quads& x, double goal, WorkLimit& limit,
+                const Context& context) {
   const Index size = matrix.size();
-  Watch watch(x, goal, 3000);
+  Watch watch(x, goal, 3000, limit, 2 * product_work(matrix));
   const Vector shadow = Random(1).matrix(size, 1);
   const Quads b = x;
   Quads r = x;
@@ -111,9 +128,10 @@ double bicgstab(const Adjacency& matrix, Quads& x, double goal, const Context& c
   return watch.error();
 }
 
-double conjugate_gradients(const Definite& matrix, Quads& x, double goal, const Context& context) {
+double conjugate_gradients(const Definite& matrix, Quads& x, double goal, WorkLimit& limit,
+                           const Context& context) {
   const Index size = x.rows();
-  Watch watch(x, goal, 20000);
+  Watch watch(x, goal, 20000, limit, (matrix.inner ? 2 : 1) * product_work(*matrix.outer));
   const Vector scales = (matrix.diagonal.array() + matrix.shift).inverse();
   const Quads b = x;
   Quads r = x;

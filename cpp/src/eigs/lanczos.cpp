@@ -4,16 +4,27 @@
 #include <cmath>
 
 #include "eigs/quads.hpp"
+#include "linalg/large_eigen.hpp"
 #include "linalg/product.hpp"
-#include "linalg/symmetric_eigen.hpp"
 
 namespace lowdim::eigs {
 namespace {
 
-/// A block finds as many copies of a tied eigenvalue as it has vectors.
-Index block_size(Index count) { return (count / kQuad + 1) * kQuad; }
+/// From this many pairs up, five blocks as wide as all of them would be too large a basis.
+constexpr Index kManyPairs = 64;
 
-Index basis_size(Index count) { return std::max<Index>(48, 5 * block_size(count)); }
+Index kept_pairs(Index count) { return (count / kQuad + 1) * kQuad; }
+
+/// A block finds as many copies of a tied eigenvalue as it has vectors.
+Index block_size(Index count) { return count < kManyPairs ? kept_pairs(count) : 2 * kQuad; }
+
+Index basis_size(Index count) {
+  if (count < kManyPairs) return std::max<Index>(48, 5 * block_size(count));
+  return (2 * count / block_size(count) + 12) * block_size(count);
+}
+
+/// How many vectors the search holds at once.
+Index lanczos_room(Index count) { return 1 + count + basis_size(count) + block_size(count); }
 
 class Lanczos {
  public:
@@ -22,6 +33,7 @@ class Lanczos {
         context_(context),
         width_(block_size(count)),
         limit_(basis_size(count)),
+        fills_basis_(count >= kManyPairs),
         rows_(lanczos_room(count), known.cols()),
         projected_(limit_, limit_ + width_) {
     rows_.topRows(1) = known;
@@ -31,19 +43,9 @@ class Lanczos {
   /// Extends the basis by a block and updates the Ritz pairs. Returns the error of the solve.
   double step() {
     if (size_ + width_ > limit_) shrink();
-    Matrix image(width_, rows_.cols());
-    copy_rows(rows_.middleRows(n_known_ + size_, width_), image, context_);
-    const double error = inverse_.apply(image);
-    size_ += width_;
-    const auto spanned = rows_.topRows(n_known_ + size_);
-    projected_.block(size_ - width_, 0, width_, size_) =
-        project_out(spanned, image, context_).rightCols(size_);
-    Matrix next(width_, rows_.cols());
-    copy_rows(image, next, context_);
-    orthonormalize(spanned, next, random_, context_);
-    copy_rows(next, rows_.middleRows(n_known_ + size_, width_), context_);
-    projected_.block(size_ - width_, size_, width_, width_) = inner_products(image, next, context_);
-    ritz_ = symmetric_eigen(projected_.topLeftCorner(size_, size_));
+    double error = extend();
+    while (fills_basis_ && size_ + width_ <= limit_) error = std::max(error, extend());
+    ritz_ = large_symmetric_eigen(projected_.topLeftCorner(size_, size_), context_);
     leak_ = product(ritz_.vectors.transpose(), projected_.block(0, size_, size_, width_));
     return error;
   }
@@ -64,6 +66,7 @@ class Lanczos {
     Matrix coefficients = product(ritz_.vectors.leftCols(count).transpose(),
                                   projected_.topLeftCorner(size_, size_ + width_));
     for (Index pair = 0; pair < count; ++pair) {
+      context_.poll();
       for (int pass = 0; pass < 2; ++pass) {
         for (Index other = 0; other < pair; ++other) {
           coefficients.row(pair) -=
@@ -84,6 +87,22 @@ class Lanczos {
   }
 
  private:
+  double extend() {
+    Matrix image(width_, rows_.cols());
+    copy_rows(rows_.middleRows(n_known_ + size_, width_), image, context_);
+    const double error = inverse_.apply(image);
+    size_ += width_;
+    const auto spanned = rows_.topRows(n_known_ + size_);
+    projected_.block(size_ - width_, 0, width_, size_) =
+        project_out(spanned, image, context_).rightCols(size_);
+    Matrix next(width_, rows_.cols());
+    copy_rows(image, next, context_);
+    orthonormalize(spanned, next, random_, context_);
+    copy_rows(next, rows_.middleRows(n_known_ + size_, width_), context_);
+    projected_.block(size_ - width_, size_, width_, width_) = inner_products(image, next, context_);
+    return error;
+  }
+
   void start() {
     Matrix block = random_.matrix(width_, rows_.cols());
     orthonormalize(rows_.topRows(n_known_), block, random_, context_);
@@ -108,6 +127,7 @@ class Lanczos {
   const Context& context_;
   Index width_;
   Index limit_;
+  bool fills_basis_;  // In each step, since its Ritz pairs cost more than its solves.
   Random random_{0};
   Matrix rows_;  // The known vectors, then `size_` of the basis, then the next block.
   Index n_known_ = 1;
@@ -132,7 +152,9 @@ void take(Lanczos& search, Index count, RitzPairs& pairs) {
 
 }  // namespace
 
-Index lanczos_room(Index count) { return 1 + count + basis_size(count) + block_size(count); }
+bool suits_lanczos(Index size, Index count) {
+  return size > (count < kManyPairs ? 2 : 1) * lanczos_room(count);
+}
 
 RitzPairs lanczos(Inverse& inverse, const Matrix& known, Index count, const EigenOptions& options,
                   const Context& context) {
@@ -157,7 +179,7 @@ RitzPairs lanczos(Inverse& inverse, const Matrix& known, Index count, const Eige
       search.lock(pairs.vectors.bottomRows(leading));
     }
   }
-  take(search, block_size(count) - pairs.values.size(), pairs);
+  take(search, kept_pairs(count) - pairs.values.size(), pairs);
   return pairs;
 }
 

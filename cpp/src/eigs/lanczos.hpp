@@ -31,8 +31,8 @@ struct RitzPairs {
   double resolution = 0;   ///< Values closer than this were not told apart.
 };
 
-/// How many vectors the search holds at once. The matrix needs more rows than that.
-Index lanczos_room(Index count);
+/// Whether a matrix has enough rows for a search for `count` pairs.
+bool suits_lanczos(Index size, Index count);
 
 /// At least `count` leading pairs orthogonal to the unit row `known`, by block Lanczos with thick
 /// restarts (Wu and Simon 2000). Further pairs are returned as far as they have come.

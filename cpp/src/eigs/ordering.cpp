@@ -4,6 +4,7 @@
 // Needs the header above.
 #include <Eigen/OrderingMethods>
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -67,10 +68,13 @@ Adjacency pattern_of(const Adjacency& matrix, bool symmetric, const Context& con
   return pattern;
 }
 
-RowIds fill_reducing_order(const Adjacency& pattern, const Context& context, double most_products) {
+double least_products(const Adjacency& pattern, const Context& context) {
   // A cut of w rows fills in to a dense block of w^3 / 6 products. The best cut of a neighbour
   // graph is not three times narrower than this one.
-  if (std::pow(middle_level(pattern, context) / 3, 3) / 6 > most_products) return {};
+  return std::pow(middle_level(pattern, context) / 3, 3) / 6;
+}
+
+RowIds fill_reducing_order(const Adjacency& pattern, const Context& context) {
   // Eigen counts in int, and needs a fifth more room than the entries take.
   const Index size = pattern.size();
   if (pattern.offsets.back() + 3 * size > std::numeric_limits<int>::max() / 5 * 4) return {};

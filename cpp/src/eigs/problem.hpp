@@ -2,6 +2,7 @@
 
 #include "base/adjacency.hpp"
 #include "eigs/elimination.hpp"
+#include "eigs/krylov.hpp"
 #include "eigs/lanczos.hpp"
 
 namespace lowdim::eigs {
@@ -33,9 +34,9 @@ struct Problem {
 
 /// Pairs of M itself, the smallest first. The values that the search arrived at are kept, so that
 /// they can be checked against the matrix.
-RitzPairs solve_densely(const Problem& problem, Index count);
+RitzPairs solve_densely(const Problem& problem, Index count, const Context& context);
 RitzPairs solve_iteratively(const Problem& problem, Index count, const EigenOptions& options,
-                            const Context& context);
+                            WorkLimit& limit, const Context& context);
 
 /// The same for any `count`, from factors that it keeps. The other arguments must outlive it.
 using Search = std::function<RitzPairs(Index count)>;

@@ -8,8 +8,8 @@
 #include "eigs/factors.hpp"
 #include "eigs/krylov.hpp"
 #include "eigs/problem.hpp"
+#include "linalg/large_eigen.hpp"
 #include "linalg/product.hpp"
-#include "linalg/symmetric_eigen.hpp"
 
 namespace lowdim::eigs {
 namespace {
@@ -34,13 +34,13 @@ class FactoredInverse : public Inverse {
 
 class IteratedInverse : public Inverse {
  public:
-  IteratedInverse(const Definite& matrix, double goal, const Context& context)
-      : matrix_(matrix), goal_(goal), context_(context) {}
+  IteratedInverse(const Definite& matrix, double goal, WorkLimit& limit, const Context& context)
+      : matrix_(matrix), goal_(goal), limit_(limit), context_(context) {}
 
   double apply(Matrix& vectors) override {
     double error = 0;
     const auto solve_quads = [&](Quads& x) {
-      error = std::max(error, conjugate_gradients(matrix_, x, goal_, context_));
+      error = std::max(error, conjugate_gradients(matrix_, x, goal_, limit_, context_));
     };
     change_rows(vectors, solve_quads, context_);
     return error;
@@ -52,6 +52,7 @@ class IteratedInverse : public Inverse {
  private:
   const Definite& matrix_;
   double goal_;
+  WorkLimit& limit_;
   const Context& context_;
 };
 
@@ -162,14 +163,14 @@ class PinnedFactors {
 double solve_goal(const EigenOptions& options) { return std::max(options.tol * 1e-3, 1e-14); }
 
 std::optional<RitzPairs> iterate_on_root(const Problem& problem, const Adjacency& turned,
-                                         Index count, const EigenOptions& options,
+                                         Index count, const EigenOptions& options, WorkLimit& limit,
                                          const Context& context) {
   const Solve solve = [&](Matrix& vectors, bool transpose) {
     double error = 0;
     const auto solve_quads = [&](Quads& x) {
       if (error > options.tol) return;
       const Adjacency& matrix = transpose ? turned : problem.matrix;
-      error = std::max(error, bicgstab(matrix, x, solve_goal(options), context));
+      error = std::max(error, bicgstab(matrix, x, solve_goal(options), limit, context));
     };
     change_rows(vectors, solve_quads, context);
     return error;
@@ -184,22 +185,22 @@ std::optional<RitzPairs> iterate_on_root(const Problem& problem, const Adjacency
 
 }  // namespace
 
-RitzPairs solve_densely(const Problem& problem, Index count) {
+RitzPairs solve_densely(const Problem& problem, Index count, const Context& context) {
   Matrix dense = Matrix::Zero(problem.size(), problem.size());
   for (Index row = 0; row < problem.size(); ++row) {
     for (Index at = problem.matrix.offsets[row]; at < problem.matrix.offsets[row + 1]; ++at) {
       dense(row, problem.matrix.targets[at]) += problem.matrix.values[at];
     }
   }
-  if (problem.squared) dense = product(dense.transpose(), dense);
+  if (problem.squared) dense = product(dense.transpose(), dense, context);
   // The null vector becomes the eigenvector of the largest value.
   const double top = 2 * dense.cwiseAbs().rowwise().sum().maxCoeff();
   dense += top * product(problem.null_vector.transpose(), problem.null_vector);
-  const Eigenpairs all = symmetric_eigen(dense);
+  const Eigenpairs all = large_symmetric_eigen(dense, context);
   const Index kept = std::min(problem.size() - 1, count + kQuad);
   RitzPairs pairs;
   pairs.vectors = all.vectors.rightCols(kept).rowwise().reverse().transpose();
-  pairs.values = problem.energies(pairs.vectors, Context());
+  pairs.values = problem.energies(pairs.vectors, context);
   pairs.residuals = Vector::Zero(kept);
   pairs.n_iter = 1;
   return pairs;
@@ -224,18 +225,19 @@ Search factored_search(const Problem& problem, const Elimination& elimination,
 }
 
 RitzPairs solve_iteratively(const Problem& problem, Index count, const EigenOptions& options,
-                            const Context& context) {
+                            WorkLimit& limit, const Context& context) {
   Definite definite{&problem.matrix, nullptr, 0, problem.diagonal()};
   definite.shift = (problem.squared ? 1e-13 : 1e-11) * definite.diagonal.mean();
   Adjacency turned;
   if (problem.squared) {
     turned = transposed(problem.matrix, context);
-    if (auto pairs = iterate_on_root(problem, turned, count, options, context)) return *pairs;
+    if (auto pairs = iterate_on_root(problem, turned, count, options, limit, context))
+      return *pairs;
     // BiCGSTAB fails where A has further null vectors. A^T A is slower, and does not mind them.
     definite.outer = &turned;
     definite.inner = &problem.matrix;
   }
-  IteratedInverse inverse(definite, solve_goal(options), context);
+  IteratedInverse inverse(definite, solve_goal(options), limit, context);
   return inverted(lanczos(inverse, problem.null_vector, count, options, context), definite.shift);
 }
 

@@ -50,8 +50,32 @@ Tridiagonal tridiagonal_form(Matrix matrix, const Context& context) {
   return form;
 }
 
+/// A rotation of the rows `row` and `row` + 1 of the basis.
+struct PlaneTurn {
+  Index row;
+  double cosine;
+  double sine;
+};
+
+/// Many turns at once, on strips of columns that stay in the cache.
+void turn_basis(Matrix& basis, std::vector<PlaneTurn>& turns, const Context& context) {
+  constexpr Index width = 16;
+  using Strip = Eigen::Matrix<double, Eigen::Dynamic, width, Eigen::RowMajor>;
+  context.parallel_for(basis.cols(), width, [&](Index begin, Index end) {
+    Strip strip = Strip::Zero(basis.rows(), width);
+    strip.leftCols(end - begin) = basis.middleCols(begin, end - begin);
+    for (const auto& [row, c, s] : turns) {
+      const Eigen::Matrix<double, 1, width> upper = strip.row(row);
+      strip.row(row) = c * upper + s * strip.row(row + 1);
+      strip.row(row + 1) = c * strip.row(row + 1) - s * upper;
+    }
+    basis.middleCols(begin, end - begin) = strip.leftCols(end - begin);
+  });
+  turns.clear();
+}
+
 /// One implicit QR step with Wilkinson's shift, on the rows from `first` to `last`.
-void chase_bulge(Tridiagonal& form, Index first, Index last) {
+void chase_bulge(Tridiagonal& form, Index first, Index last, std::vector<PlaneTurn>& turns) {
   Vector& d = form.diagonal;
   Vector& e = form.beside;
   const double half = (d[last - 1] - d[last]) / 2;
@@ -70,13 +94,7 @@ void chase_bulge(Tridiagonal& form, Index first, Index last) {
     d[k + 1] -= moved;
     bulge = k + 1 < last ? s * e[k + 1] : 0;
     if (k + 1 < last) e[k + 1] *= c;
-    double* upper = form.basis.row(k).data();
-    double* lower = form.basis.row(k + 1).data();
-    for (Index col = 0; col < d.size(); ++col) {
-      const double turned = c * upper[col] + s * lower[col];
-      lower[col] = c * lower[col] - s * upper[col];
-      upper[col] = turned;
-    }
+    turns.push_back({k, c, s});
   }
 }
 
@@ -91,6 +109,7 @@ Eigenpairs large_symmetric_eigen(const Matrix& matrix, const Context& context) {
   Tridiagonal form = tridiagonal_form(std::move(whole), context);
   const double rounding = std::numeric_limits<double>::epsilon() *
                           form.diagonal.cwiseAbs().cwiseMax(form.beside.cwiseAbs()).maxCoeff();
+  std::vector<PlaneTurn> turns;
   for (Index last = n - 1, steps = 0; last > 0;) {
     context.poll();
     Index first = last;
@@ -100,8 +119,10 @@ Eigenpairs large_symmetric_eigen(const Matrix& matrix, const Context& context) {
       continue;
     }
     if (++steps > 30 * n) throw std::runtime_error("The dense eigensolver did not converge.");
-    chase_bulge(form, first, last);
+    chase_bulge(form, first, last, turns);
+    if (turns.size() > 20'000) turn_basis(form.basis, turns, context);
   }
+  turn_basis(form.basis, turns, context);
   RowIds order(n);
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(),

@@ -84,7 +84,7 @@ class GraphMethod(Estimator):
         if not result.get("converged", True):
             warnings.warn(
                 f"The eigensolver did not converge: its residual is {result['residual']:.2g}, "
-                f"above tol={options['tol']:g}. Raise max_iter, or try eigen_solver='direct'.",
+                f"above tol={options['tol']:g}. Raise max_iter or n_neighbors.",
                 ConvergenceWarning,
                 stacklevel=2,
             )
