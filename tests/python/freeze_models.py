@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 
 import lowdim
 from every_estimator import NAMES, inputs, unfitted
@@ -16,6 +17,11 @@ from lowdim._io.state import FORMAT_VERSION
 from lowdim.cli import main
 
 MODELS = Path(__file__).parent / "models"
+
+
+def dense_result(model, X):
+    result = model.transform(X)
+    return result.toarray() if sparse.issparse(result) else result
 
 
 def freeze(name, path):
@@ -27,15 +33,17 @@ def freeze(name, path):
             flags = ["--missing", "mean", "--hidden-layer-sizes", "8", "--save-model", str(path)]
             assert main(["embed", table, *flags]) == 0
         new[0, 0] = np.nan
+    elif name == "neighbor-index":
+        lowdim.NeighborIndex(3, random_state=0).fit(X).save(path)
     else:
         unfitted(name).fit(X).save(path)
     model = lowdim.load(path)
     path.with_suffix(".pickle").write_bytes(pickle.dumps(model))
-    np.savez(path.with_suffix(".expected.npz"), X=new, Y=model.transform(new))
+    np.savez(path.with_suffix(".expected.npz"), X=new, Y=dense_result(model, new))
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or [*NAMES, "command-line"]:
+    for name in sys.argv[1:] or [*NAMES, "command-line", "neighbor-index"]:
         path = MODELS / f"version-{FORMAT_VERSION}" / f"{name}.npz"
         path.parent.mkdir(parents=True, exist_ok=True)
         if not path.exists():

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 import lowdim
-from freeze_models import MODELS
+from freeze_models import MODELS, dense_result
 from lowdim._io.fields import Value
 from lowdim._io.model_file import reading_sections
 
@@ -35,7 +35,7 @@ def test_no_file_of_format_version_1_is_lost():
 @pytest.mark.parametrize("file", FILES)
 def test_a_frozen_model_places_rows_as_it_did(file):
     with np.load((MODELS / file).with_suffix(".expected.npz")) as expected:
-        assert_allclose(opened(file).transform(expected["X"]), expected["Y"], atol=1e-5)
+        assert_allclose(dense_result(opened(file), expected["X"]), expected["Y"], atol=1e-5)
 
 
 @pytest.mark.parametrize("file", FILES)
