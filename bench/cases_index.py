@@ -18,9 +18,10 @@ def graph(links: int, building: int, searching: int) -> dict[str, int]:
 def race(
     settings: Settings, name: str, n_rows: int, metric: str, peers: Peers
 ) -> dict[str, Result]:
+    ours: Peers = {"lowdim": {}}
     return {
         library: measure(all_neighbors, library, name, n_rows, metric, settings.threads, chosen)
-        for library, chosen in ({"lowdim": {}} | peers).items()
+        for library, chosen in (ours | peers).items()
     }
 
 

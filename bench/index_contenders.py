@@ -45,6 +45,7 @@ def finder(library: str, metric: str, threads: int, **settings: Any) -> Callable
         return lambda X: NNDescent(X, n_neighbors=K + 1, n_jobs=threads, **settings).neighbor_graph[
             0
         ]
+    peers: dict[str, Callable[..., Any]]
     peers = {"hnswlib": _hnswlib, "usearch": _usearch, "faiss IVF": _ivf, "faiss HNSW": _hnsw}
     return lambda X: peers[library](X, threads, **settings)
 
@@ -62,6 +63,7 @@ def _hnswlib(X: Any, threads: int, links: int, building: int, searching: int) ->
 def _usearch(X: Any, threads: int, links: int, building: int, searching: int) -> Any:
     from usearch.index import Index
 
+    effort: dict[str, Any]
     effort = {"connectivity": links, "expansion_add": building, "expansion_search": searching}
     index = Index(ndim=X.shape[1], metric="l2sq", dtype="f32", **effort)
     index.add(np.arange(len(X)), X, threads=threads)
@@ -80,7 +82,7 @@ def _hnsw(X: Any, threads: int, links: int, building: int, searching: int) -> An
 def _ivf(X: Any, threads: int, cells: int, probes: int) -> Any:
     import faiss
 
-    index = faiss.index_factory(X.shape[1], f"IVF{min(cells, len(X) // 40)},Flat")
+    index: Any = faiss.index_factory(X.shape[1], f"IVF{min(cells, len(X) // 40)},Flat")
     index.cp.niter, index.cp.max_points_per_centroid, index.nprobe = 5, 40, probes
     index.train(X)
     index.add(X)
