@@ -129,7 +129,10 @@ def fit_under_rising_caps(name):
     """Exits with 0 if some cap gave MemoryError and a higher one the right result."""
     X = inputs(name, 2000)[0]
     model = unfitted(name, n_jobs=2)
-    gc.collect()  # Or the garbage of earlier tests could make room during the fit.
+    # Nothing may make room during the fit: neither garbage, nor the stacks of the parent's threads,
+    # which are given back when the next thread ends.
+    unfitted(name, n_jobs=2).fit(X)
+    gc.collect()
     size = psutil.Process().memory_info().vms
     resource.setrlimit(resource.RLIMIT_AS, (size, resource.RLIM_INFINITY))
     ballast = []  # Takes what earlier tests freed, which the cap would not count.

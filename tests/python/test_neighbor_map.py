@@ -71,10 +71,12 @@ def test_the_first_steps_are_those_of_the_reference():
 
 @pytest.mark.slow
 def test_the_whole_descent_ends_where_the_reference_does():
-    expected = reference.NeighborMap(init=usual().embedding_[:400]).fit(X[:400])
-    found = NeighborMap(init=usual().embedding_[:400]).fit(X[:400])
-    assert found.kl_divergence_ == pytest.approx(expected.kl_divergence_, rel=0.02)
-    assert procrustes(found.embedding_, expected.embedding_)[2] < 0.02
+    rows, start = X[:400], usual().embedding_[:400]
+    expected = reference.NeighborMap(init=start).fit(rows)
+    maps = [NeighborMap(init=start, random_state=seed).fit_transform(rows) for seed in range(5)]
+    exact = [divergence(affinities(rows), Y)[0] for Y in maps]
+    assert np.mean(exact) == pytest.approx(expected.kl_divergence_, rel=0.02)
+    assert max(procrustes(Y, expected.embedding_)[2] for Y in maps) < 0.02
 
 
 @pytest.mark.slow

@@ -37,9 +37,6 @@ class Rows {
   /// A view that reads every value other than 0 as 1.
   Rows presence() const;
 
-  /// The view of the values as they are stored, without any of the three changes above.
-  Rows as_stored() const;
-
   /// A view of the listed rows, in that order. `ids` must outlive it.
   Rows subset(const RowIds& ids) const;
 

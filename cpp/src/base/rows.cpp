@@ -86,7 +86,6 @@ Rows Rows::read_as(Reading reading) const {
 Rows Rows::unit_length() const { return read_as(Reading::unit_length); }
 Rows Rows::standardized() const { return read_as(Reading::standardized); }
 Rows Rows::presence() const { return read_as(Reading::presence); }
-Rows Rows::as_stored() const { return read_as(Reading::stored); }
 
 Rows Rows::subset(const RowIds& ids) const {
   Rows view = *this;

@@ -21,7 +21,10 @@ constexpr double kRescueFactor = 30;
 /// Smaller factors take no more than the rest of a fit, so iterating would save nothing.
 constexpr double kSmallFactorBytes = 16e6;
 
-double solves_for(Index count) { return kUsualSolves * static_cast<double>(count / kQuad + 1); }
+double solves_for(Index count) {
+  const Index n_quads = count / kQuad + 1;
+  return kUsualSolves * static_cast<double>(n_quads);
+}
 
 }  // namespace
 

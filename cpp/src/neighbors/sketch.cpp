@@ -148,7 +148,7 @@ const Sketch& CompleteBlocks::get(Index block, Sketch& scratch) {
   Block& own = blocks_[block];
   if (own.is_kept) return own.sketch;
   sketcher_.complete(rows_, block, scratch);
-  if (++own.n_requests == often && (n_values_ += scratch.rows.size()) <= most_values) {
+  if (++own.n_requests == often && n_values_.fetch_add(scratch.rows.size()) < most_values) {
     own.sketch = scratch;
     own.is_kept = true;
   }

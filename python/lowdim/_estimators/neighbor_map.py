@@ -27,7 +27,7 @@ from lowdim._validation.parameters import (
 from lowdim._validation.rows import Data, as_rows, check_rows
 from lowdim._validation.search import MAX_NEIGHBORS
 
-#: Maps of real data keep 0.15 to 0.6 of the neighbours, and those of noise less than this.
+#: Maps of real data keep about 0.25 to 0.6 of the neighbours, and those of noise less than this.
 POOR_RECALL = 0.1
 
 
