@@ -114,3 +114,15 @@ def test_the_reference_needs_only_numpy():
 def test_python_imports_point_down(files, above):
     for name in imports(PACKAGE.glob(files)):
         assert not re.match(rf"lowdim\.({above})\b", name), name
+
+
+def test_no_two_types_of_the_core_share_a_name():
+    """The linker would silently give one the other's inline functions."""
+    seen = {}
+    for path in (ROOT / "cpp").rglob("*.?pp"):
+        text = path.read_text(encoding="utf-8")
+        text = re.sub(r"^namespace \{$.*?^\}  // namespace$", "", text, flags=re.M | re.S)
+        space = re.findall(r"^namespace (\S+) \{$", text, re.M)[:1]
+        for name in re.findall(r"^(?:class|struct) (\w+)(?: final)?(?: : [^{]*)? \{", text, re.M):
+            assert seen.setdefault((*space, name), path) == path, name
+    assert len(seen) > 100

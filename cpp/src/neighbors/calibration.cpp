@@ -139,7 +139,7 @@ Approximation make_cell_search(const Rows& points, const IndexOptions& options,
   for (Index n_axes = plan.n_axes;; n_axes = 0) {
     const auto cells = std::make_shared<CellSearch>(
         measured, factor,
-        Projection(measured.view, n_axes, plan.least_variance, options.seed, context),
+        CellSpace(measured.view, n_axes, plan.least_variance, options.seed, context),
         plan.cell_size, options.seed, context);
     if (!sample) sample.emplace(*cells, plan.n_checked, options.n_neighbors, options.seed, context);
     Calibration calibration(cells, *sample, plan, context);

@@ -47,17 +47,17 @@ Eigen::VectorXf lowest_of_rows(const Eigen::MatrixXf& values, Index count) {
 
 }  // namespace
 
-CellSearch::CellSearch(MeasuredRows points, double factor, Projection projection, Index cell_size,
+CellSearch::CellSearch(MeasuredRows points, double factor, CellSpace projection, Index cell_size,
                        std::uint64_t seed, const Context& context)
     : points_(std::move(points)), factor_(factor), projection_(std::move(projection)) {
-  Projection::Projected projected = projection_.project(points_.view, context);
+  CellSpace::Projected projected = projection_.project(points_.view, context);
   partition_.emplace(projected.rows, cell_size, seed, homes_, context);
   pack_cells(projected, context);
   if (projection_.is_lossy() || points_.metric.definition().view)
     projected_ = std::move(projected.rows);
 }
 
-void CellSearch::pack_cells(const Projection::Projected& projected, const Context& context) {
+void CellSearch::pack_cells(const CellSpace::Projected& projected, const Context& context) {
   const Runs members(homes_, points_.size());
   const Index width = projection_.width();
   cells_.resize(n_cells());
@@ -128,7 +128,7 @@ std::vector<CellSearch::Need> CellSearch::needs(const RowIds& ids, const Neighbo
   context.parallel_for(truth.indices.rows(), 1, [&](Index at, Index) {
     RowIds rows(&truth.indices(at, 0), &truth.indices(at, 0) + k);
     rows.push_back(ids[at]);
-    const Projection::Projected near = projection_.project(points_.view.subset(rows), context);
+    const CellSpace::Projected near = projection_.project(points_.view.subset(rows), context);
     const auto query = near.rows.row(k);
     const float radius = std::sqrt(
         ((near.rows.rowwise() - query).rowwise().squaredNorm() + kRemainderShare * near.remainders)

@@ -4,9 +4,9 @@
 
 #include "distance/pair_keys.hpp"
 #include "kernels/cell_scan.hpp"
+#include "neighbors/cell_space.hpp"
 #include "neighbors/cells.hpp"
 #include "neighbors/method.hpp"
-#include "neighbors/projection.hpp"
 
 namespace lowdim {
 
@@ -27,14 +27,14 @@ class CellSearch final : public NeighborIndex::Method {
     Index n_probes = 0;
   };
 
-  CellSearch(MeasuredRows points, double factor, Projection projection, Index cell_size,
+  CellSearch(MeasuredRows points, double factor, CellSpace projection, Index cell_size,
              std::uint64_t seed, const Context& context);
 
   const char* name() const override { return "cells"; }
   void search(const Rows* queries, Neighbors& found, const Context& context) const override;
 
   const MeasuredRows& points() const { return points_; }
-  const Projection& projection() const { return projection_; }
+  const CellSpace& projection() const { return projection_; }
   double factor() const { return factor_; }
   const RowIds& homes() const { return homes_; }
   Index n_cells() const { return partition_->size(); }
@@ -79,7 +79,7 @@ class CellSearch final : public NeighborIndex::Method {
     const RowIds& own;
   };
 
-  void pack_cells(const Projection::Projected& projected, const Context& context);
+  void pack_cells(const CellSpace::Projected& projected, const Context& context);
   std::vector<RowIds> cells_to_try(const RowIds& cells, const Effort& effort,
                                    const Context& context) const;
   kernels::CellPoints cell_points(RowId cell, Index n_candidates) const;
@@ -92,7 +92,7 @@ class CellSearch final : public NeighborIndex::Method {
 
   MeasuredRows points_;
   double factor_;
-  Projection projection_;
+  CellSpace projection_;
   /// The points, where projecting them again would cost more than keeping them.
   MatrixF projected_;
   RowIds homes_;

@@ -18,7 +18,7 @@ void correct_lists(const CellSearch& search, const RowIds& ids, Neighbors& found
   // Float32 loses less than this share of the squared lengths, in the projection and the products.
   const float lost = 2e-7f * static_cast<float>(points.view.cols() + 50);
   const MeasuredRows asked(points.stored.subset(ids), points.metric, context);
-  const Projection::Projected queries = search.projection().project(asked.view, context);
+  const CellSpace::Projected queries = search.projection().project(asked.view, context);
   const MatrixF columns = -2 * queries.rows.transpose();
   const bool is_angle = points.metric.definition().form == MetricForm::angle;
   const Eigen::ArrayXd last = found.distances.rightCols(1);

@@ -16,11 +16,11 @@ struct BoundedSample {
 BoundedSample bounded_sample(const Rows& rows, const RowIds& ids);
 
 /// Takes rows to single precision near the origin, and perhaps onto their leading axes.
-class Projection {
+class CellSpace {
  public:
   /// Onto `n_axes` axes, if that is not 0 and they hold `least_variance` of the variance.
-  Projection(const Rows& points, Index n_axes, double least_variance, std::uint64_t seed,
-             const Context& context);
+  CellSpace(const Rows& points, Index n_axes, double least_variance, std::uint64_t seed,
+            const Context& context);
 
   double scale() const { return scale_; }
   bool is_lossy() const { return axes_.size() > 0; }

@@ -1,4 +1,4 @@
-#include "neighbors/projection.hpp"
+#include "neighbors/cell_space.hpp"
 
 #include <algorithm>
 
@@ -44,8 +44,8 @@ BoundedSample bounded_sample(const Rows& rows, const RowIds& ids) {
   return sample;
 }
 
-Projection::Projection(const Rows& points, Index n_axes, double least_variance, std::uint64_t seed,
-                       const Context& context) {
+CellSpace::CellSpace(const Rows& points, Index n_axes, double least_variance, std::uint64_t seed,
+                     const Context& context) {
   const Index count = std::max<Index>(256, 12 * n_axes);
   const BoundedSample sample = bounded_sample(points, Random(seed).sample(points.rows(), count));
   centre_ = sample.centre;
@@ -56,7 +56,7 @@ Projection::Projection(const Rows& points, Index n_axes, double least_variance, 
   if (principal.values.sum() >= least_variance * total) axes_ = principal.vectors.cast<float>();
 }
 
-Projection::Projected Projection::project(const Rows& rows, const Context& context) const {
+CellSpace::Projected CellSpace::project(const Rows& rows, const Context& context) const {
   Projected out{MatrixF(rows.rows(), width()), Eigen::VectorXf::Zero(rows.rows())};
   const auto scale_row = kernels::active<kernels::Neural>().scale_doubles;
   context.parallel_for(rows.rows(), 132, [&](Index begin, Index end) {
