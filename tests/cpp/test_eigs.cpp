@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/random.hpp"
 #include "check.hpp"
 #include "eigs/basis.hpp"
 #include "eigs/bottom.hpp"
 #include "eigs/factors.hpp"
+#include "eigs/krylov.hpp"
 #include "eigs/ordering.hpp"
 #include "linalg/product.hpp"
 #include "linalg/symmetric_eigen.hpp"
@@ -237,6 +239,70 @@ TEST(the_automatic_solver_factors_sheets_and_iterates_on_clouds) {
   };
   CHECK(chosen(8000, 2) == EigenSolver::direct);
   CHECK(chosen(8000, 16) == EigenSolver::iterative);
+}
+
+TEST(aggregates_hold_every_row_once_and_keep_neighbours_together) {
+  const Adjacency walk = torus_walk(40);
+  eigs::Aggregates groups = eigs::aggregates_of(walk, 100, Context());
+  const auto n_groups = static_cast<RowId>(groups.starts.size()) - 1;
+  CHECK(n_groups <= 100 && n_groups >= 25);
+  RowIds group_of(1600);
+  for (RowId group = 0; group < n_groups; ++group) {
+    for (RowId at = groups.starts[group]; at < groups.starts[group + 1]; ++at) {
+      group_of[groups.order[at]] = group;
+    }
+  }
+  double cut = 0;
+  for (RowId row = 0; row < 1600; ++row) {
+    for (const RowId other : walk.row(row)) cut += group_of[other] != group_of[row];
+  }
+  // Squares of 16 nodes cut a quarter of the edges, and strips more than half.
+  CHECK_AT_MOST(cut / 6400, 0.4);
+  RowIds all(1600);
+  std::iota(all.begin(), all.end(), 0);
+  std::sort(groups.order.begin(), groups.order.end());
+  CHECK(groups.order == all);
+}
+
+TEST(iterated_solves_take_about_as_many_steps_on_a_wider_graph) {
+  const Context context(2);
+  const auto work_per_row = [&](RowId side, bool turn) {
+    const Adjacency walk = torus_walk(side);
+    Adjacency matrix;
+    for (RowId row = 0; row < walk.size(); ++row) {
+      matrix.add(row, 1);
+      for (const RowId other : walk.row(row)) matrix.add(other, -0.25);
+      matrix.end_row();
+    }
+    const Matrix wanted = Random(15).matrix(walk.size(), eigs::kQuad);
+    eigs::Quads x = wanted.array();
+    eigs::WorkLimit limit;
+    CHECK(eigs::RootSolver(matrix, context).solve(turn, x, 1e-9, limit) == 0);
+    Matrix image = eigs::times(matrix, x.matrix().transpose(), context).transpose();
+    image.rowwise() += x.matrix().colwise().mean();
+    CHECK_AT_MOST((image - wanted).norm(), 1e-8 * wanted.norm());
+    return limit.spent / static_cast<double>(walk.size());
+  };
+  // Products alone take four times as many.
+  for (const bool turn : {false, true}) {
+    CHECK_AT_MOST(work_per_row(120, turn), 2.5 * work_per_row(30, turn));
+  }
+}
+
+TEST(a_guessed_work_limit_is_revised_once) {
+  int n_calls = 0;
+  eigs::WorkLimit limit{10, 2, [&] { return 30.0 * ++n_calls; }};
+  limit.spend(5, 5);
+  CHECK(n_calls == 0);
+  limit.spend(7, 12);
+  CHECK(n_calls == 1 && limit.total == 30);
+  bool reached = false;
+  try {
+    limit.spend(4, 16);  // The total is within the limit, but this solve is past its share.
+  } catch (const eigs::WorkLimit::Reached&) {
+    reached = true;
+  }
+  CHECK(reached && n_calls == 1);
 }
 
 TEST(factors_solve_with_a_matrix_and_its_transpose) {

@@ -39,7 +39,7 @@ SparseSearch::SparseSearch(Problem& problem, const EigenOptions& options, const 
 }
 
 std::optional<RitzPairs> SparseSearch::iterate(Index count, double most_work) {
-  WorkLimit limit{most_work, most_work / (sides() * solves_for(count))};
+  WorkLimit limit{most_work, sides() * solves_for(count), [&] { return direct_work(count); }};
   std::optional<RitzPairs> pairs;
   try {
     pairs = solve_iteratively(problem_, count, options_, limit, context_);
@@ -61,8 +61,10 @@ double SparseSearch::predict_bytes() {
   return 8 * (sides() * elimination_->n_entries() + 2 * tallest * tallest);
 }
 
-double SparseSearch::direct_work(Index count) const {
-  if (!elimination_) return HUGE_VAL;
+double SparseSearch::direct_work(Index count) {
+  const double bytes = predict_bytes();
+  if (!elimination_ || (bytes >= kSmallFactorBytes && bytes >= 0.6 * usable_memory()))
+    return HUGE_VAL;
   return sides() * (elimination_->n_products() / kProductsPerWork +
                     2 * solves_for(count) * elimination_->n_entries());
 }
@@ -95,21 +97,14 @@ RitzPairs SparseSearch::solve(Index count) {
 
   const double least_iteration = kFewestProducts * sides() * solves_for(count) / kUsualSolves *
                                  static_cast<double>(problem_.matrix.offsets.back());
-  const auto is_sound = [&](const auto& pairs) {
-    return pairs && pairs->solve_error <= options_.tol;
-  };
-  // Where the factors must be large, even ordering them takes long.
+  // Where the factors must be large, even ordering them takes long, so a guess comes first.
   const double least_direct = sides() * least_products(pattern_, context_) / kProductsPerWork;
-  std::optional<RitzPairs> pairs;
-  if (least_direct > least_iteration) pairs = iterate(count, 3 * least_direct);
-  if (pairs && (is_sound(pairs) || least_direct > kRescueFactor * spent_)) return *pairs;
-
-  const double bytes = predict_bytes();
-  const bool fits = bytes < kSmallFactorBytes || bytes < 0.6 * usable_memory();
-  if (!fits) return pairs ? *pairs : solve_iteratively(problem_, count, options_, none, context_);
-  const double work = direct_work(count);
-  if (!pairs && work > least_iteration) pairs = iterate(count, work);
-  if (pairs && (is_sound(pairs) || work > kRescueFactor * spent_)) return *pairs;
+  const double most = least_direct > least_iteration ? 3 * least_direct : direct_work(count);
+  if (const auto pairs = most > least_iteration ? iterate(count, most) : std::nullopt) {
+    const double worth = kRescueFactor * spent_;
+    if (pairs->solve_error <= options_.tol || least_direct > worth || direct_work(count) > worth)
+      return *pairs;
+  }
   return factorise(count);
 }
 

@@ -20,11 +20,12 @@ class SparseSearch {
   EigenSolver solver() const { return factored_ ? EigenSolver::direct : EigenSolver::iterative; }
 
  private:
-  /// Nothing if it reaches this much work, or promises to.
+  /// Nothing if it passes both this much work and that of the factors, or promises to.
   std::optional<RitzPairs> iterate(Index count, double most_work);
   /// Finds an order of elimination, and returns the bytes that the factors will need.
   double predict_bytes();
-  double direct_work(Index count) const;
+  /// Infinite if the factors would not fit.
+  double direct_work(Index count);
   RitzPairs factorise(Index count);
   double sides() const { return problem_.squared ? 2 : 1; }
 

@@ -151,30 +151,17 @@ Elimination eliminate(const Adjacency& pattern, const RowIds& order, const Conte
   return elimination;
 }
 
-std::vector<Front> fronts_of(const Elimination& elimination,
-                             const std::vector<const Adjacency*>& parts, const Context& context) {
+std::vector<Front> fronts_of(const Elimination& elimination) {
   std::vector<Front> fronts = merged_columns(elimination);
   RowIds front_of(elimination.order.size());
   const auto n_fronts = static_cast<RowId>(fronts.size());
   for (RowId id = 0; id < n_fronts; ++id) {
     std::fill_n(front_of.begin() + fronts[id].first, fronts[id].size, id);
   }
-  RowIds seen_by(elimination.order.size(), -1);
   for (RowId id = 0; id < n_fronts; ++id) {
-    if (id % 256 == 0) context.poll();
     Front& front = fronts[id];
     const RowId end = front.first + front.size;
-    front.rows.reserve(front.size + elimination.counts[end - 1]);
-    for (RowId row = front.first; row < end; ++row) front.rows.push_back(row);
-    const auto touch = [&](IdRange rows) {
-      for (const RowId row : rows) {
-        if (row >= end && std::exchange(seen_by[row], id) != id) front.rows.push_back(row);
-      }
-    };
-    for (const RowId child : front.children) touch(fronts[child].rows);
-    for (const Adjacency* part : parts)
-      touch({part->row(front.first).first, part->row(end - 1).last});
-    std::sort(front.rows.begin() + front.size, front.rows.end());
+    front.rows.resize(front.size + elimination.counts[end - 1]);
     const RowId parent = elimination.parents[end - 1];
     if (parent >= 0) fronts[front_of[parent]].children.push_back(id);
   }

@@ -28,8 +28,7 @@ struct Front {
   Index height() const { return static_cast<Index>(rows.size()); }
 };
 
-/// Children come before their parents. The `parts`, numbered by turn, together have the pattern.
-std::vector<Front> fronts_of(const Elimination& elimination,
-                             const std::vector<const Adjacency*>& parts, const Context& context);
+/// Children come before their parents. Each has room for its rows, which an `Assembler` lists.
+std::vector<Front> fronts_of(const Elimination& elimination);
 
 }  // namespace lowdim::eigs

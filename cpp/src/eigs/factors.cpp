@@ -2,105 +2,55 @@
 
 #include <algorithm>
 #include <atomic>
-#include <new>
-
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
+#include <mutex>
 
 namespace lowdim::eigs {
-namespace {
-
-/// The front's entries of the matrix. `columns` is its transpose, or null if it is symmetric.
-void add_entries(const Front& front, const Adjacency& matrix, const Adjacency* columns,
-                 Matrix& dense) {
-  const RowId end = front.first + front.size;
-  const auto place = [&](RowId row) -> Index {
-    if (row < end) return row - front.first;
-    Index at = front.size;
-    for (Index span = front.height() - at; span > 1; span -= span / 2) {
-      at += front.rows[at + span / 2] <= row ? span / 2 : 0;
-    }
-    return at;
-  };
-  for (RowId row = front.first; row < end; ++row) {
-    for (Index at = matrix.offsets[row]; at < matrix.offsets[row + 1]; ++at) {
-      if (matrix.targets[at] < (columns ? front.first : row)) continue;
-      dense(row - front.first, place(matrix.targets[at])) += matrix.values[at];
-    }
-    if (!columns) continue;
-    for (Index at = columns->offsets[row]; at < columns->offsets[row + 1]; ++at) {
-      if (columns->targets[at] < end) continue;
-      dense(place(columns->targets[at]), row - front.first) += columns->values[at];
-    }
-  }
-}
-
-/// Adds what the elimination of `child` has left of its dense matrix to that of its parent.
-void add_remainder(const Front& child, const Matrix& remainder, const Front& parent, bool symmetric,
-                   Matrix& dense, const Context& context) {
-  RowIds places(child.height() - child.size);
-  const auto count = static_cast<Index>(places.size());
-  RowId place = 0;
-  for (Index at = 0; at < count; ++at) {
-    while (parent.rows[place] != child.rows[child.size + at]) ++place;
-    places[at] = place;
-  }
-  const auto add_rows = [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) {
-      const double* from = &remainder(child.size + i, child.size);
-      double* to = &dense(places[i], 0);
-      for (Index j = symmetric ? i : 0; j < count; ++j) to[places[j]] += from[j];
-    }
-  };
-  context.parallel_for(count, 128, std::cref(add_rows));
-}
-
-}  // namespace
 
 Factors::Factors(const Adjacency& matrix, const Vector& added, bool symmetric, double least_pivot,
                  const Elimination& elimination, const Context& context)
     : symmetric_(symmetric), n_slots_(matrix.size()), swaps_(new RowId[matrix.size()]) {
   const Adjacency columns = symmetric ? Adjacency() : transposed(matrix, context);
-  std::vector<const Adjacency*> parts{&matrix};
-  if (!symmetric) parts.push_back(&columns);
-  fronts_ = fronts_of(elimination, parts, context);
+  fronts_ = fronts_of(elimination);
   allocate();
   schedule();
 
-  std::vector<Matrix> remainders(fronts_.size());
+  std::vector<DenseFront> remainders(fronts_.size());
   std::atomic<bool> exact{true};
   std::atomic<Index> done{0};
-  const auto factor_front = [&](Index id) {
+  const auto factor_front = [&](Index id, Assembler& assembler) {
+    assembler.assemble(id, fronts_, remainders);
     const Front& front = fronts_[id];
     const Index height = front.height();
-    Matrix& dense = remainders[id];
-    dense.resize(height, height);
-    const auto clear = [&](Index begin, Index end) {
-      dense.middleRows(begin, end - begin).setZero();
-    };
-    context.parallel_for(height, 128, std::cref(clear));
-    dense.diagonal().head(front.size) = added.segment(front.first, front.size);
-    add_entries(front, matrix, symmetric ? nullptr : &columns, dense);
-    for (const RowId child : front.children) {
-      add_remainder(fronts_[child], remainders[child], front, symmetric, dense, context);
-      remainders[child] = Matrix();
-    }
+    Eigen::Map<Matrix> dense = remainders[id].as_matrix(front);
+    dense.diagonal().head(front.size) += added.segment(front.first, front.size);
     for (Index pivot = 0; pivot < front.size; pivot += kPanelSize) {
       const auto rest = dense.bottomRightCorner(height - pivot, height - pivot);
       if (panel(id, pivot).factor(rest, least_pivot, context)) exact = false;
     }
+  };
+  std::vector<std::unique_ptr<Assembler>> idle;
+  std::mutex mutex;
+  const auto take_assembler = [&] {
+    const std::lock_guard<std::mutex> lock(mutex);
+    if (idle.empty())
+      return std::make_unique<Assembler>(matrix, symmetric ? nullptr : &columns, context);
+    std::unique_ptr<Assembler> last = std::move(idle.back());
+    idle.pop_back();
+    return last;
   };
   for (const std::vector<Task>& wave : waves_) {
     // The threads share the tasks of a wide wave, and each front of a narrow one.
     const auto n_tasks = static_cast<Index>(wave.size());
     const Index chunk = n_tasks >= 2 * context.n_threads() ? 1 : n_tasks;
     context.parallel_for(n_tasks, chunk, [&](Index begin, Index end) {
+      std::unique_ptr<Assembler> assembler = take_assembler();
       for (Index at = begin; at < end; ++at) {
-        for (Index id = wave[at].begin; id < wave[at].end; ++id) factor_front(id);
+        for (Index id = wave[at].begin; id < wave[at].end; ++id) factor_front(id, *assembler);
         done += starts_[wave[at].end] - starts_[wave[at].begin];
         context.report("factorisation", done, starts_.back());
       }
+      const std::lock_guard<std::mutex> lock(mutex);
+      idle.push_back(std::move(assembler));
     });
   }
   exact_ = exact;
@@ -131,13 +81,7 @@ void Factors::allocate() {
     }
     starts_.push_back(end);
   }
-  constexpr std::size_t huge_page = 1 << 21;
-  const std::size_t bytes = (starts_.back() * sizeof(double) / huge_page + 1) * huge_page;
-  values_ = {static_cast<double*>(::operator new(bytes, std::align_val_t{huge_page})),
-             [](void* values) { ::operator delete(values, std::align_val_t{huge_page}); }};
-#ifdef __linux__
-  madvise(values_.get(), bytes, MADV_HUGEPAGE);  // Page faults would cost as much as the sums.
-#endif
+  values_ = allocate_doubles(starts_.back());
 }
 
 void Factors::schedule() {

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <cstdlib>
 #include <memory>
 
-#include "eigs/elimination.hpp"
+#include "eigs/assembler.hpp"
 #include "eigs/panel.hpp"
 
 namespace lowdim::eigs {
@@ -46,7 +45,7 @@ class Factors {
   std::vector<std::vector<Task>> waves_;  // A task waits only for those of earlier waves.
   Index n_slots_;                         // The rows and their copies.
   std::vector<Index> starts_;             // Of each front's values.
-  std::unique_ptr<double, void (*)(void*)> values_{nullptr, nullptr};
+  Doubles values_{nullptr, nullptr};
   std::unique_ptr<RowId[]> swaps_;
 };
 

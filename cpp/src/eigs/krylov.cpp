@@ -1,6 +1,7 @@
 #include "eigs/krylov.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "base/ordered_sum.hpp"
 #include "base/random.hpp"
@@ -22,6 +23,19 @@ Sums<Count> sweep(Index size, const Context& context, const Step& step) {
   return ordered_sum<Sums<Count>>(size, kRowChunk, Sums<Count>::Zero(), term, context);
 }
 
+/// The same, after the row of `out` has become that of matrix * x.
+template <int Count, class Step>
+Sums<Count> sweep_product(const Adjacency& matrix, const Quads& x, Quads& out,
+                          const Context& context, const Step& step) {
+  const auto term = [&](Index begin, Index end) {
+    multiply_rows(matrix, begin, end, x, out);
+    Sums<Count> sums = Sums<Count>::Zero();
+    for (Index row = begin; row < end; ++row) step(row, sums);
+    return sums;
+  };
+  return ordered_sum<Sums<Count>>(matrix.size(), kRowChunk, Sums<Count>::Zero(), term, context);
+}
+
 /// Follows the four residuals. A system stops moving once it is solved.
 class Watch {
  public:
@@ -34,11 +48,7 @@ class Watch {
 
   /// Takes the squared residuals, and tells whether to go on.
   bool update(const Quad& squares) {
-    limit_.spent += step_work_;
-    if (limit_.spent > limit_.total ||
-        step_work_ * static_cast<double>(step_) > limit_.each_solve) {
-      throw WorkLimit::Reached();
-    }
+    limit_.spend(step_work_, step_work_ * static_cast<double>(step_));
     residuals_ = (squares / start_).sqrt();
     const double worst = residuals_.maxCoeff<Eigen::PropagateNaN>();
     if (worst < best_ / 2) {
@@ -77,42 +87,59 @@ double product_work(const Adjacency& matrix) {
 
 }  // namespace
 
-double bicgstab(const Adjacency& matrix, Quads& x, double goal, WorkLimit& limit,
-                const Context& context) {
+void WorkLimit::spend(double step, double of_solve) {
+  spent += step;
+  const double needed = std::max(spent, n_solves * of_solve);
+  if (needed > total && revised) total = std::exchange(revised, nullptr)();
+  if (needed > total) throw Reached();
+}
+
+RootSolver::RootSolver(const Adjacency& matrix, const Context& context) : context_(context) {
+  // Even if its factors are dense, the coarse solve then costs about as much as a product.
+  const auto most = static_cast<Index>(std::sqrt(2 * static_cast<double>(matrix.offsets.back())));
+  Aggregates groups = aggregates_of(matrix, most, context);
+  order_ = std::move(groups.order);
+  matrix_ = renumbered(matrix, order_, context);
+  turned_ = transposed(matrix_, context);
+  coarse_.emplace(matrix_, std::move(groups.starts), context);
+}
+
+double RootSolver::solve(bool transpose, Quads& given, double goal, WorkLimit& limit) const {
+  const Context& context = context_;
+  const Adjacency& matrix = transpose ? turned_ : matrix_;
   const Index size = matrix.size();
-  Watch watch(x, goal, 3000, limit, 2 * product_work(matrix));
+  Watch watch(given, goal, 3000, limit, 2 * (product_work(matrix) + coarse_->work()));
   const Vector shadow = Random(1).matrix(size, 1);
-  const Quads b = x;
-  Quads r = x;
-  Quads p = Quads::Zero(size, kQuad);
-  Quads v = p;
+  Quads r = given(order_, Eigen::indexing::all);
+  Quads x = Quads::Zero(size, kQuad);  // Before its correction.
+  Quads p = x;
+  Quads v = x;
   Quads t(size, kQuad);
-  x.setZero();
+  Quads corrected(size, kQuad);
   Quad rho = (r.colwise() * shadow.array()).colwise().sum();
   Quad beta = Quad::Zero();
   Quad omega = Quad::Zero();
   for (bool going = true; going;) {
-    const Quad p_mean = sweep<1>(size, context,
-                                 [&](Index i, Sums<1>& sums) {
-                                   p.row(i) = r.row(i) + beta * (p.row(i) - omega * v.row(i));
-                                   sums += p.row(i);
-                                 }) /
-                        size;
-    const Quad alpha = watch.ratio(rho, sweep<1>(size, context, [&](Index i, Sums<1>& sums) {
-                                     v.row(i) = row_times(matrix, i, p) + p_mean;
-                                     sums += shadow[i] * v.row(i);
-                                   }));
-    const Quad r_mean = sweep<1>(size, context,
-                                 [&](Index i, Sums<1>& sums) {
-                                   r.row(i) -= alpha * v.row(i);
-                                   sums += r.row(i);
-                                 }) /
-                        size;
-    const Sums<2> along = sweep<2>(size, context, [&](Index i, Sums<2>& sums) {
-      t.row(i) = row_times(matrix, i, r) + r_mean;
-      sums.row(0) += t.row(i) * r.row(i);
-      sums.row(1) += t.row(i).square();
+    context.parallel_for(size, kRowChunk, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i)
+        p.row(i) = r.row(i) + beta * (p.row(i) - omega * v.row(i));
     });
+    Quad mean = coarse_->apply(transpose, p, corrected, context);
+    const Quad alpha = watch.ratio(
+        rho, sweep_product<1>(matrix, corrected, v, context, [&](Index i, Sums<1>& sums) {
+          v.row(i) += mean;
+          sums += shadow[i] * v.row(i);
+        }));
+    context.parallel_for(size, kRowChunk, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) r.row(i) -= alpha * v.row(i);
+    });
+    mean = coarse_->apply(transpose, r, corrected, context);
+    const Sums<2> along =
+        sweep_product<2>(matrix, corrected, t, context, [&](Index i, Sums<2>& sums) {
+          t.row(i) += mean;
+          sums.row(0) += t.row(i) * r.row(i);
+          sums.row(1) += t.row(i).square();
+        });
     omega = watch.ratio(along.row(0), along.row(1));
     const Sums<2> left = sweep<2>(size, context, [&](Index i, Sums<2>& sums) {
       x.row(i) += alpha * p.row(i) + omega * r.row(i);
@@ -124,7 +151,8 @@ double bicgstab(const Adjacency& matrix, Quads& x, double goal, WorkLimit& limit
     beta = watch.ratio(left.row(0) * alpha, rho * omega);
     rho = left.row(0);
   }
-  if (!x.allFinite()) x = b;
+  coarse_->apply(transpose, x, corrected, context);
+  if (corrected.allFinite()) given(order_, Eigen::indexing::all) = corrected;
   return watch.error();
 }
 
@@ -146,13 +174,13 @@ double conjugate_gradients(const Definite& matrix, Quads& x, double goal, WorkLi
       for (Index i = begin; i < end; ++i) p.row(i) = scales[i] * r.row(i) + beta * p.row(i);
     });
     context.parallel_for(half.rows(), kRowChunk, [&](Index begin, Index end) {
-      for (Index i = begin; i < end; ++i) half.row(i) = row_times(*matrix.inner, i, p);
+      multiply_rows(*matrix.inner, begin, end, p, half);
     });
-    const Quad alpha = watch.ratio(
-        rho, sweep<1>(size, context, [&](Index i, Sums<1>& sums) {
-          v.row(i) = row_times(*matrix.outer, i, matrix.inner ? half : p) + matrix.shift * p.row(i);
-          sums += p.row(i) * v.row(i);
-        }));
+    const Quad alpha = watch.ratio(rho, sweep_product<1>(*matrix.outer, matrix.inner ? half : p, v,
+                                                         context, [&](Index i, Sums<1>& sums) {
+                                                           v.row(i) += matrix.shift * p.row(i);
+                                                           sums += p.row(i) * v.row(i);
+                                                         }));
     const Sums<2> left = sweep<2>(size, context, [&](Index i, Sums<2>& sums) {
       x.row(i) += alpha * p.row(i);
       r.row(i) -= alpha * v.row(i);

@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "eigs/quads.hpp"
+#include "eigs/coarse.hpp"
 
 // Solves by products alone. Each replaces the right-hand sides `x` by the solutions, and returns 0
 // if all reached the relative residual `goal`, or else the largest that is left.
@@ -15,14 +15,31 @@ struct WorkLimit {
   /// What a solve throws to go past it.
   struct Reached {};
 
+  /// Adds a step of a solve that has taken `of_solve` so far.
+  void spend(double step, double of_solve);
+
   double total = std::numeric_limits<double>::infinity();
-  double each_solve = std::numeric_limits<double>::infinity();
+  /// That a search is expected to take. No solve may need more than its share.
+  double n_solves = 1;
+  /// If `total` is a guess, this gives the true figure once that is reached.
+  std::function<double()> revised{};
   double spent = 0;
 };
 
-/// (matrix + 1 1^T / size) x = b, by BiCGSTAB (van der Vorst 1992).
-double bicgstab(const Adjacency& matrix, Quads& x, double goal, WorkLimit& limit,
-                const Context& context);
+/// (A + 1 1^T / size) x = b or its transpose, for A = I - W, by BiCGSTAB (van der Vorst 1992).
+class RootSolver {
+ public:
+  RootSolver(const Adjacency& matrix, const Context& context);
+
+  double solve(bool transpose, Quads& given, double goal, WorkLimit& limit) const;
+
+ private:
+  const Context& context_;
+  RowIds order_;  // Of the rows in the members below.
+  Adjacency matrix_;
+  Adjacency turned_;
+  std::optional<CoarseCorrection> coarse_;
+};
 
 /// The positive definite matrix outer * inner + shift * I. Without `inner` it is outer + shift * I.
 struct Definite {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "linalg/product.hpp"
+#include "kernels/dispatch.hpp"
 
 namespace lowdim::eigs {
 namespace {
@@ -12,8 +12,6 @@ using Dense = Eigen::Map<Matrix>;
 // Pivots are sought within the panel only. Where that would let entries grow by more than this, the
 // pivots are raised instead (Li and Demmel 1998). The matrix is taken to have entries near 1.
 constexpr double kMostGrowth = 1e8;
-
-constexpr Index kUpdateRows = 96;
 
 void cholesky(Dense block, double least_pivot) {
   const Index size = block.rows();
@@ -69,7 +67,7 @@ void fill(const Panel& panel, const Eigen::Ref<Matrix>& front, double least_pivo
     pivoted_lu(block, panel.swaps, least_pivot);
   }
   const auto solve = kernels::active<kernels::Triangular>().solve_rows;
-  in_chunks(panel.border, 128, context, [&](Index begin, Index end) {
+  in_chunks(panel.border, 144, context, [&](Index begin, Index end) {
     const Index cols = end - begin;
     auto part = upper.middleCols(begin, cols);
     part = front.block(0, size + begin, size, cols);
@@ -96,15 +94,11 @@ bool Panel::factor(Eigen::Ref<Matrix> front, double least_pivot, const Context& 
       !symmetric && largest(lower(), size * border) * largest(upper(), size * border) > kMostGrowth;
   if (raised) fill(*this, front, 1 / kMostGrowth, context);
 
-  // F has been copied out, so its place can hold -L2.
-  const Dense u(upper(), size, border);
-  const Dense l(lower(), size, border);
-  in_chunks(border, kUpdateRows, context, [&](Index begin, Index end) {
-    auto negated = front.block(size + begin, 0, end - begin, size);
-    negated = -l.middleCols(begin, end - begin).transpose();
-    const Index from = symmetric ? begin : 0;
-    multiply(negated, u.rightCols(border - from),
-             front.block(size + begin, size + from, end - begin, border - from), Into::add);
+  if (border == 0) return raised;
+  const auto update = kernels::active<kernels::Triangular>().update;
+  in_chunks(border, kernels::kUpdateRows, context, [&](Index begin, Index end) {
+    update({lower(), upper(), size, border, &front(size, size), front.rowStride(), begin, end,
+            symmetric});
   });
   return raised;
 }

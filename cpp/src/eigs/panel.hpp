@@ -4,8 +4,7 @@
 
 namespace lowdim::eigs {
 
-/// The most pivots in a panel.
-constexpr Index kPanelSize = 48;
+using kernels::kPanelSize;
 
 /// A few pivots of a front, with their rows of U and columns of L. For the front [D E; F G] that
 /// is P D = L1 U1, U2 = L1^-1 P E and L2 = F U1^-1. A symmetric front has L = U^T and no P.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/adjacency.hpp"
+#include "kernels/dispatch.hpp"
 #include "kernels/triangular.hpp"
 #include "lowdim/context.hpp"
 
@@ -15,13 +16,12 @@ using Quad = Eigen::Array<double, 1, kQuad>;
 /// The rows that a thread takes at a time.
 constexpr Index kRowChunk = 2048;
 
-/// One row of matrix * x.
-inline Quad row_times(const Adjacency& matrix, Index row, const Quads& x) {
-  Quad sum = Quad::Zero();
-  for (Index at = matrix.offsets[row]; at < matrix.offsets[row + 1]; ++at) {
-    sum += matrix.values[at] * x.row(matrix.targets[at]);
-  }
-  return sum;
+/// Writes the rows [begin, end) of matrix * x to the same rows of `out`.
+inline void multiply_rows(const Adjacency& matrix, Index begin, Index end, const Quads& x,
+                          Quads& out) {
+  kernels::active<kernels::Triangular>().multiply(
+      {matrix.offsets.data(), matrix.targets.data(), matrix.values.data(), begin, end}, x.data(),
+      out.data());
 }
 
 /// Replaces the rows of `vectors`, four at a time, by what `change(Quads&)` makes of them.
@@ -50,7 +50,7 @@ inline Matrix times(const Adjacency& matrix, Matrix vectors, const Context& cont
   const auto multiply_quads = [&](Quads& x) {
     Quads out(x.rows(), kQuad);
     context.parallel_for(x.rows(), kRowChunk, [&](Index begin, Index end) {
-      for (Index row = begin; row < end; ++row) out.row(row) = row_times(matrix, row, x);
+      multiply_rows(matrix, begin, end, x, out);
     });
     x.swap(out);
   };

@@ -93,20 +93,9 @@ RitzPairs inverted(RitzPairs pairs, double shift) {
 }
 
 /// A row on which many others depend, so that the left null vector is likely to be large there.
-Index central_row(const Adjacency& matrix) {
-  Vector mass = Vector::Ones(matrix.size());
-  for (int step = 0; step < 3; ++step) {
-    Vector next = Vector::Zero(matrix.size());
-    for (Index row = 0; row < matrix.size(); ++row) {
-      const double share = mass[row] / matrix.row_values(row).lpNorm<1>();
-      for (Index at = matrix.offsets[row]; at < matrix.offsets[row + 1]; ++at) {
-        next[matrix.targets[at]] += share * std::abs(matrix.values[at]);
-      }
-    }
-    mass.swap(next);
-  }
+Index central_row(const Adjacency& matrix, const Context& context) {
   Index row = 0;
-  mass.maxCoeff(&row);
+  visits(matrix, 3, context).maxCoeff(&row);
   return row;
 }
 
@@ -115,7 +104,7 @@ class PinnedFactors {
  public:
   PinnedFactors(const Problem& problem, const Elimination& elimination, double tol,
                 const Context& context)
-      : matrix_(problem.matrix), context_(context), pin_(central_row(matrix_)) {
+      : matrix_(problem.matrix), context_(context), pin_(central_row(matrix_, context)) {
     for (int attempt = 0;; ++attempt) {
       left_ = RowVector::Unit(problem.size(), pin_);
       factors_.emplace(matrix_, left_.transpose(), false, 1e-16, elimination, context);
@@ -162,15 +151,15 @@ class PinnedFactors {
 /// The relative residual at which iterative solves stop.
 double solve_goal(const EigenOptions& options) { return std::max(options.tol * 1e-3, 1e-14); }
 
-std::optional<RitzPairs> iterate_on_root(const Problem& problem, const Adjacency& turned,
-                                         Index count, const EigenOptions& options, WorkLimit& limit,
+std::optional<RitzPairs> iterate_on_root(const Problem& problem, Index count,
+                                         const EigenOptions& options, WorkLimit& limit,
                                          const Context& context) {
+  const RootSolver root(problem.matrix, context);
   const Solve solve = [&](Matrix& vectors, bool transpose) {
     double error = 0;
     const auto solve_quads = [&](Quads& x) {
       if (error > options.tol) return;
-      const Adjacency& matrix = transpose ? turned : problem.matrix;
-      error = std::max(error, bicgstab(matrix, x, solve_goal(options), limit, context));
+      error = std::max(error, root.solve(transpose, x, solve_goal(options), limit));
     };
     change_rows(vectors, solve_quads, context);
     return error;
@@ -230,10 +219,9 @@ RitzPairs solve_iteratively(const Problem& problem, Index count, const EigenOpti
   definite.shift = (problem.squared ? 1e-13 : 1e-11) * definite.diagonal.mean();
   Adjacency turned;
   if (problem.squared) {
-    turned = transposed(problem.matrix, context);
-    if (auto pairs = iterate_on_root(problem, turned, count, options, limit, context))
-      return *pairs;
+    if (auto pairs = iterate_on_root(problem, count, options, limit, context)) return *pairs;
     // BiCGSTAB fails where A has further null vectors. A^T A is slower, and does not mind them.
+    turned = transposed(problem.matrix, context);
     definite.outer = &turned;
     definite.inner = &problem.matrix;
   }

@@ -57,6 +57,27 @@ inline void store(Scalar* to, Vec<Scalar> vector) {
   __builtin_memcpy(to, &vector, sizeof vector);
 }
 
+/// The first `count` lanes, which may be more than there are, and then zeros.
+inline Vec<double> load_first(const double* from, Size count) {
+  if (count >= kLanes<double>) return load(from);
+#if LOWDIM_VECTOR_BYTES == 64 && defined(__AVX512F__)
+  return _mm512_maskz_loadu_pd((1 << count) - 1, from);
+#else
+  Vec<double> vector = {};
+  for (Size lane = 0; lane < count; ++lane) vector[lane] = from[lane];
+  return vector;
+#endif
+}
+
+inline void store_first(double* to, Vec<double> vector, Size count) {
+  if (count >= kLanes<double>) return store(to, vector);
+#if LOWDIM_VECTOR_BYTES == 64 && defined(__AVX512F__)
+  _mm512_mask_storeu_pd(to, (1 << count) - 1, vector);
+#else
+  for (Size lane = 0; lane < count; ++lane) to[lane] = vector[lane];
+#endif
+}
+
 template <class Scalar>
 inline Vec<Scalar> broadcast(Scalar value) {
   return value - Vec<Scalar>{};
