@@ -17,7 +17,7 @@ from every_estimator import NAMES, every_estimator, fitted, inputs, sheet, unfit
 from lowdim import metrics
 
 # Odd data may rightly warn of a split graph or a collapsed map, but NumPy must not overflow.
-pytestmark = pytest.mark.filterwarnings("ignore", "error::RuntimeWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore", "error::RuntimeWarning")]
 
 
 def unaligned(X):
@@ -107,7 +107,6 @@ def is_ordinary(X):
 
 
 @every_entry_point
-@pytest.mark.slow
 @settings(max_examples=40)
 @given(X=odd_rows())
 @example(X=np.random.default_rng(0).uniform(-2, 2, (70, 4)).round() * 2.0**30)

@@ -70,6 +70,7 @@ def test_fits_in_several_python_threads():
 
 
 @every_estimator
+@pytest.mark.slow
 def test_concurrent_transforms_on_one_model(name):
     model, new = fitted(name), inputs(name, n_new=400)[1]
     batches = [new[start:] for start in range(0, 400, 50)]

@@ -187,6 +187,7 @@ def test_bad_parameters(model, words):
         (lowdim.DiffusionMap(4), {"objective": "random walk", "landmarks": 0}),
     ],
 )
+@pytest.mark.slow
 def test_the_plan_tells_what_ran(model, expected):
     assert model.fit(X).plan_.items() >= expected.items()
 

@@ -10,6 +10,8 @@ import lowdim
 from lowdim import AffineLLE
 from sheets import even_roll, grid, lifted, r_squared, roll
 
+pytestmark = pytest.mark.slow
+
 X, T = even_roll()
 CONTROL = AffineLLE().fit_transform(X)
 

@@ -13,6 +13,8 @@ from lowdim import AffineLLE
 from lowdim.datasets import corner_planes, punctured_sphere
 from sheets import accuracy, angle, grid, lifted, r_squared, roll, sheared
 
+pytestmark = pytest.mark.slow
+
 METHODS = ["affine", "standard", "modified", "hessian", "ltsa"]
 
 
@@ -34,7 +36,6 @@ def test_a_dense_roll(method):
     assert_allclose(np.cov(model.embedding_.T, bias=True), np.eye(2), atol=1e-6)
 
 
-@pytest.mark.slow
 def test_single_weights_on_many_rows():
     X, T = roll(160_000)
     assert r_squared(AffineLLE(n_landmarks=None).fit_transform(X), T) > 0.99
@@ -53,7 +54,6 @@ def test_a_dome_is_seen_from_above(height, n_rows):
         assert_allclose(AffineLLE().fit_transform(sheared(X, 5)), Y, atol=1e-5)
 
 
-@pytest.mark.slow
 def test_a_tight_roll_gets_more_centroids():
     rng = np.random.default_rng(0)
     T = np.c_[np.sqrt(rng.uniform(20**2, 50**2, 200_000)), rng.uniform(0, 1, 200_000)]
@@ -118,7 +118,6 @@ def test_invariance_where_choices_tie(X):
 
 
 @pytest.mark.parametrize(("noise", "least"), [(0.01, 0.99), (0.05, 0.99), (0.2, 0.98), (0.5, 0.95)])
-@pytest.mark.slow
 def test_centroids_see_through_noise(noise, least):
     X, T = roll(40_000, noise=noise)
     model = AffineLLE().fit(sheared(X, 3))
@@ -127,7 +126,6 @@ def test_centroids_see_through_noise(noise, least):
     assert_allclose(model.embedding_.std(axis=0), 1, atol=0.02)
 
 
-@pytest.mark.slow
 def test_too_many_rows_get_centroids():
     X, T = roll(250_000)
     model = AffineLLE().fit(X.astype(np.float32))
@@ -176,7 +174,6 @@ def test_standard_weights_span_scikit_learns_subspace():
 
 
 @pytest.mark.parametrize("method", ["affine", "standard", "ltsa"])
-@pytest.mark.slow
 def test_the_two_eigensolvers_agree(method):
     X = datasets.load_digits().data[:600]
     fits = [

@@ -26,6 +26,7 @@ def cloud(n_rows, seed=0):
 @parametrize_with_checks(
     [NNDP(n_init=2), NNDP(network="paper", n_init=1), NNDP(metric="precomputed")]
 )
+@pytest.mark.slow
 def test_scikit_learn_contract(estimator, check):
     check(estimator)
 

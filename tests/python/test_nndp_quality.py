@@ -14,7 +14,7 @@ from lowdim import NNDP, reference
 from lowdim.datasets import chained_rings, twisted_band
 from lowdim.metrics import distance_error, trustworthiness
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error")]
 
 
 def bowl(n_rows):
@@ -218,7 +218,6 @@ def test_sparse_rows_too_many_to_make_dense():
     np.testing.assert_allclose(pdist(centres), np.sqrt(52), rtol=0.05)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("n_far", [36, 150])
 def test_far_rows_leave_the_map_of_the_others_as_good(n_far):
     X = load_digits().data

@@ -44,6 +44,7 @@ def counts(n_rows, n_cols, density, seed=0):
 @every_metric
 @pytest.mark.parametrize(("n_cols", "density"), [(5, 0.6), (37, 0.5), (130, 0.2), (900, 0.005)])
 @pytest.mark.parametrize("form", [np.array, np.float32, sparse.csr_array])
+@pytest.mark.slow
 def test_equals_scipy(metric, n_cols, density, form):
     X, queries = np.split(counts(480, n_cols, density), [420])
     assert_nearest(nearest_neighbors(form(X), 9, metric=metric), X, None, metric)
