@@ -291,14 +291,14 @@ TEST(iterated_solves_take_about_as_many_steps_on_a_wider_graph) {
 
 TEST(a_guessed_work_limit_is_revised_once) {
   int n_calls = 0;
-  eigs::WorkLimit limit{10, 2, [&] { return 30.0 * ++n_calls; }};
+  eigs::WorkLimit limit{10, 3, [&] { return 30.0 * ++n_calls; }};
   limit.spend(5, 5);
   CHECK(n_calls == 0);
   limit.spend(7, 12);
   CHECK(n_calls == 1 && limit.total == 30);
   bool reached = false;
   try {
-    limit.spend(4, 16);  // The total is within the limit, but this solve is past its share.
+    limit.spend(4, 16);  // Two more solves as long as this would take 32.
   } catch (const eigs::WorkLimit::Reached&) {
     reached = true;
   }

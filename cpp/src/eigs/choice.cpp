@@ -11,11 +11,13 @@ namespace lowdim::eigs {
 namespace {
 
 /// A large factorisation gets through this many products in one unit of a `WorkLimit`.
-constexpr double kProductsPerWork = 12;
-/// The solves with each four vectors that a search takes, roughly.
-constexpr double kUsualSolves = 12;
+constexpr double kProductsPerWork = 36;
+/// Ordering, clearing and assembling take this many for each entry of a factor.
+constexpr double kWorkPerEntry = 24;
+/// The solves with each four vectors that a search takes: 5 if they are hard, and 12 if easy.
+constexpr double kUsualSolves = 8;
 /// No iteration ends within this many products with the matrix, so cheaper factors are not raced.
-constexpr double kFewestProducts = 1000;
+constexpr double kFewestProducts = 600;
 /// After a stall, factors are worth this many times the work that has been spent.
 constexpr double kRescueFactor = 30;
 /// Smaller factors take no more than the rest of a fit, so iterating would save nothing.
@@ -66,7 +68,7 @@ double SparseSearch::direct_work(Index count) {
   if (!elimination_ || (bytes >= kSmallFactorBytes && bytes >= 0.6 * usable_memory()))
     return HUGE_VAL;
   return sides() * (elimination_->n_products() / kProductsPerWork +
-                    2 * solves_for(count) * elimination_->n_entries());
+                    (kWorkPerEntry + 2 * solves_for(count)) * elimination_->n_entries());
 }
 
 RitzPairs SparseSearch::factorise(Index count) {

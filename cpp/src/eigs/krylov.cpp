@@ -89,7 +89,8 @@ double product_work(const Adjacency& matrix) {
 
 void WorkLimit::spend(double step, double of_solve) {
   spent += step;
-  const double needed = std::max(spent, n_solves * of_solve);
+  // What is spent is lost either way, so only the rest counts. A long search is likely to go on.
+  const double needed = std::max(n_solves * of_solve - spent, spent / 1.5);
   if (needed > total && revised) total = std::exchange(revised, nullptr)();
   if (needed > total) throw Reached();
 }

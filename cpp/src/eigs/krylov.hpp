@@ -18,8 +18,9 @@ struct WorkLimit {
   /// Adds a step of a solve that has taken `of_solve` so far.
   void spend(double step, double of_solve);
 
+  /// That the rest of a search may be expected to take.
   double total = std::numeric_limits<double>::infinity();
-  /// That a search is expected to take. No solve may need more than its share.
+  /// That a search is expected to take, each as long as the present one.
   double n_solves = 1;
   /// If `total` is a guess, this gives the true figure once that is reached.
   std::function<double()> revised{};
