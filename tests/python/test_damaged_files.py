@@ -11,9 +11,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from scipy import sparse
 
 import lowdim
-from every_estimator import every_estimator, fitted, inputs, stopping_early
+from every_estimator import every_estimator, fitted, inputs, sheet, stopping_early
 
 pytestmark = stopping_early
 
@@ -23,12 +24,24 @@ def path(tmp_path_factory):
     return tmp_path_factory.mktemp("damaged") / "model.npz"
 
 
+INDEXES = {
+    "index-tree": (np.array, "euclidean"),
+    "index-cells": (lambda X: np.tile(X, 4).astype(np.float32), "cosine"),
+    "index-sparse": (lambda X: sparse.csr_array(np.pad(X, [(0, 0), (0, 900)])), "manhattan"),
+}
+
+
+def index_of(name):
+    form, metric = INDEXES[name]
+    return lowdim.NeighborIndex(metric=metric, exact=False, random_state=0).fit(form(sheet(600)))
+
+
 @functools.cache
 def saved(name):
     """The file's bytes, its header as text, and its arrays."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.npz")
-        fitted(name).save(path)
+        (index_of(name) if name in INDEXES else fitted(name)).save(path)
         with np.load(path) as file:
             arrays = dict(file)
         return path.read_bytes(), arrays.pop("header").item(), arrays
@@ -154,6 +167,28 @@ def test_an_inconsistent_file_is_refused_or_usable(name, path, data):
         assert re.search("too (far|large)|overflow|beyond float64", str(error))
     else:
         assert len(Y) == len(new) and rebuilt.shape == new.shape
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", INDEXES)
+def test_an_inconsistent_index_is_refused_or_usable(name, path):
+    new = INDEXES[name][0](sheet(5, seed=1))
+    n_usable = 0
+    for change in inconsistencies(name):
+        try:
+            index = load_changed(name, path, change)
+        except ValueError as error:
+            assert "is damaged" in str(error)
+            continue
+        index.n_jobs, index.verbose = None, False
+        queries = sparse.csr_array(new, copy=True)
+        queries.resize(5, index.n_features_in_)  # Sparse rows may end in any number of zeros.
+        distances, indices = index.kneighbors(queries, 1)
+        assert np.isfinite(distances).all()
+        assert indices.min() >= 0 and indices.max() < index.n_samples_fit_
+        n_usable += 1
+    assert n_usable > 0
 
 
 def test_a_scale_that_overflows_gives_no_infinite_places(path):

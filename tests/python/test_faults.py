@@ -13,6 +13,7 @@ import numpy as np
 import psutil
 import pytest
 from numpy.testing import assert_array_equal, assert_equal
+from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
 import lowdim
@@ -55,6 +56,11 @@ LONG_CALLS = {
     "isomap": fit_of("isomap", lambda: sheet(2500), n_landmarks=None),
     "laplacian": fit_of("laplacian", lambda: sheet(80_000)),
     "a table": fit_of("nndp-precomputed", lambda: inputs("nndp-precomputed", 2500)[0]),
+    "neighbour map": fit_of("neighbor-map", lambda: blob(40_000, 10)),
+    "cells and links": lambda: lowdim.NeighborIndex(exact=False, n_jobs=1).fit(blob(40_000, 40)),
+    "sparse search": lambda: lowdim.nearest_neighbors(
+        sparse.random(20_000, 2000, 0.01, "csr", None, np.random.default_rng(0)), 10, n_jobs=1
+    ),
     "pcoa": fit_of("pcoa", lambda: blob(9000, 100)),
     "non-metric": fit_of("nonmetric", lambda: blob(4000, 10)),
     "placing by a network": lambda: fitted("nndp").transform(blob(2_000_000, 4)),
