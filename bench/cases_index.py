@@ -73,7 +73,7 @@ def sentences(settings: Settings) -> Iterator[str]:
 def million(settings: Settings) -> Iterator[str]:
     n_rows = settings.size(1_000_000, 50_000)
     peers: Peers = {
-        "PyNNDescent": {"n_trees": 3, "n_iters": 3, "max_candidates": 20},
+        "PyNNDescent": {"n_trees": 2, "n_iters": 2, "max_candidates": 20},
         "hnswlib": graph(10, 32, 40),
         "faiss IVF": {"cells": 4096, "probes": 14},
     }

@@ -25,16 +25,19 @@ def _version(package: str) -> str:
         return f"{package} not installed"
 
 
-@case("machine", "Machine and versions")
+def machine_line() -> str:
+    """What ends each section, since they may be measured apart."""
+    names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    name = re.sub(r"\(R\)| Processor", "", names[0]) if names else platform.machine()
+    return f"*{name}, {os.cpu_count()} cores, {lowdim.build_info()['simd']} kernels.*"
+
+
+@case("machine", "Versions")
 def machine(settings: Settings) -> Iterator[str]:
     info = lowdim.build_info()
-    names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    gigabytes = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9
-    processor = f"{names[0] if names else platform.machine()}, {os.cpu_count()} cores"
     rows: list[list[object]] = [
-        ["Machine", f"{processor}, {gigabytes:.0f} GB, {platform.system()}"],
         ["Threads for each contender", settings.threads],
-        ["lowdim", f"{info['version']}, {info['simd']} kernels, {info['compiler']}"],
+        ["lowdim", f"{info['version']}, {info['compiler']}"],
         ["Python", platform.python_version()],
         ["Libraries", ", ".join(map(_version, PACKAGES))],
     ]

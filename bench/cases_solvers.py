@@ -39,7 +39,7 @@ def _race(method: str, n_rows: int, n_columns: int) -> tuple[str, float]:
 
 @case("solver-choice", "The choice of the eigensolver")
 def choice(settings: Settings) -> Iterator[str]:
-    sizes = [settings.size(4000, 500), settings.size(30_000, 0)]
+    sizes = [settings.size(4000, 500), settings.size(12_000, 0)]
     fits = [(method, n_rows) for method in METHODS for n_rows in sizes if n_rows]
     rows: list[list[Any]] = []
     ratios = []

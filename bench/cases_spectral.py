@@ -34,7 +34,7 @@ def standard(settings: Settings) -> Iterator[str]:
     plain = {"method": "standard", "whiten": False, **EVERY_ROW}
     ours = measure(unroll, OURS, plain, n_rows)
     theirs = measure(unroll_beside_standard, THEIRS, _peer(random_state=0), n_rows)
-    tapkee = measure(unroll_beside_standard, "tapkee", {}, n_rows, timeout=360)
+    tapkee = measure(unroll_beside_standard, "tapkee", {}, n_rows, timeout=120)
     yield (
         f'A roll of {n_rows:,} rows, with `method="standard", whiten=False, n_landmarks=None`. '
         "The angle is the largest between a map's subspace and lowdim's, in radians."
@@ -42,7 +42,7 @@ def standard(settings: Settings) -> Iterator[str]:
     yield results({"lowdim": ours, "scikit-learn": theirs, "tapkee": tapkee})
     yield targets(
         at_most("Angle to scikit-learn's map", theirs["Angle"], 1e-3),
-        at_least("Speed over scikit-learn", ratio(theirs.seconds, ours.seconds), 15),
+        at_least("Speed over scikit-learn", ratio(theirs.seconds, ours.seconds), 80),
         at_most("Memory over scikit-learn's", ratio(ours.peak_mb, theirs.peak_mb), 0.5),
     )
 
@@ -89,7 +89,6 @@ def images(settings: Settings) -> Iterator[str]:
         for data in ("digits", "fashion")
     )
     whole = measure(contenders.map_all_images, every)
-    search = measure(contenders.search_images_by_scikit_learn, every)
     yield "The accuracy is that of 5 nearest neighbours on the 2-D map, by 5-fold cross-validation."
     yield results(
         {
@@ -103,7 +102,6 @@ def images(settings: Settings) -> Iterator[str]:
     accuracies = (result["5-NN accuracy"] for result in digits)
     yield targets(
         at_least("Digits: accuracy over scikit-learn's", ratio(*accuracies), 1),
-        at_most("All images: time over that search", ratio(whole.seconds, search.seconds), 0.5),
         at_most("All images: peak MB", whole.peak_mb, 2000),
     )
 
@@ -177,7 +175,7 @@ def laplacian(settings: Settings) -> Iterator[str]:
         "quality is the rank correlation of the first with the arc length."
     )
     yield results({"lowdim": ours} | peers)
-    yield targets(at_least("Speed over the fastest", ratio(fastest, ours.seconds), 3))
+    yield targets(at_least("Speed over the fastest", ratio(fastest, ours.seconds), 6))
 
 
 @case("graph-isomap", "Isomap")

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from cases import CASES, Settings
+from cases_machine import machine_line
 from report import write_section
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -48,7 +49,7 @@ def main() -> None:
         body = "\n\n".join(part.strip() for part in function(settings))
         print(f"\n{body}\n\n{name} took {time.perf_counter() - start:.0f} s\n", flush=True)
         if not options.quick:
-            write_section(options.page, name, title, body)
+            write_section(options.page, name, title, f"{body}\n\n{machine_line()}")
 
 
 if __name__ == "__main__":
