@@ -1,7 +1,8 @@
 """The automatic eigensolver against the two that a user can force."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,10 @@ from cases import Settings, case
 from measure import Job, measure
 from report import at_most, table, targets
 
-METHODS = {"LLE": lowdim.LocallyLinearEmbedding, "Laplacian": lowdim.LaplacianEigenmaps}
+METHODS: dict[str, Callable[..., Any]] = {
+    "LLE": partial(lowdim.AffineLLE, method="standard", whiten=False, n_landmarks=None),
+    "Laplacian": lowdim.LaplacianEigenmaps,
+}
 
 
 def solving(method: str, n_rows: int, n_columns: int, solver: str) -> Job:
@@ -28,12 +32,12 @@ def _race(method: str, n_rows: int, n_columns: int) -> tuple[str, float]:
     """A forced solver is stopped once it has clearly lost."""
     chosen = measure(solving, method, n_rows, n_columns, "auto")
     assert chosen.seconds, chosen.failure
-    patience = 6 + 2 * chosen.seconds
-    forced = (
-        measure(solving, method, n_rows, n_columns, solver, timeout=patience).seconds
+    patience = 7 + 1.5 * chosen.seconds
+    forced = [
+        measure(solving, method, n_rows, n_columns, solver, timeout=patience)
         for solver in ("direct", "iterative")
-    )
-    best = min(filter(None, forced), default=chosen.seconds)
+    ]
+    best = min(run.seconds for run in forced if run.seconds)
     return f"{chosen.seconds:.2f} s, {chosen['solver']}", chosen.seconds / best
 
 

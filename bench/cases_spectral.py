@@ -56,7 +56,8 @@ def large(settings: Settings) -> Iterator[str]:
     yield (
         "Rolls, with the default method. The defaults solve on centroids at these sizes, and place "
         "the rows among them. The peak memory includes the input and the output. At the smallest "
-        "size the patches are also aligned, which about triples the time."
+        "size the patches are also aligned. Solving for every row of a million gives a map that "
+        "fails the self-check, and restoring its lengths takes three quarters of that time."
     )
     yield results(
         {
