@@ -1,5 +1,8 @@
 """The automatic eigensolver against the two that a user can force."""
 
+import math
+import signal
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -19,38 +22,46 @@ METHODS: dict[str, Callable[..., Any]] = {
 }
 
 
-def solving(method: str, n_rows: int, n_columns: int, solver: str) -> Job:
-    """A whole fit to Gaussian noise. One that does not converge fails the run."""
+def _fit(method: str, X: Any, solver: str, patience: float) -> tuple[float, str]:
+    """The time of a whole fit, which is infinite if it takes too long or does not converge."""
+    model = METHODS[method](n_neighbors=12, eigen_solver=solver)
+    start = time.perf_counter()
+    try:
+        signal.setitimer(signal.ITIMER_REAL, patience)
+        model.fit(X)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    except (KeyboardInterrupt, ConvergenceWarning):
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        return math.inf, solver
+    return time.perf_counter() - start, str(model.plan_["solver"])
+
+
+def racing(fits: list[tuple[str, int]], n_columns: int) -> Job:
+    """Each solver's best of two rounds. A forced one is stopped once it has clearly lost."""
     warnings.simplefilter("ignore", UserWarning)
     warnings.simplefilter("error", ConvergenceWarning)
-    X = np.random.default_rng(0).normal(size=(n_rows, n_columns))
-    model = METHODS[method](n_neighbors=12, eigen_solver=solver)
-    return Job(lambda: model.fit(X), lambda model: {"solver": model.plan_["solver"]})
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
 
+    def race(method: str, n_rows: int) -> tuple[float, str, float]:
+        X = np.random.default_rng(0).normal(size=(n_rows, n_columns))
+        seconds, solver = min(_fit(method, X, "auto", 0) for _ in range(2))
+        forced = 2 * ["direct", "iterative"]
+        best = min(_fit(method, X, each, 1.5 * seconds + 0.1)[0] for each in forced)
+        return seconds, solver, seconds / best if best < math.inf else math.nan
 
-def _race(method: str, n_rows: int, n_columns: int) -> tuple[str, float]:
-    """A forced solver is stopped once it has clearly lost."""
-    chosen = measure(solving, method, n_rows, n_columns, "auto")
-    assert chosen.seconds, chosen.failure
-    patience = 7 + 1.5 * chosen.seconds
-    forced = [
-        measure(solving, method, n_rows, n_columns, solver, timeout=patience)
-        for solver in ("direct", "iterative")
-    ]
-    best = min(run.seconds for run in forced if run.seconds)
-    return f"{chosen.seconds:.2f} s, {chosen['solver']}", chosen.seconds / best
+    return Job(lambda: None, lambda _: {"races": [race(*fit) for fit in fits]})
 
 
 @case("solver-choice", "The choice of the eigensolver")
 def choice(settings: Settings) -> Iterator[str]:
-    sizes = [settings.size(4000, 500), settings.size(12_000, 0)]
+    sizes = [settings.size(4000, 500), settings.size(10_000, 0)]
     fits = [(method, n_rows) for method in METHODS for n_rows in sizes if n_rows]
     rows: list[list[Any]] = []
     ratios = []
     for n_columns in (2, 3, 5, 10, 200)[: settings.size(5, 1)]:
-        races = [_race(method, n_rows, n_columns) for method, n_rows in fits]
-        rows.append([str(n_columns), *(f"{text}, {ratio:.2f}×" for text, ratio in races)])
-        ratios += [ratio for _, ratio in races]
+        races = measure(racing, fits, n_columns)["races"]
+        rows.append([str(n_columns), *("{:.2f} s, {}, {:.2f}×".format(*race) for race in races)])
+        ratios += [race[2] for race in races]
     yield (
         'Whole fits to Gaussian noise with `eigen_solver="auto"`: the time, the solver that '
         "finished, and the time over that of the quicker forced one."
