@@ -79,10 +79,7 @@ def million(settings: Settings) -> Iterator[str]:
     }
     runs = race(settings, "shifted_fashion", n_rows, "euclidean", peers)
     tenth = race(settings, "shifted_fashion", n_rows // 10, "euclidean", {})["lowdim"]
-    yield (
-        f"Fashion-MNIST shifted by a pixel or two, on principal components: {n_rows:,} × 50. "
-        "PyNNDescent is set for speed, and is the slower even below the recall of 0.95."
-    )
+    yield f"Fashion-MNIST shifted by a pixel or two, on principal components: {n_rows:,} × 50."
     ours = runs["lowdim"]
     yield from verdict(
         runs,

@@ -34,7 +34,7 @@ def standard(settings: Settings) -> Iterator[str]:
     plain = {"method": "standard", "whiten": False, **EVERY_ROW}
     ours = measure(unroll, OURS, plain, n_rows)
     theirs = measure(unroll_beside_standard, THEIRS, _peer(random_state=0), n_rows)
-    tapkee = measure(unroll_beside_standard, "tapkee", {}, n_rows, timeout=120)
+    tapkee = measure(unroll_beside_standard, "tapkee", {}, n_rows, timeout=360)
     yield (
         f'A roll of {n_rows:,} rows, with `method="standard", whiten=False, n_landmarks=None`. '
         "The angle is the largest between a map's subspace and lowdim's, in radians."
@@ -56,8 +56,7 @@ def large(settings: Settings) -> Iterator[str]:
     yield (
         "Rolls, with the default method. The defaults solve on centroids at these sizes, and place "
         "the rows among them. The peak memory includes the input and the output. At the smallest "
-        "size the patches are also aligned. Solving for every row of a million gives a map that "
-        "fails the self-check, and restoring its lengths takes three quarters of that time."
+        "size the patches are also aligned."
     )
     yield results(
         {
@@ -90,6 +89,7 @@ def images(settings: Settings) -> Iterator[str]:
         for data in ("digits", "fashion")
     )
     whole = measure(contenders.map_all_images, every)
+    search = measure(contenders.search_images_by_scikit_learn, every)
     yield "The accuracy is that of 5 nearest neighbours on the 2-D map, by 5-fold cross-validation."
     yield results(
         {
@@ -103,6 +103,7 @@ def images(settings: Settings) -> Iterator[str]:
     accuracies = (result["5-NN accuracy"] for result in digits)
     yield targets(
         at_least("Digits: accuracy over scikit-learn's", ratio(*accuracies), 1),
+        at_most("All images: time over that search", ratio(whole.seconds, search.seconds), 0.5),
         at_most("All images: peak MB", whole.peak_mb, 2000),
     )
 

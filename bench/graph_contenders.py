@@ -11,7 +11,7 @@ from scipy.stats import spearmanr
 from sklearn import datasets, manifold
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import cross_val_score
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 import lowdim
 from fashion import fashion_mnist
@@ -104,3 +104,8 @@ def map_all_images(n_rows: int) -> Job:
     """A solve that does not converge fails the run."""
     warnings.simplefilter("error", ConvergenceWarning)
     return map_images("lowdim.AffineLLE", {"n_landmarks": None}, "fashion", n_rows)
+
+
+def search_images_by_scikit_learn(n_rows: int) -> Job:
+    X = fashion_mnist(n_rows)[0]
+    return Job(lambda: NearestNeighbors(n_neighbors=NEIGHBORS).fit(X).kneighbors())
