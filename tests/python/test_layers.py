@@ -126,3 +126,10 @@ def test_no_two_types_of_the_core_share_a_name():
         for name in re.findall(r"^(?:class|struct) (\w+)(?: final)?(?: : [^{]*)? \{", text, re.M):
             assert seen.setdefault((*space, name), path) == path, name
     assert len(seen) > 100
+
+
+def test_no_alias_sets_an_alignment():
+    """GCC drops it in `auto` and in templates, and the aligned moves that follow crash."""
+    for path in (ROOT / "cpp").rglob("*.?pp"):
+        text = re.sub("//.*", "", path.read_text(encoding="utf-8"))
+        assert not re.search(r"\b(typedef|using) [^;]*\baligned\(", text), path

@@ -9,7 +9,7 @@
 #endif
 
 #include "kernels/dispatch.hpp"
-#include "kernels/triangular.hpp"
+#include "kernels/fronts.hpp"
 
 namespace lowdim::eigs {
 namespace {
@@ -129,7 +129,7 @@ void Assembler::add_remainder(const Front& child, const DenseFront& remainder,
   const Index count = child.height() - child.size;
   scratch_.resize(count);
   for (Index at = 0; at < count; ++at) scratch_[at] = places_[child.rows[child.size + at]];
-  const auto add = kernels::active<kernels::Triangular>().add_to_places;
+  const auto add = kernels::active<kernels::FrontSteps>().add_to_places;
   const auto add_rows = [&](Index begin, Index end) {
     add({&remainder.as_matrix(child)(child.size, child.size), child.height(), scratch_.data(),
          count, dense.data(), dense.cols(), begin, end, !columns_});

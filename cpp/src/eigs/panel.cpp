@@ -66,7 +66,7 @@ void fill(const Panel& panel, const Eigen::Ref<Matrix>& front, double least_pivo
   } else {
     pivoted_lu(block, panel.swaps, least_pivot);
   }
-  const auto solve = kernels::active<kernels::Triangular>().solve_rows;
+  const auto solve = kernels::active<kernels::FrontSteps>().solve_rows;
   in_chunks(panel.border, 144, context, [&](Index begin, Index end) {
     const Index cols = end - begin;
     auto part = upper.middleCols(begin, cols);
@@ -95,7 +95,7 @@ bool Panel::factor(Eigen::Ref<Matrix> front, double least_pivot, const Context& 
   if (raised) fill(*this, front, 1 / kMostGrowth, context);
 
   if (border == 0) return raised;
-  const auto update = kernels::active<kernels::Triangular>().update;
+  const auto update = kernels::active<kernels::FrontSteps>().update;
   in_chunks(border, kernels::kUpdateRows, context, [&](Index begin, Index end) {
     update({lower(), upper(), size, border, &front(size, size), front.rowStride(), begin, end,
             symmetric});
@@ -104,31 +104,31 @@ bool Panel::factor(Eigen::Ref<Matrix> front, double least_pivot, const Context& 
 }
 
 void Panel::forward(bool transposed, Index first, const RowId* slots, Quads& x) const {
-  const auto& kernel = kernels::active<kernels::Triangular>();
+  const auto& kernel = kernels::active<kernels::QuadSteps>();
   double* own = &x(first, 0);
   if (symmetric || transposed) {
-    kernel.solve_quads({values, 1, size}, size, false, own, kQuad);
+    kernel.solve({values, 1, size}, size, false, own, kQuad);
     kernel.scatter(upper(), size, border, own, slots, x.data());
   } else {
     for (Index k = 0; k < size; ++k) {
       if (swaps[k] != k) x.row(first + k).swap(x.row(first + swaps[k]));
     }
-    kernel.solve_quads({values, size, 1}, size, true, own, kQuad);
+    kernel.solve({values, size, 1}, size, true, own, kQuad);
     kernel.scatter(lower(), size, border, own, slots, x.data());
   }
 }
 
 void Panel::backward(bool transposed, Index first, const RowId* slots, Quads& x) const {
-  const auto& kernel = kernels::active<kernels::Triangular>();
+  const auto& kernel = kernels::active<kernels::QuadSteps>();
   // An upper triangle is a lower one when read from its last entry.
   const double* corner = values + size * size - 1;
   double* last = &x(first + size - 1, 0);
   if (symmetric || !transposed) {
     kernel.gather(upper(), size, border, &x(first, 0), slots, x.data());
-    kernel.solve_quads({corner, -size, -1}, size, false, last, -kQuad);
+    kernel.solve({corner, -size, -1}, size, false, last, -kQuad);
   } else {
     kernel.gather(lower(), size, border, &x(first, 0), slots, x.data());
-    kernel.solve_quads({corner, -1, -size}, size, true, last, -kQuad);
+    kernel.solve({corner, -1, -size}, size, true, last, -kQuad);
     for (Index k = size - 1; k >= 0; --k) {
       if (swaps[k] != k) x.row(first + k).swap(x.row(first + swaps[k]));
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "eigs/quads.hpp"
+#include "kernels/fronts.hpp"
 
 namespace lowdim::eigs {
 

@@ -2,7 +2,7 @@
 
 #include "base/adjacency.hpp"
 #include "kernels/dispatch.hpp"
-#include "kernels/triangular.hpp"
+#include "kernels/quads.hpp"
 #include "lowdim/context.hpp"
 
 namespace lowdim::eigs {
@@ -19,7 +19,7 @@ constexpr Index kRowChunk = 2048;
 /// Writes the rows [begin, end) of matrix * x to the same rows of `out`.
 inline void multiply_rows(const Adjacency& matrix, Index begin, Index end, const Quads& x,
                           Quads& out) {
-  kernels::active<kernels::Triangular>().multiply(
+  kernels::active<kernels::QuadSteps>().multiply(
       {matrix.offsets.data(), matrix.targets.data(), matrix.values.data(), begin, end}, x.data(),
       out.data());
 }

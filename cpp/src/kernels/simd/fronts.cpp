@@ -1,12 +1,9 @@
-#include "kernels/triangular.hpp"
+#include "kernels/fronts.hpp"
 
 #include "kernels/simd/vector.hpp"
 
 namespace lowdim::kernels {
 namespace {
-
-// Aligned as a double is, so that it can be read from anywhere in an array of them.
-typedef double Quad __attribute__((vector_size(kQuad * sizeof(double)), aligned(8), may_alias));
 
 /// A tile of an update, of so many rows by three vectors, stays in registers.
 constexpr int kUpdateHeight = LOWDIM_VECTOR_BYTES == 64 ? 8 : 4;
@@ -88,19 +85,6 @@ void add_to_places(const PlacedSum& s) {
   }
 }
 
-void multiply_quads(const SparseRows& matrix, const double* x, double* out) {
-  const auto* from = reinterpret_cast<const Quad*>(x);
-  const Size last = matrix.offsets[matrix.end] - 1;
-  for (Size row = matrix.begin; row < matrix.end; ++row) {
-    Quad sum = {};
-    for (Size at = matrix.offsets[row]; at < matrix.offsets[row + 1]; ++at) {
-      __builtin_prefetch(from + matrix.columns[smaller(at + 64, last)]);
-      sum += matrix.values[at] * from[matrix.columns[at]];
-    }
-    reinterpret_cast<Quad*>(out)[row] = sum;
-  }
-}
-
 /// The first `cols` columns, as far as `Vectors` vectors reach.
 template <int Vectors>
 void solve_columns(Strided<double> t, Size size, bool unit, double* b, Size row_step, Size cols) {
@@ -129,68 +113,11 @@ void solve_rows(Strided<double> t, Size size, bool unit, double* b, Size row_ste
     solve_columns<6>(t, size, unit, b + col, row_step, cols - col);
 }
 
-void solve_quads(Strided<double> t, Size size, bool unit, double* quads, Size step) {
-  for (Size k = 0; k < size; ++k) {
-    const double* column = t.data + k * t.col_step;
-    Quad known = *reinterpret_cast<Quad*>(quads + k * step);
-    if (!unit) known *= column[k * t.row_step];
-    *reinterpret_cast<Quad*>(quads + k * step) = known;
-    for (Size i = k + 1; i < size; ++i) {
-      *reinterpret_cast<Quad*>(quads + i * step) -= known * column[i * t.row_step];
-    }
-  }
-}
-
-template <int Height>
-inline void scatter_rows(const double* strip, Size cols, const Quad* own, const int* slots,
-                         Quad* x) {
-  Quad known[Height];
-  for (int i = 0; i < Height; ++i) known[i] = own[i];
-  for (Size j = 0; j < cols; ++j) {
-    Quad sum = x[slots[j]];
-    for (int i = 0; i < Height; ++i) sum -= known[i] * strip[i * cols + j];
-    x[slots[j]] = sum;
-  }
-}
-
-void scatter(const double* strip, Size rows, Size cols, const double* own, const int* slots,
-             double* x) {
-  const auto* from = reinterpret_cast<const Quad*>(own);
-  auto* to = reinterpret_cast<Quad*>(x);
-  Size i = 0;
-  for (; i + 6 <= rows; i += 6) scatter_rows<6>(strip + i * cols, cols, from + i, slots, to);
-  for (; i + 2 <= rows; i += 2) scatter_rows<2>(strip + i * cols, cols, from + i, slots, to);
-  if (i < rows) scatter_rows<1>(strip + i * cols, cols, from + i, slots, to);
-}
-
-template <int Height>
-inline void gather_rows(const double* strip, Size cols, Quad* own, const int* slots,
-                        const Quad* x) {
-  Quad sums[Height];
-  for (int i = 0; i < Height; ++i) sums[i] = own[i];
-  for (Size j = 0; j < cols; ++j) {
-    const Quad known = x[slots[j]];
-    for (int i = 0; i < Height; ++i) sums[i] -= known * strip[i * cols + j];
-  }
-  for (int i = 0; i < Height; ++i) own[i] = sums[i];
-}
-
-void gather(const double* strip, Size rows, Size cols, double* own, const int* slots,
-            const double* x) {
-  const auto* from = reinterpret_cast<const Quad*>(x);
-  auto* to = reinterpret_cast<Quad*>(own);
-  Size i = 0;
-  for (; i + 6 <= rows; i += 6) gather_rows<6>(strip + i * cols, cols, to + i, slots, from);
-  for (; i + 2 <= rows; i += 2) gather_rows<2>(strip + i * cols, cols, to + i, slots, from);
-  if (i < rows) gather_rows<1>(strip + i * cols, cols, to + i, slots, from);
-}
-
 }  // namespace
 
 template <>
-const Triangular& compiled<Triangular, kLevel>() {
-  static constexpr Triangular table{update,      add_to_places, multiply_quads, solve_rows,
-                                    solve_quads, scatter,       gather};
+const FrontSteps& compiled<FrontSteps, kLevel>() {
+  static constexpr FrontSteps table{update, add_to_places, solve_rows};
   return table;
 }
 
