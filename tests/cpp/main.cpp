@@ -48,6 +48,7 @@ std::string error_of(const std::function<void()>& action) {
 
 }  // namespace check
 
+/// Runs the tests whose file or name holds the first argument, and whose name lacks the second.
 int main(int argc, char** argv) {
   const std::string unavailable = check::error_of(lowdim::simd_level);
   if (!unavailable.empty()) {
@@ -58,6 +59,7 @@ int main(int argc, char** argv) {
   int failed = 0;
   for (const check::Test& test : check::tests()) {
     if (argc > 1 && (test.file + test.name).find(argv[1]) == std::string::npos) continue;
+    if (argc > 2 && std::string(test.name).find(argv[2]) != std::string::npos) continue;
     const std::string error = check::error_of(test.run);
     if (!error.empty()) std::printf("FAILED %s\n  %s\n", test.name, error.c_str());
     ++(error.empty() ? passed : failed);
