@@ -110,14 +110,18 @@ Adjacency renumbered(const Adjacency& graph, const RowIds& order, const Context&
   for (Index at = 0; at < graph.size(); ++at) {
     out.offsets[at + 1] = out.offsets[at] + graph.row(order[at]).size();
   }
-  for (Index row = 0; row < graph.size(); ++row) {
-    poll_now_and_then(row, context);
-    Index at = out.offsets[positions[row]];
-    for (Index edge = graph.offsets[row]; edge < graph.offsets[row + 1]; ++edge, ++at) {
-      out.targets[at] = positions[graph.targets[edge]];
-      out.values[at] = graph.values[edge];
+  context.parallel_for(graph.size(), 2048, [&](Index begin, Index end) {
+    for (Index row = begin; row < end; ++row) {
+      const Index ahead = graph.offsets[order[std::min(row + 8, end - 1)]];
+      __builtin_prefetch(graph.targets.data() + ahead);
+      __builtin_prefetch(graph.values.data() + ahead);
+      Index to = out.offsets[row];
+      for (Index at = graph.offsets[order[row]]; at < graph.offsets[order[row] + 1]; ++at, ++to) {
+        out.targets[to] = positions[graph.targets[at]];
+        out.values[to] = graph.values[at];
+      }
     }
-  }
+  });
   return out;
 }
 

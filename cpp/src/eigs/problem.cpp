@@ -43,26 +43,8 @@ void Problem::fit_diagonal(const Context& context) {
 }
 
 void Problem::renumber(const RowIds& order, const Context& context) {
-  const RowIds positions = positions_in(order);
-  const Adjacency old = std::move(matrix);
-  const Matrix old_null_vector = null_vector;
-  matrix = {old.offsets, RowIds(old.targets.size()), std::vector<double>(old.targets.size())};
-  for (Index row = 0; row < size(); ++row) {
-    matrix.offsets[row + 1] = matrix.offsets[row] + old.row(order[row]).size();
-  }
-  context.parallel_for(size(), kRowChunk, [&](Index begin, Index end) {
-    for (Index row = begin; row < end; ++row) {
-      const Index ahead = old.offsets[order[std::min(row + 8, end - 1)]];
-      __builtin_prefetch(old.targets.data() + ahead);
-      __builtin_prefetch(old.values.data() + ahead);
-      null_vector(0, row) = old_null_vector(0, order[row]);
-      Index to = matrix.offsets[row];
-      for (Index at = old.offsets[order[row]]; at < old.offsets[order[row] + 1]; ++at, ++to) {
-        matrix.targets[to] = positions[old.targets[at]];
-        matrix.values[to] = old.values[at];
-      }
-    }
-  });
+  matrix = renumbered(matrix, order, context);
+  null_vector = null_vector(Eigen::indexing::all, order).eval();
 }
 
 }  // namespace lowdim::eigs

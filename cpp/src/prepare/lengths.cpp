@@ -5,6 +5,8 @@
 
 #include "base/ordered_sum.hpp"
 #include "base/random.hpp"
+#include "kernels/dispatch.hpp"
+#include "kernels/landmark_pull.hpp"
 #include "linalg/classical_scaling.hpp"
 #include "lowdim/geodesic.hpp"
 
@@ -17,35 +19,38 @@ constexpr double kMomentum = 0.8;
 
 class PathStress {
  public:
-  PathStress(const Adjacency& graph, const LengthOptions& options, const Context& context)
-      : edges_(symmetrized(graph, context)),
-        landmarks_(Random(0).sample(graph.size(), options.n_landmarks)) {
-    const Geodesics geodesics(graph, context);
-    paths_ = geodesics.from(landmarks_, context).transpose();
+  /// `edges` go both ways.
+  PathStress(Adjacency edges, RowIds landmarks, const Context& context)
+      : edges_(std::move(edges)), landmarks_(std::move(landmarks)) {
+    const Geodesics geodesics(edges_, context);
+    paths_ = geodesics.from(landmarks_, context);
     for (double& length : edges_.values) length /= geodesics.unit();
     // Edges are mostly noise, so none weighs more than a path of a few. Nor does a landmark, which
     // stands for all the rows around it, weigh more than it would at the edge of those.
     shortest_edge_ =
         3 * Eigen::Map<const Vector>(edges_.values.data(), edges_.offsets.back()).mean();
-    shortest_path_ =
-        std::max(shortest_edge_, 2 * paths_.rowwise().minCoeff().cast<double>().mean());
+    Eigen::RowVectorXf nearest = paths_.row(0);
+    for (const auto& paths : paths_.rowwise()) nearest = nearest.cwiseMin(paths);
+    shortest_path_ = std::max(shortest_edge_, 2 * nearest.cast<double>().mean());
   }
 
   Matrix classical_start(Index dimension, const Context& context) const {
-    return landmark_scaling(MatrixF(paths_.transpose()), landmarks_, dimension, context).places;
+    return landmark_scaling(paths_, landmarks_, dimension, context).places;
   }
 
   /// Returns the stress before the last step.
   double relax(Matrix& places, Index n_steps, const Context& context) const {
     Matrix moves = Matrix::Zero(places.rows(), places.cols());
+    // Long runs read the paths faster, and short ones share a small graph among the threads.
+    const Index run = std::clamp<Index>(places.rows() / 1024 * 128, 128, 1024);
     double stress = 0;
     for (Index step = 0; step < n_steps; ++step) {
       context.report("restoring lengths", step, n_steps);
-      const Eigen::ArrayXXd landmarks = places(landmarks_, Eigen::indexing::all);
+      const MatrixF landmarks = places(landmarks_, Eigen::indexing::all).cast<float>();
       const auto some = [&](Index begin, Index end) {
         return pull(places, landmarks, begin, end, moves);
       };
-      stress = ordered_sum(places.rows(), 128, 0.0, some, context);
+      stress = ordered_sum(places.rows(), run, 0.0, some, context);
       places += moves;
     }
     return stress;
@@ -53,30 +58,31 @@ class PathStress {
 
  private:
   /// Updates the moves of the rows in [begin, end), and returns their part of the stress.
-  double pull(const Matrix& places, const Eigen::ArrayXXd& landmarks, Index begin, Index end,
+  double pull(const Matrix& places, const MatrixF& landmarks, Index begin, Index end,
               Matrix& moves) const {
-    const double mass = static_cast<double>(places.rows()) / static_cast<double>(landmarks.rows());
-    Eigen::ArrayXd targets;
-    Eigen::ArrayXd weights;
-    Eigen::ArrayXd gaps;
+    const Index count = end - begin;
+    const MatrixF own = places.middleRows(begin, count).transpose().cast<float>();
+    MatrixF forces = MatrixF::Zero(own.rows(), count);
+    Eigen::VectorXf weights = Eigen::VectorXf::Zero(count);
+    Eigen::VectorXf errors = Eigen::VectorXf::Zero(count);
+    Eigen::VectorXf scratch(count);
+    const auto add = kernels::active<kernels::LandmarkPull>().add;
+    for (Index at = 0; at < landmarks.rows(); ++at) {
+      add({count, own.rows(), own.data(), &landmarks(at, 0), &paths_(at, begin),
+           static_cast<float>(shortest_path_), scratch.data(), forces.data(), weights.data(),
+           errors.data()});
+    }
+    const double mass = static_cast<double>(places.rows()) / static_cast<double>(landmarks.rows()) /
+                        (shortest_path_ * shortest_path_);
+    double stress = mass * errors.cast<double>().sum();
     RowVector force(places.cols());
-    double stress = 0;
     for (Index row = begin; row < end; ++row) {
-      targets = paths_.row(row).cast<double>();
-      weights = mass / targets.max(shortest_path_).square();
-      gaps.setConstant(targets.size(), kTouching);
-      for (Index c = 0; c < force.size(); ++c) gaps += (places(row, c) - landmarks.col(c)).square();
-      gaps = gaps.sqrt();
-      stress += (weights * (gaps - targets).square()).sum();
-      double total = weights.sum();
-      weights *= targets / gaps - 1;
-      for (Index c = 0; c < force.size(); ++c) {
-        force[c] = (weights * (places(row, c) - landmarks.col(c))).sum();
-      }
+      force = mass * forces.col(row - begin).transpose().cast<double>();
+      double total = mass * weights[row - begin];
       for (Index edge = edges_.offsets[row]; edge < edges_.offsets[row + 1]; ++edge) {
         const double* other = &places(edges_.targets[edge], 0);
         const double target = edges_.values[edge];
-        double gap = kTouching;
+        double gap = kernels::kTouching;
         for (Index c = 0; c < force.size(); ++c) {
           gap += (places(row, c) - other[c]) * (places(row, c) - other[c]);
         }
@@ -93,12 +99,9 @@ class PathStress {
     return stress;
   }
 
-  /// Added to each squared distance, so that two rows on one place push each other nowhere.
-  static constexpr double kTouching = 1e-30;
-
   Adjacency edges_;
   RowIds landmarks_;
-  MatrixF paths_;  // One row for each point.
+  MatrixF paths_;  // One row for each landmark.
   double shortest_edge_ = 0;
   double shortest_path_ = 0;
 };
@@ -107,10 +110,18 @@ class PathStress {
 
 Restored with_lengths_restored(const Adjacency& graph, Index dimension,
                                const LengthOptions& options, const Context& context) {
-  const PathStress stress(graph, options, context);
+  // The rows are renumbered, so that neighbours lie near each other in memory.
+  Adjacency edges = symmetrized(graph, context);
+  const RowIds order = breadth_first(edges, context);
+  const RowIds nodes = positions_in(order);
+  edges = renumbered(edges, order, context);
+  RowIds landmarks = Random(0).sample(graph.size(), options.n_landmarks);
+  for (RowId& landmark : landmarks) landmark = nodes[landmark];
+
+  const PathStress stress(std::move(edges), std::move(landmarks), context);
   Matrix places = stress.classical_start(dimension, context);
   const double sum = stress.relax(places, options.n_steps, context);
-  return {std::move(places), std::sqrt(sum) / static_cast<double>(graph.size())};
+  return {places(nodes, Eigen::indexing::all), std::sqrt(sum) / static_cast<double>(graph.size())};
 }
 
 }  // namespace lowdim
