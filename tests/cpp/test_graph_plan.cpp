@@ -33,6 +33,12 @@ TEST(centroids_stand_in_for_noisy_or_too_many_rows) {
   CHECK(plan_for(Family::lle, 5000, true, 300).centroids.count == 300);
 }
 
+TEST(a_clean_sheet_by_single_weights_is_not_restored) {
+  const Fidelity million_row_roll{0.985, 0.966, 1};
+  CHECK(is_faithful(million_row_roll, Objective::affine_weights));
+  CHECK(!is_faithful(million_row_roll, Objective::aligned_weights));
+}
+
 TEST(classical_lle_keeps_its_graph) {
   const GraphPlan plan = plan_for(Family::classical_lle, 1000, true, kEveryRow);
   CHECK(plan.edges == Edges::as_found && plan.anchors.strays == Strays::kept);

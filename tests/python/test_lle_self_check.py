@@ -124,6 +124,13 @@ def test_whitening_gives_way_where_it_distorts():
     assert r_squared(model.embedding_, T) > max(0.95, whitened + 0.02)
 
 
+def test_shear_that_presses_a_sphere_flat_does_not_fold_its_map():
+    X, T = lowdim.datasets.punctured_sphere(1000, random_state=0)
+    Y = AffineLLE(n_neighbors=12).fit_transform(sheared(X, 3))
+    assert_allclose(Y, AffineLLE(n_neighbors=12).fit_transform(X), atol=1e-5)
+    assert r_squared(Y, T) > 0.9
+
+
 def test_a_sheet_is_found_under_noise_in_many_columns():
     rng = np.random.default_rng(0)
     T = rng.uniform(4, 12, (800, 2))

@@ -56,9 +56,10 @@ constexpr Index kMeasuredRows = 1000;
 constexpr Index kFewestSampled = 200;
 constexpr Index kMeasuredNeighbors = 20;
 
-/// Maps of clean sheets that can be unrolled measure 0.98 or more, and restoring gains them
-/// nothing.
+/// Maps of clean sheets that can be unrolled measure 0.98 or more, or about 0.965 with single
+/// weights. Restoring would take twice as long as the rest of their fit, and gain them nothing.
 constexpr double kFaithful = 0.97;
+constexpr double kFaithfulByWeights = 0.95;
 /// Right maps of noisy or curved sheets reach this, and torn or folded ones seldom do.
 constexpr double kGood = 0.85;
 /// Stretching and noise leave the trust above this.
@@ -335,11 +336,12 @@ GraphPlan plan_graph(const Request& request, const Facts& facts) {
   return plan;
 }
 
-bool is_faithful(const Fidelity& map) { return map.even_recall >= kFaithful; }
-
-bool settles_the_space(const Verdict& map) {
-  return is_one_to_one(map) && map.recall >= kGood && !is_strained(map);
+bool is_faithful(const Fidelity& map, Objective objective) {
+  return map.even_recall >=
+         (objective == Objective::affine_weights ? kFaithfulByWeights : kFaithful);
 }
+
+bool settles_the_space(const Verdict& map) { return is_one_to_one(map) && !is_strained(map); }
 
 bool is_poor(const Fidelity& map) { return map.recall < kPoorRecall || map.trust < kPoorTrust; }
 

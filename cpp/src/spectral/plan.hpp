@@ -125,7 +125,7 @@ struct Verdict : Fidelity {
 };
 
 /// Whether a map is so good that its lengths are left as they are.
-bool is_faithful(const Fidelity& map);
+bool is_faithful(const Fidelity& map, Objective objective);
 
 /// Whether a map in the whitened space is kept without a look at the input's own space.
 bool settles_the_space(const Verdict& map);
