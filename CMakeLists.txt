@@ -73,7 +73,7 @@ if(LOWDIM_TARGETS_X86_64)
   else()
     add_simd_level(avx2 32 -mavx2 -mfma)
   endif()
-  add_simd_level(avx512 64 -mavx512f -mavx512dq -mavx512vl -mfma)
+  add_simd_level(avx512 64 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma)
   target_compile_definitions(lowdim_core PUBLIC $<BUILD_INTERFACE:LOWDIM_X86_LEVELS>)
 endif()
 

@@ -1,12 +1,7 @@
 #include "eigs/assembler.hpp"
 
 #include <algorithm>
-#include <new>
 #include <numeric>
-
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
 
 #include "kernels/dispatch.hpp"
 #include "kernels/fronts.hpp"
@@ -14,24 +9,11 @@
 namespace lowdim::eigs {
 namespace {
 
-constexpr std::size_t kHugePage = 1 << 21;
 /// Arrays are kept for later fronts, which then find them in the cache: 64 MB at most.
 constexpr std::size_t kMostSpares = 8;
 constexpr Index kLargestSpare = 1 << 20;
 
 }  // namespace
-
-Doubles allocate_doubles(Index count) {
-  if (count * sizeof(double) < 4 * kHugePage)
-    return {new double[count], [](double* values) { delete[] values; }};
-  const std::size_t bytes = (count * sizeof(double) / kHugePage + 1) * kHugePage;
-  Doubles large{static_cast<double*>(::operator new(bytes, std::align_val_t{kHugePage})),
-                [](double* values) { ::operator delete(values, std::align_val_t{kHugePage}); }};
-#ifdef __linux__
-  madvise(large.get(), bytes, MADV_HUGEPAGE);
-#endif
-  return large;
-}
 
 Assembler::Assembler(const Adjacency& matrix, const Adjacency* columns, const Context& context)
     : matrix_(matrix), columns_(columns), context_(context), places_(matrix.size()) {}
@@ -92,7 +74,7 @@ DenseFront Assembler::cleared(Index height) {
     spare_.erase(std::next(found).base());
   } else {
     dense.capacity = size < kLargestSpare ? size + size / 4 : size;
-    dense.values = allocate_doubles(dense.capacity);
+    dense.values = aligned_array<double>(dense.capacity);
   }
   const auto clear = [&](Index begin, Index end) {
     const Index first = columns_ ? 0 : std::max<Index>(0, begin - kernels::kPanelSize);

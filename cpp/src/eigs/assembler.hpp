@@ -2,18 +2,14 @@
 
 #include <memory>
 
+#include "base/aligned_array.hpp"
 #include "eigs/elimination.hpp"
 
 namespace lowdim::eigs {
 
-using Doubles = std::unique_ptr<double[], void (*)(double*)>;
-
-/// Uninitialised. A large array gets huge pages, since page faults would cost as much as the sums.
-Doubles allocate_doubles(Index count);
-
 /// The dense matrix of a front. A symmetric one holds its upper triangle.
 struct DenseFront {
-  Doubles values{nullptr, nullptr};
+  AlignedArray<double> values;
   Index capacity = 0;
 
   Eigen::Map<Matrix> as_matrix(const Front& front) const {

@@ -81,7 +81,7 @@ void Factors::allocate() {
     }
     starts_.push_back(end);
   }
-  values_ = allocate_doubles(starts_.back());
+  values_ = aligned_array<double>(starts_.back());
 }
 
 void Factors::schedule() {

@@ -45,7 +45,7 @@ class Factors {
   std::vector<std::vector<Task>> waves_;  // A task waits only for those of earlier waves.
   Index n_slots_;                         // The rows and their copies.
   std::vector<Index> starts_;             // Of each front's values.
-  Doubles values_{nullptr, nullptr};
+  AlignedArray<double> values_;
   std::unique_ptr<RowId[]> swaps_;
 };
 

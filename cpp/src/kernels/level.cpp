@@ -26,7 +26,7 @@ SimdLevel best_simd_level() {
 #ifdef LOWDIM_X86_LEVELS
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
     const bool wide = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-                      __builtin_cpu_supports("avx512vl");
+                      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
     return wide ? SimdLevel::avx512 : SimdLevel::avx2;
   }
 #endif

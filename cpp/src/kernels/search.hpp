@@ -23,21 +23,6 @@ struct RowScales {
   double shift;
 };
 
-/// The rows of a `Gram` are padded with zeros to a multiple of this.
-constexpr std::ptrdiff_t kGramStep = 16;
-
-/// Squared distances from the first `n_rows` of the listed points to all `count` of them, above the
-/// diagonal. A pair's is rounded the same way wherever the two stand in the list.
-struct Gram {
-  const float* points;
-  std::ptrdiff_t width;
-  const float* squares;  ///< Each point's squared length.
-  const std::int32_t* ids;
-  std::ptrdiff_t n_rows;
-  std::ptrdiff_t count;
-  float* keys;
-};
-
 /// The inner loops of the neighbour search.
 struct Search {
   /// Writes the wanted columns and returns their number.
@@ -52,7 +37,6 @@ struct Search {
                           std::ptrdiff_t size, double* out);
   /// The same in single precision.
   float (*rough_distance)(const float* a, const float* b, std::ptrdiff_t size, RowScales);
-  void (*gram)(const Gram&);
 };
 
 }  // namespace lowdim::kernels

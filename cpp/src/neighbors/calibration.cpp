@@ -65,6 +65,8 @@ class Calibration {
     cells_->set_effort({length, n_cells, 0, length + 1, plan_.n_probes}, context_);
     const auto links = std::make_shared<LinkSearch>(cells_, descend(), context_);
     cells_->set_effort({length, n_cells, 0, length + 1, 2 * plan_.n_probes}, context_);
+    Neighbors from_cells = sample_.truth;
+    cells_->search_points(sample_.ids, from_cells, context_);
     SearchTrial trial;
     for (const auto start : {LinkSearch::Start::cells, LinkSearch::Start::links}) {
       if (start == LinkSearch::Start::links && wanted_ > plan_.n_links + 1) break;
@@ -72,7 +74,7 @@ class Calibration {
         const bool reads_links = start == LinkSearch::Start::links && round == 0;
         links->set_beam(start, reads_links ? 0 : 0.2 * std::pow(1.5, round));
         trial = sample_.trial([&](Neighbors& found) {
-          return links->search_points(start, sample_.ids, found, context_);
+          return links->search_points(start, sample_.ids, from_cells.indices, found, context_);
         });
         if (trial.compared * plan_.link_cost > most_scanned || round == 10) return {};
       }
@@ -98,9 +100,7 @@ class Calibration {
   /// Every point's neighbours, improved for as long as the sample's are.
   RowMajor<RowId> descend() const {
     const MeasuredRows& points = cells_->points();
-    NeighborDescent descent(cells_->projected_points(0, points.size(), context_),
-                            cells_->candidates(plan_.n_links, context_),
-                            Runs(cells_->homes(), points.size()).order, context_);
+    NeighborDescent descent(*cells_, cells_->candidates(plan_.n_links, context_), context_);
     const MeasuredRows rows(points.stored.subset(sample_.ids), points.metric, context_);
     for (double before = -1;;) {
       descent.run_round(context_);

@@ -17,6 +17,8 @@ constexpr float kNoKey = std::numeric_limits<float>::infinity();
 constexpr float kRemainderShare = 0.5f;
 /// The queries of one task, whose candidate lists stay in the second cache level.
 constexpr Index kLongestRun = 384;
+/// So many runs bring about a hundred queries to each cell that they probe.
+constexpr Index kRunsTogether = 24;
 
 Index panels_for(Index count) { return (count + kCellPanel - 1) / kCellPanel; }
 
@@ -45,6 +47,27 @@ Eigen::VectorXf lowest_of_rows(const Eigen::MatrixXf& values, Index count) {
   return bounds;
 }
 
+/// Empty lists, as the kernel wants them.
+class Candidates {
+ public:
+  Candidates(Index n_queries, Index length)
+      : length_(length),
+        keys_(MatrixF::Constant(n_queries, (panels_for(length) + 1) * kCellPanel, kNoKey)),
+        ids_(RowMajor<RowId>::Constant(n_queries, keys_.cols(), -1)) {
+    keys_.col(kCellPanel - 1).setConstant(-kNoKey);
+  }
+
+  kernels::CandidateLists lists() {
+    return {&keys_(0, kCellPanel), &ids_(0, kCellPanel), length_, keys_.cols()};
+  }
+  RowMajor<RowId> best() const { return ids_.middleCols(kCellPanel, length_); }
+
+ private:
+  Index length_;
+  MatrixF keys_;
+  RowMajor<RowId> ids_;
+};
+
 }  // namespace
 
 CellSearch::CellSearch(MeasuredRows points, double factor, CellSpace projection, Index cell_size,
@@ -66,7 +89,7 @@ void CellSearch::pack_cells(const CellSpace::Projected& projected, const Context
     cells_[homes_[members[at][0]]] = {n_panels, members[at].size(), {}};
     n_panels += panels_for(members[at].size());
   }
-  panels_.resize(n_panels * width * kCellPanel);
+  panels_ = aligned_array<float>(n_panels * width * kCellPanel);
   half_norms_.setConstant(n_panels * kCellPanel, kNoKey);
   ids_.resize(n_panels * kCellPanel);
   context.parallel_for(members.size(), 1, [&](Index at, Index) {
@@ -189,12 +212,8 @@ Index CellSearch::search_run(const Queries& queries, IdRange run, const RowIds& 
   const LocalCentroids local(partition_->centroids().row(cells[0]), partition_->centroids(), cells);
   const Eigen::MatrixXf excess = local.excess(rows, all_rows(run.size()));
 
-  const Index step = (panels_for(effort.n_candidates) + 1) * kCellPanel;
-  MatrixF keys = MatrixF::Constant(run.size(), step, kNoKey);
-  RowMajor<RowId> candidates = RowMajor<RowId>::Constant(run.size(), step, -1);
-  keys.col(kCellPanel - 1).setConstant(-kNoKey);
-  const kernels::CandidateLists lists{&keys(0, kCellPanel), &candidates(0, kCellPanel),
-                                      effort.n_candidates, step};
+  Candidates candidates(run.size(), effort.n_candidates);
+  const kernels::CandidateLists lists = candidates.lists();
   // The border with a cell at distance d is excess / d away, and a key is half a squared distance.
   Eigen::VectorXf radii = Eigen::VectorXf::Constant(run.size(), kNoKey);
   const Eigen::VectorXf probed = lowest_of_rows(excess, effort.n_probes);
@@ -216,19 +235,12 @@ Index CellSearch::search_run(const Queries& queries, IdRange run, const RowIds& 
     scan({cell, rows.data(), rows.cols(), chosen.data(), count, lists, scratch.data()});
     n_scanned += count * cell.n_panels * kCellPanel;
     for (Index row = 0; row < count; ++row) {
-      radii[chosen[row]] = std::sqrt(std::abs(lists.keys[chosen[row] * step + effort.wanted - 1]));
+      radii[chosen[row]] =
+          std::sqrt(std::abs(lists.keys[chosen[row] * lists.step + effort.wanted - 1]));
     }
   }
 
-  const RowMajor<RowId> best = candidates.middleCols(kCellPanel, effort.n_candidates);
-  if (found.distances.size() > 0) measure_candidates(queries, run, best, found);
-  for (Index row = 0; row < run.size() && found.distances.size() == 0; ++row) {
-    const RowId* list = &best(row, 0);
-    for (RowId& id : found.indices.row(run[row])) {
-      list += Index{*list == queries.own[run[row]]};
-      id = *list++;
-    }
-  }
+  measure_candidates(queries, run, candidates.best(), found);
   return n_scanned;
 }
 
@@ -255,7 +267,7 @@ double CellSearch::search_queries(const Queries& queries, Neighbors& found,
     n_scanned += search_run(queries, runs[at], cells, effort, found);
   };
   context.parallel_for(runs.size(), 1, body, "neighbours");
-  if (found.distances.size() > 0) finish_lists(found, points_.metric, factor_, context);
+  finish_lists(found, points_.metric, factor_, context);
   return static_cast<double>(n_scanned) / static_cast<double>(points_.size()) /
          static_cast<double>(found.indices.rows());
 }
@@ -285,10 +297,62 @@ void CellSearch::measure_lists(const MeasuredRows& rows, const RowIds& ids,
   finish_lists(found, points_.metric, factor_, context);
 }
 
+std::vector<RowIds> CellSearch::probing_points(const Runs& runs, Index first, Index last,
+                                               const MatrixF& rows) const {
+  std::vector<RowIds> askers(n_cells());
+  const RowIds positions = all_rows(rows.rows());
+  for (Index at = first, begin = 0; at < last; begin += runs[at++].size()) {
+    const RowIds& cells = to_try_[homes_[runs[at][0]]];
+    const IdRange own = part_of(positions, begin, begin + runs[at].size());
+    const LocalCentroids local(partition_->centroids().row(cells[0]), partition_->centroids(),
+                               cells);
+    const Eigen::MatrixXf excess = local.excess(rows, own);
+    const Eigen::VectorXf probed = lowest_of_rows(excess, effort_.n_probes);
+    for (Index row = 0; row < own.size(); ++row) {
+      for (Index cell = 0, n_met = 0; cell < excess.cols(); ++cell) {
+        if (n_met >= effort_.wanted && excess(row, cell) > probed[row]) continue;
+        askers[cells[cell]].push_back(own[row]);
+        n_met += cells_[cells[cell]].size;
+      }
+    }
+  }
+  return askers;
+}
+
 RowMajor<RowId> CellSearch::candidates(Index count, const Context& context) const {
-  Neighbors found{{}, RowMajor<RowId>(points_.size(), count)};
-  search(nullptr, found, context);
-  return std::move(found.indices);
+  // The points of one run scatter over many cells, and would each fetch those from memory. So the
+  // points of many runs scan a cell together.
+  const Runs runs(homes_, kLongestRun);
+  const auto scan = kernels::active<kernels::Cells>().scan;
+  RowMajor<RowId> found(points_.size(), count);
+  const auto body = [&](Index first, Index last) {
+    const RowIds ids(runs[first].begin(), runs[last - 1].end());
+    const MatrixF rows = projected_points(ids);
+    const std::vector<RowIds> askers = probing_points(runs, first, last, rows);
+    Candidates candidates(rows.rows(), count + 1);
+    Eigen::VectorXf scratch(kCellPanel * rows.cols());
+    for (RowId cell = 0; cell < n_cells(); ++cell) {
+      if (askers[cell].empty() || cells_[cell].size == 0) continue;
+      context.poll();
+      scan({cell_points(cell, count + 1), rows.data(), rows.cols(), askers[cell].data(),
+            static_cast<Index>(askers[cell].size()), candidates.lists(), scratch.data()});
+    }
+    const RowMajor<RowId> best = candidates.best();
+    for (Index row = 0; row < best.rows(); ++row) {
+      const RowId* list = &best(row, 0);
+      for (RowId& id : found.row(ids[row])) {
+        list += Index{*list == ids[row]};
+        id = *list++;
+      }
+    }
+  };
+  context.parallel_for(runs.size(), kRunsTogether, body, "linking the rows");
+  return found;
+}
+
+MatrixF CellSearch::projected_points(const RowIds& ids) const {
+  if (projected_.size() > 0) return projected_(ids, Eigen::indexing::all);
+  return projection_.project(points_.view.subset(ids), Context()).rows;
 }
 
 MatrixF CellSearch::projected_points(Index begin, Index end, const Context& context) const {

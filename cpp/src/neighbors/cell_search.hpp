@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "base/aligned_array.hpp"
 #include "distance/pair_keys.hpp"
 #include "kernels/cell_scan.hpp"
 #include "neighbors/cell_space.hpp"
@@ -57,7 +58,8 @@ class CellSearch final : public NeighborIndex::Method {
   void measure_lists(const MeasuredRows& rows, const RowIds& ids, const RowMajor<RowId>& lists,
                      Neighbors& found, const Context& context) const;
 
-  /// For each point, the best `count` others by their projected distances.
+  /// For each point, the best `count` others by their projected distances, in the cells that it
+  /// probes. The effort's reach plays no part.
   RowMajor<RowId> candidates(Index count, const Context& context) const;
 
   /// Some of the points, as the cells see them.
@@ -86,7 +88,11 @@ class CellSearch final : public NeighborIndex::Method {
   double search_queries(const Queries& queries, Neighbors& found, const Context& context) const;
   void measure_candidates(const Queries& queries, IdRange run, const RowMajor<RowId>& points,
                           Neighbors& found) const;
-  /// Returns the pairs that it scanned. If `found` has no room for distances, none is measured.
+  /// For each cell, those of `rows` that probe it. They are the points of the runs [first, last).
+  std::vector<RowIds> probing_points(const Runs& runs, Index first, Index last,
+                                     const MatrixF& rows) const;
+  MatrixF projected_points(const RowIds& ids) const;
+  /// Returns the pairs that it scanned.
   Index search_run(const Queries& queries, IdRange run, const RowIds& cells, const Effort& effort,
                    Neighbors& found) const;
 
@@ -98,7 +104,7 @@ class CellSearch final : public NeighborIndex::Method {
   RowIds homes_;
   std::optional<CellPartition> partition_;
   std::vector<Cell> cells_;
-  Eigen::VectorXf panels_;
+  AlignedArray<float> panels_;
   Eigen::VectorXf half_norms_;
   RowIds ids_;
   Effort effort_;

@@ -161,12 +161,11 @@ void LinkSearch::search(const Rows* queries, Neighbors& found, const Context& co
        RowMajor<RowId>(found.indices), cell_beam_, found, context);
 }
 
-double LinkSearch::search_points(Start start, const RowIds& ids, Neighbors& found,
-                                 const Context& context) const {
+double LinkSearch::search_points(Start start, const RowIds& ids, const RowMajor<RowId>& from_cells,
+                                 Neighbors& found, const Context& context) const {
   const MeasuredRows rows(cells_->points().stored.subset(ids), cells_->points().metric, context);
   if (start == Start::links) return from_links(rows, ids, found, context);
-  cells_->search_points(ids, found, context);
-  return walk(rows, ids, RowMajor<RowId>(found.indices), cell_beam_, found, context);
+  return walk(rows, ids, from_cells, cell_beam_, found, context);
 }
 
 }  // namespace lowdim

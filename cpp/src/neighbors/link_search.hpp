@@ -25,9 +25,10 @@ class LinkSearch final : public NeighborIndex::Method {
     (start == Start::cells ? cell_beam_ : link_beam_) = beam;
   }
 
-  /// Searches for the points `ids`. Returns the share of the points that each measured, on average.
-  double search_points(Start start, const RowIds& ids, Neighbors& found,
-                       const Context& context) const;
+  /// Searches for the points `ids`, for which the cells found `from_cells`. Returns the share of
+  /// the points that each measured, on average.
+  double search_points(Start start, const RowIds& ids, const RowMajor<RowId>& from_cells,
+                       Neighbors& found, const Context& context) const;
 
  private:
   double from_links(const MeasuredRows& rows, const RowIds& ids, Neighbors& found,

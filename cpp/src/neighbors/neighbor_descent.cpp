@@ -1,32 +1,42 @@
 #include "neighbors/neighbor_descent.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <thread>
 
-#include "distance/source.hpp"
 #include "kernels/dispatch.hpp"
-#include "kernels/search.hpp"
 
 namespace lowdim {
 
+using kernels::kGramKeyStep;
 using kernels::kGramStep;
 
-NeighborDescent::NeighborDescent(const MatrixF& points, const RowMajor<RowId>& lists, RowIds order,
+// The circles of a round hold 2.5 lists.
+static_assert(5 * NeighborDescent::kLongest / 2 + 3 <= kGramKeyStep);
+
+NeighborDescent::NeighborDescent(const CellSearch& cells, const RowMajor<RowId>& lists,
                                  const Context& context)
-    : points_(points.rows(), (points.cols() + kGramStep - 1) / kGramStep * kGramStep),
-      squares_(points.rows()),
-      order_(std::move(order)),
+    : width_((cells.projection().width() + kGramStep - 1) / kGramStep * kGramStep),
+      rows_(aligned_array<std::int16_t>(lists.rows() * width_)),
+      points_(lists.rows()),
+      order_(Runs(cells.homes(), lists.rows()).order),
       length_(lists.cols()),
-      lists_(points.rows()),
-      worst_(points.rows()) {
-  context.parallel_for(points.rows(), 256, [&](Index begin, Index end) {
-    for (Index row = begin; row < end; ++row) {
-      points_.row(row).tail(kGramStep).setZero();
-      points_.row(row).head(points.cols()) = points.row(row);
-      squares_[row] = points.row(row).squaredNorm();
+      lists_(lists.rows()),
+      worst_(lists.rows()) {
+  context.parallel_for(lists.rows(), 256, [&](Index begin, Index end) {
+    const MatrixF rows = cells.projected_points(begin, end, context);
+    Eigen::Map<RowMajor<std::int16_t>> padded(&rows_[begin * width_], end - begin, width_);
+    padded.rightCols(kGramStep).setZero();
+    for (Index at = 0; at < rows.rows(); ++at) {
+      // The length comes to between 2^14 and 2^15, and no value reaches that.
+      const float unit = std::ldexp(1.0f, std::ilogb(1.001f * rows.row(at).norm() + 1e-13f) - 14);
+      auto whole = padded.row(at).head(rows.cols());
+      whole = (rows.row(at) * (1 / unit)).array().rint().cast<std::int16_t>();
+      points_[begin + at] = {unit,
+                             unit * unit * static_cast<float>(whole.cast<int>().squaredNorm())};
     }
   });
-  context.parallel_for(points.rows(), 256, [&](Index begin, Index end) {
+  context.parallel_for(lists.rows(), 256, [&](Index begin, Index end) {
     std::vector<float> keys;
     for (const RowId point : part_of(order_, begin, end)) {
       RowIds ids{point};
@@ -43,9 +53,9 @@ NeighborDescent::NeighborDescent(const MatrixF& points, const RowMajor<RowId>& l
 
 void NeighborDescent::measure(const RowIds& ids, Index n_rows, std::vector<float>& keys) const {
   const auto count = static_cast<Index>(ids.size());
-  keys.resize(n_rows * count);
-  kernels::active<kernels::Search>().gram(
-      {points_.data(), points_.cols(), squares_.data(), ids.data(), n_rows, count, keys.data()});
+  keys.resize(n_rows * kGramKeyStep);
+  kernels::active<kernels::ShortRows>().gram(
+      {rows_.get(), width_, points_.data(), ids.data(), n_rows, count, keys.data()});
 }
 
 void NeighborDescent::List::offer(float key, RowId id, Index length) {
@@ -67,23 +77,34 @@ void NeighborDescent::List::offer(float key, RowId id, Index length) {
 void NeighborDescent::join(const RowIds& ids, Index n_rows, const std::vector<float>& keys,
                            RowIds& chosen) {
   const auto count = static_cast<RowId>(ids.size());
-  chosen.resize(count);
+  chosen.resize(count * kGramKeyStep);
+  // The lists are in memory or with another core, so all are sent for before any is changed.
+  std::array<Index, kGramKeyStep> sizes{};
   for (RowId i = 0; i < count; ++i) {
     const float worst = worst_[ids[i]].load(std::memory_order_relaxed);
+    RowId* own = &chosen[i * kGramKeyStep];
     Index n_chosen = 0;
     const auto choose = [&](RowId j, float key) {
-      chosen[n_chosen] = j;
+      own[n_chosen] = j;
       n_chosen += Index{key <= worst};
     };
-    for (RowId j = 0; j < std::min<Index>(i, n_rows); ++j) choose(j, keys[j * count + i]);
-    for (RowId j = i + 1; j < count && i < n_rows; ++j) choose(j, keys[i * count + j]);
-    if (n_chosen == 0) continue;
+    for (RowId j = 0; j < std::min<Index>(i, n_rows); ++j) choose(j, keys[j * kGramKeyStep + i]);
+    for (RowId j = i + 1; j < count && i < n_rows; ++j) choose(j, keys[i * kGramKeyStep + j]);
+    sizes[i] = n_chosen;
+    const char* list = reinterpret_cast<const char*>(&lists_[ids[i]]);
+    for (std::size_t at = 0; at < sizeof(List) && n_chosen > 0; at += 64)
+      __builtin_prefetch(list + at, 1);
+  }
+  for (RowId i = 0; i < count; ++i) {
+    if (sizes[i] == 0) continue;
     List& list = lists_[ids[i]];
     while (list.is_locked.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
-    for (const RowId j : part_of(chosen, 0, n_chosen)) {
-      list.offer(keys[std::min(i, j) * count + std::max(i, j)], ids[j], length_);
+    const float before = list.keys[length_ - 1];
+    for (const RowId j : part_of(chosen, i * kGramKeyStep, i * kGramKeyStep + sizes[i])) {
+      list.offer(keys[std::min(i, j) * kGramKeyStep + std::max(i, j)], ids[j], length_);
     }
-    worst_[ids[i]].store(list.keys[length_ - 1], std::memory_order_relaxed);
+    const float worst = list.keys[length_ - 1];
+    if (worst < before) worst_[ids[i]].store(worst, std::memory_order_relaxed);
     list.is_locked.store(false, std::memory_order_release);
   }
 }
@@ -94,7 +115,7 @@ void NeighborDescent::Circles::add(RowId point, RowId other) {
 
 NeighborDescent::Circles NeighborDescent::circles(bool of_new, Index n_listed, Index size,
                                                   const Context& context) {
-  const Index count = points_.rows();
+  const Index count = this->size();
   Circles out{RowMajor<RowId>(count, size), RowIds(count)};
   context.parallel_for(count, 1024, [&](Index begin, Index end) {
     for (auto point = static_cast<RowId>(begin); point < end; ++point) {
@@ -133,16 +154,16 @@ void NeighborDescent::run_round(const Context& context) {
       append(fresh, point);
       const auto n_new = static_cast<Index>(ids.size());
       append(old, point);
-      for (const RowId id : ids) __builtin_prefetch(&lists_[id]);
+      for (const RowId id : ids) __builtin_prefetch(&worst_[id]);
       measure(ids, n_new, keys);
       join(ids, n_new, keys, chosen);
     }
   };
-  context.parallel_for(points_.rows(), 128, body, "linking the rows");
+  context.parallel_for(size(), 128, body, "linking the rows");
 }
 
 RowMajor<RowId> NeighborDescent::lists() const {
-  RowMajor<RowId> ids(points_.rows(), length_);
+  RowMajor<RowId> ids(size(), length_);
   for (Index row = 0; row < ids.rows(); ++row)
     std::copy_n(lists_[row].ids.data(), length_, &ids(row, 0));
   return ids;

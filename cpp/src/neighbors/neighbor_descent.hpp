@@ -3,7 +3,8 @@
 #include <array>
 #include <atomic>
 
-#include "base/adjacency.hpp"
+#include "kernels/short_gram.hpp"
+#include "neighbors/cell_search.hpp"
 
 namespace lowdim {
 
@@ -14,9 +15,8 @@ class NeighborDescent {
  public:
   static constexpr Index kLongest = 32;
 
-  /// `lists` hold distinct other points. Points that are close in `order` should be near.
-  NeighborDescent(const MatrixF& points, const RowMajor<RowId>& lists, RowIds order,
-                  const Context& context);
+  /// `lists` hold distinct other points.
+  NeighborDescent(const CellSearch& cells, const RowMajor<RowId>& lists, const Context& context);
 
   void run_round(const Context& context);
 
@@ -24,7 +24,7 @@ class NeighborDescent {
   RowMajor<RowId> lists() const;
 
  private:
-  struct List {
+  struct alignas(64) List {
     /// Does nothing if the point is listed already, or is too far.
     void offer(float key, RowId id, Index length);
 
@@ -49,9 +49,14 @@ class NeighborDescent {
   /// Offers each of `ids` those of the others that it has been measured against.
   void join(const RowIds& ids, Index n_rows, const std::vector<float>& keys, RowIds& chosen);
 
-  MatrixF points_;
-  Eigen::VectorXf squares_;
-  RowIds order_;
+  Index size() const { return static_cast<Index>(points_.size()); }
+
+  Index width_;
+  /// In 16 bits, since the rounds wait for memory. A distance from dot products in float32 would be
+  /// no more exact.
+  AlignedArray<std::int16_t> rows_;
+  std::vector<kernels::ShortPoint> points_;
+  RowIds order_;  ///< Cell by cell.
   Index length_;
   std::vector<List> lists_;
   std::vector<std::atomic<float>> worst_;

@@ -96,8 +96,9 @@ IndexPlan plan_index(const PointFacts& facts, const IndexOptions& options) {
   cells.recall = 0.955;
   // The exact search takes each pair once, and the cells would take it twice.
   cells.most_scanned = options.exact == Exactness::never ? 1 : 0.4;
-  // Fewer links leave dead ends, and more lead to the same points again.
-  cells.n_links = std::clamp<Index>(options.n_neighbors, 24, 30);
+  // Fewer links leave dead ends, and more lead to the same points again. The last of a list are the
+  // least sure, so it has two to spare.
+  cells.n_links = std::clamp<Index>(options.n_neighbors + 2, 24, 32);
   // With fewer, the links stay within groups of cells, and the descent cannot leave them.
   cells.n_probes = 8;
   // A linked point is fetched from memory by itself.

@@ -128,59 +128,12 @@ float rough_distance(const float* a, const float* b, Size size, RowScales s) {
   return static_cast<float>(s.a * s.a * sum);
 }
 
-template <int Height>
-inline void gram_block(const Gram& g, Size top, Size left) {
-  constexpr int breadth = 4;
-  const float* rows[Height];
-  const float* cols[breadth];
-  for (int i = 0; i < Height; ++i)
-    rows[i] = g.points + g.ids[smaller(top + i, g.n_rows - 1)] * g.width;
-  for (int j = 0; j < breadth; ++j)
-    cols[j] = g.points + g.ids[smaller(left + j, g.count - 1)] * g.width;
-  Vec<float> dots[Height][breadth] = {};
-  for (Size c = 0; c < g.width; c += kLanes<float>) {
-#pragma GCC unroll 4
-    for (int j = 0; j < breadth; ++j) {
-      const Vec<float> column = load(cols[j] + c);
-#pragma GCC unroll 4
-      for (int i = 0; i < Height; ++i) dots[i][j] += load(rows[i] + c) * column;
-    }
-  }
-#pragma GCC unroll 4
-  for (int i = 0; i < Height; ++i) {
-#pragma GCC unroll 4
-    for (int j = 0; j < breadth; ++j) {
-      if (top + i >= g.n_rows || left + j >= g.count) continue;
-      const float squares = g.squares[g.ids[top + i]] + g.squares[g.ids[left + j]];
-      g.keys[(top + i) * g.count + left + j] = squares - 2 * sum_lanes<float>(dots[i][j]);
-    }
-  }
-}
-
-void gram(const Gram& g) {
-  constexpr int height = kLanes<float> == 16 ? 4 : 3;  // What the registers hold.
-  for (Size top = 0; top < g.n_rows; top += height) {
-    for (Size left = top + 1; left < g.count; left += 4) {
-      if (top + 1 == g.n_rows) {
-        gram_block<1>(g, top, left);
-      } else {
-        gram_block<height>(g, top, left);
-      }
-    }
-  }
-}
-
 }  // namespace
 
 template <>
 const Search& compiled<Search, kLevel>() {
-  static constexpr Search table{wanted_columns,
-                                dot_product,
-                                squared_distance<float>,
-                                squared_distance<double>,
-                                float_distances,
-                                rough_distance,
-                                gram};
+  static constexpr Search table{wanted_columns,           dot_product,     squared_distance<float>,
+                                squared_distance<double>, float_distances, rough_distance};
   return table;
 }
 
