@@ -6,8 +6,9 @@ namespace lowdim::kernels {
 namespace {
 
 constexpr Size kPanelVectors = kCellPanel / kLanes<float>;
-/// As many queries as keep their sums with one panel in registers.
-constexpr int kScanHeight = kPanelVectors == 1 ? 8 : 12 / kPanelVectors;
+/// The vectors of sums that stay in registers.
+constexpr int kScanSums = kPanelVectors == 1 ? 16 : 12;
+constexpr int kScanHeight = kPanelVectors == 1 ? 8 : kScanSums / kPanelVectors;
 
 /// Without a branch: every entry behind the new one takes its predecessor's place.
 inline void insert_candidate(float* keys, std::int32_t* ids, Size size, float key,
@@ -51,25 +52,31 @@ inline float centre_query(const float* query, const float* centroid, Size width,
   }
 }
 
-/// `Height` queries, whose half norms are `own` and whose coordinates are in the scratch space.
-template <int Height>
-void scan_rows(const CellScan& s, const std::int32_t* chosen, const float* own) {
+/// `Height` queries, whose half norms are `own` and whose coordinates are in the scratch space,
+/// against `Panels` panels from `first` on.
+template <int Height, int Panels>
+void scan_panels(const CellScan& s, const std::int32_t* chosen, const float* own, Size first) {
   constexpr Size lanes = kLanes<float>;
   const Size width = s.width;
   const float* rows = s.scratch;
-  for (Size panel = 0; panel < s.cell.n_panels; ++panel) {
-    const float* points = s.cell.panels + panel * width * kCellPanel;
-    Vec<float> dots[Height][kPanelVectors] = {};
-    for (Size c = 0; c < width; ++c) {
+  const float* points = s.cell.panels + first * width * kCellPanel;
+  Vec<float> dots[Panels][Height][kPanelVectors] = {};
+  for (Size c = 0; c < width; ++c) {
 #pragma GCC unroll 8
-      for (int i = 0; i < Height; ++i) {
-        const Vec<float> value = broadcast(rows[i * width + c]);
+    for (int i = 0; i < Height; ++i) {
+      const Vec<float> value = broadcast(rows[i * width + c]);
+#pragma GCC unroll 4
+      for (int p = 0; p < Panels; ++p) {
 #pragma GCC unroll 4
         for (Size v = 0; v < kPanelVectors; ++v) {
-          dots[i][v] += value * load(points + c * kCellPanel + v * lanes);
+          dots[p][i][v] += value * load(points + (p * width + c) * kCellPanel + v * lanes);
         }
       }
     }
+  }
+#pragma GCC unroll 4
+  for (int p = 0; p < Panels; ++p) {
+    const Size slot = (first + p) * kCellPanel;
     alignas(64) float keys[Height][kCellPanel];
     unsigned better[Height];
     unsigned any = 0;
@@ -79,8 +86,7 @@ void scan_rows(const CellScan& s, const std::int32_t* chosen, const float* own) 
       unsigned worse = 0;
 #pragma GCC unroll 4
       for (Size v = 0; v < kPanelVectors; ++v) {
-        const Vec<float> key =
-            load(s.cell.half_norms + panel * kCellPanel + v * lanes) - dots[i][v] + own[i];
+        const Vec<float> key = load(s.cell.half_norms + slot + v * lanes) - dots[p][i][v] + own[i];
         store(keys[i] + v * lanes, key);
         worse |= at_most_bits(broadcast(worst), key) << (v * lanes);
       }
@@ -89,9 +95,20 @@ void scan_rows(const CellScan& s, const std::int32_t* chosen, const float* own) 
     }
     for (; any != 0; any &= any - 1) {
       const int i = __builtin_ctz(any);
-      offer_points(s, chosen[i], keys[i], s.cell.ids + panel * kCellPanel, better[i]);
+      offer_points(s, chosen[i], keys[i], s.cell.ids + slot, better[i]);
     }
   }
+}
+
+/// Few queries take several panels at once, so that no sum waits for its last term.
+template <int Height>
+void scan_rows(const CellScan& s, const std::int32_t* chosen, const float* own) {
+  constexpr int fitting = kScanSums / (Height * kPanelVectors);
+  constexpr int together = fitting >= 4 ? 4 : fitting >= 2 ? 2 : 1;
+  Size panel = 0;
+  for (; panel + together <= s.cell.n_panels; panel += together)
+    scan_panels<Height, together>(s, chosen, own, panel);
+  for (; panel < s.cell.n_panels; ++panel) scan_panels<Height, 1>(s, chosen, own, panel);
 }
 
 template <int Most>
