@@ -51,8 +51,8 @@ inline void gram_block(const ShortGram& g, Size top, Size left) {
   for (int i = 0; i < Height; ++i)
     rows[i] = g.rows + g.ids[smaller(top + i, g.n_rows - 1)] * g.width;
   const std::int16_t* ahead[breadth];
-  FourFloats units;
-  FourFloats squares;
+  FourFloats units = {};
+  FourFloats squares = {};
 #pragma GCC unroll 4
   for (int j = 0; j < breadth; ++j) {
     const std::int32_t id = g.ids[smaller(left + j, g.count - 1)];
