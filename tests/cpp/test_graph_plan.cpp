@@ -35,8 +35,9 @@ TEST(centroids_stand_in_for_noisy_or_too_many_rows) {
 
 TEST(a_clean_sheet_by_single_weights_is_not_restored) {
   const Fidelity million_row_roll{0.985, 0.966, 1};
-  CHECK(is_faithful(million_row_roll, Objective::affine_weights));
-  CHECK(!is_faithful(million_row_roll, Objective::aligned_weights));
+  CHECK(needs_no_restoring(million_row_roll, Objective::affine_weights));
+  CHECK(!needs_no_restoring(million_row_roll, Objective::aligned_weights));
+  CHECK(!is_faithful(million_row_roll));
 }
 
 TEST(classical_lle_keeps_its_graph) {

@@ -96,7 +96,7 @@ std::vector<std::string> doubts(const std::vector<Chart>& charts, const Request&
   }
   const Chart& largest = charts[0];
   if (2 * largest.spanning.unresolved > largest.anchors.size() &&
-      !is_faithful(largest.layout.verdict, largest.plan.objective)) {
+      !is_faithful(largest.layout.verdict)) {
     warnings.push_back(message("The neighbours of most rows are collinear, or span fewer than ",
                                "n_components=", request.n_components,
                                " dimensions; lower n_components."));

@@ -57,7 +57,7 @@ constexpr Index kFewestSampled = 200;
 constexpr Index kMeasuredNeighbors = 20;
 
 /// Maps of clean sheets that can be unrolled measure 0.98 or more, or about 0.965 with single
-/// weights. Restoring would take twice as long as the rest of their fit, and gain them nothing.
+/// weights. Restoring would take twice as long as the rest of their fit, and gain them little.
 constexpr double kFaithful = 0.97;
 constexpr double kFaithfulByWeights = 0.95;
 /// Right maps of noisy or curved sheets reach this, and torn or folded ones seldom do.
@@ -336,7 +336,9 @@ GraphPlan plan_graph(const Request& request, const Facts& facts) {
   return plan;
 }
 
-bool is_faithful(const Fidelity& map, Objective objective) {
+bool is_faithful(const Fidelity& map) { return map.even_recall >= kFaithful; }
+
+bool needs_no_restoring(const Fidelity& map, Objective objective) {
   return map.even_recall >=
          (objective == Objective::affine_weights ? kFaithfulByWeights : kFaithful);
 }

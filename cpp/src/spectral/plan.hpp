@@ -124,8 +124,11 @@ struct Verdict : Fidelity {
   std::optional<double> stress{};  ///< What is left of it, if the map's lengths were restored.
 };
 
+/// Whether a map is as good as that of a clean sheet.
+bool is_faithful(const Fidelity& map);
+
 /// Whether a map is so good that its lengths are left as they are.
-bool is_faithful(const Fidelity& map, Objective objective);
+bool needs_no_restoring(const Fidelity& map, Objective objective);
 
 /// Whether a map in the whitened space is kept without a look at the input's own space.
 bool settles_the_space(const Verdict& map);

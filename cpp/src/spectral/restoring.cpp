@@ -30,7 +30,8 @@ void check_and_restore(Chart& chart, const Yardstick& yardstick, const Adjacency
   Layout& layout = chart.layout;
   layout.verdict = {yardstick.measure(layout.places, context)};
   const bool is_forced = plan.restore == Restore::always;
-  if (plan.restore == Restore::never || (!is_forced && is_faithful(layout.verdict, plan.objective)))
+  if (plan.restore == Restore::never ||
+      (!is_forced && needs_no_restoring(layout.verdict, plan.objective)))
     return;
 
   Restored map = with_lengths_restored(safest_edges(graph, plan.anchors.n_neighbors, context),
