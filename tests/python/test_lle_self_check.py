@@ -183,3 +183,16 @@ def test_a_roll_that_is_too_tight_for_its_rows_warns():
     turn = np.sqrt(rng.uniform(25, 105**2, 3000))
     with pytest.warns(UserWarning, match="The map keeps only"):
         AffineLLE().fit(np.c_[turn * np.cos(turn), rng.uniform(0, 100, 3000), turn * np.sin(turn)])
+
+
+@pytest.mark.parametrize(("turns", "n_rows"), [(3, 600), (4, 1000), (6, 3000)])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_roll_with_short_cuts_is_unrolled_or_warns(turns, n_rows, seed):
+    turn, height = (
+        np.random.default_rng(seed).uniform([5, 0], [5 + 2 * np.pi * turns, 21], (n_rows, 2)).T
+    )
+    with warnings.catch_warnings(record=True, action="always") as doubts:
+        Y = AffineLLE().fit_transform(np.c_[turn * np.cos(turn), height, turn * np.sin(turn)])
+    assert r_squared(Y, np.c_[turn**2, height]) > 0.9 or any(
+        "folds over" in str(doubt.message) for doubt in doubts
+    )

@@ -67,12 +67,12 @@ std::string diagnosis(const Matrix& places, const Geometry& geometry, const Requ
 
 }  // namespace
 
-std::string doubt_of_map(const Matrix& places, const Fidelity& fidelity, const Geometry& geometry,
+std::string doubt_of_map(const Matrix& places, const Verdict& verdict, const Geometry& geometry,
                          const Request& request, const Context& context) {
   std::string spike = spike_warning(places);
   // Labels are meant to part neighbours.
-  if (!spike.empty() || !is_poor(fidelity) || request.adjustment.label_weight > 0) return spike;
-  return message("The map keeps only ", std::lround(100 * fidelity.recall),
+  if (!spike.empty() || !is_poor(verdict) || request.adjustment.label_weight > 0) return spike;
+  return message("The map keeps only ", std::lround(100 * verdict.recall),
                  "% of each row's neighbours. ", diagnosis(places, geometry, request, context));
 }
 

@@ -5,7 +5,7 @@
 namespace lowdim::spectral {
 
 /// A warning if the map is a spike or keeps too few neighbours, with what to try; else nothing.
-std::string doubt_of_map(const Matrix& places, const Fidelity& fidelity, const Geometry& geometry,
+std::string doubt_of_map(const Matrix& places, const Verdict& verdict, const Geometry& geometry,
                          const Request& request, const Context& context);
 
 /// A warning if an approximate search missed many neighbours; else nothing.

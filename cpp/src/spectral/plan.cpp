@@ -67,6 +67,9 @@ constexpr double kOneToOne = 0.95;
 /// Below these, most neighbours are lost, or one in twelve on the map comes from elsewhere.
 constexpr double kPoorRecall = 0.5;
 constexpr double kPoorTrust = 0.92;
+/// A map that keeps lengths is not stretched, so its strangers come from an overlap. Short cuts
+/// between layers mostly leave less than this, and under 2% of right maps do.
+constexpr double kPoorTrustOfLengths = 0.98;
 /// Maps that differ by less are as good, and the one that also keeps lengths wins.
 constexpr double kRecallError = 0.02;
 /// The zigzag of paths leaves a stress of up to 0.06, and a short cut or a dome 0.09 or more.
@@ -345,7 +348,9 @@ bool needs_no_restoring(const Fidelity& map, Objective objective) {
 
 bool settles_the_space(const Verdict& map) { return is_one_to_one(map) && !is_strained(map); }
 
-bool is_poor(const Fidelity& map) { return map.recall < kPoorRecall || map.trust < kPoorTrust; }
+bool is_poor(const Verdict& map) {
+  return map.recall < kPoorRecall || map.trust < (map.stress ? kPoorTrustOfLengths : kPoorTrust);
+}
 
 bool is_better(const Verdict& challenger, const Verdict& holder) {
   // A sphere cannot keep its lengths. Its LLE map is stretched but whole, and one that keeps more

@@ -134,7 +134,7 @@ bool needs_no_restoring(const Fidelity& map, Objective objective);
 bool settles_the_space(const Verdict& map);
 
 /// Whether a map deserves a warning.
-bool is_poor(const Fidelity& map);
+bool is_poor(const Verdict& map);
 
 bool is_better(const Verdict& challenger, const Verdict& holder);
 

@@ -155,7 +155,7 @@ Projection locality_preserving_projection(const Rows& rows, const ProjectionOpti
   std::vector<std::string>& warnings = result.warnings;
   warnings.push_back(doubt_of_search(anchors.index, request, context));
   if (plan.is_judged)
-    warnings.push_back(doubt_of_map(places, fidelity, input.facts.geometry, request, context));
+    warnings.push_back(doubt_of_map(places, {fidelity}, input.facts.geometry, request, context));
   if (2 * rank > points.rows()) {
     warnings.push_back(
         message("The ", points.rows(), " rows span ", rank, " dimensions, so the ",
