@@ -197,6 +197,13 @@ def test_a_scale_that_overflows_gives_no_infinite_places(path):
         model.transform(inputs("nndp")[1])
 
 
+@pytest.mark.parametrize("name", ["neighbor-map", "neighbor-map-precomputed"])
+def test_places_whose_gaps_overflow_are_refused(name, path):
+    key = "model.embedding_"
+    with pytest.raises(ValueError, match=r"damaged.*places are out of range"):
+        load_changed(name, path, lambda h, a: a.update({key: a[key] * 1e200}))
+
+
 def can_rebuild(*models):
     return all(hasattr(model, "inverse_transform") for model in models)
 

@@ -122,6 +122,8 @@ NeighborMap::NeighborMap(const Rows& rows, NeighborMapParts parts)
           "its distinct rows are not among its rows.");
   require(parts.n_neighbors >= 1 && parts.n_neighbors < count,
           "its number of neighbours is out of range.");
+  // A map is found in float, and placing squares the gaps on it.
+  require(parts.places.cast<float>().allFinite(), "its places are out of range.");
   state_->rows = rows;
   state_->places = parts.places(distinct, Eigen::indexing::all);
   state_->parts = std::move(parts);
