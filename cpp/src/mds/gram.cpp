@@ -1,8 +1,8 @@
 #include "mds/gram.hpp"
 
 #include <algorithm>
-#include <memory>
 
+#include "base/aligned_array.hpp"
 #include "base/require.hpp"
 #include "kernels/dispatch.hpp"
 
@@ -14,12 +14,9 @@ constexpr Index kGramLanes = 16;
 /// And the most values in all of them together.
 constexpr Index kGramLaneValues = Index{1} << 25;
 
-/// Within `storage`, from the start of a cache line, so that no vector of a kernel straddles two.
-Eigen::Map<Matrix> aligned_zeros(Vector& storage, Index rows, Index cols) {
-  storage.setZero(rows * cols + 8);
-  void* start = storage.data();
-  std::size_t room = storage.size() * sizeof(double);
-  return {static_cast<double*>(std::align(64, sizeof(double), start, room)), rows, cols};
+Eigen::Map<Matrix> aligned_zeros(AlignedArray<double>& storage, Index rows, Index cols) {
+  storage = aligned_array<double>(rows * cols);
+  return Eigen::Map<Matrix>(storage.get(), rows, cols).setZero();
 }
 
 void require_known(const Matrix& sums) {
@@ -73,26 +70,25 @@ Matrix Gram::times_squares(const Matrix& vectors, Shifts shifts, const Context& 
   using kernels::kSquaresGroup;
   const Index height = (vectors.rows() + kSquaresGroup - 1) / kSquaresGroup * kSquaresGroup;
   const Index width = (size() / kernels::kSquaresPadding + 2) * kernels::kSquaresPadding;
-  Vector storage;
+  AlignedArray<double> storage;
   Eigen::Map<Matrix> padded = aligned_zeros(storage, height, width);
   padded.topLeftCorner(vectors.rows(), size()) = vectors;
   const Index step = items_.block_rows();
   const Index n_lanes = std::min((n_strips_ + 2) / 3,
                                  std::clamp<Index>(kGramLaneValues / padded.size(), 2, kGramLanes));
-  lanes_.resize(n_lanes);
-  std::vector<double*> sums(n_lanes);
+  std::vector<AlignedArray<double>> lanes(n_lanes);
   const auto sum_lane = [&](Index lane, Index) {
-    sums[lane] = aligned_zeros(lanes_[lane], height, width).data();
+    double* sums = aligned_zeros(lanes[lane], height, width).data();
     for (Index top = lane * step; top < size(); top += n_lanes * step) {
       add_strip({top, 0, 0, 0, 0, scale_, shifts.shift, shifts.square_shift, padded.data(),
-                 sums[lane], height, width},
+                 sums, height, width},
                 context);
     }
   };
   context.parallel_for(n_lanes, 1, sum_lane, "principal coordinates");
   Matrix products = Matrix::Zero(vectors.rows(), size());
-  for (const double* sum : sums) {
-    products += Eigen::Map<const Matrix>(sum, height, width).topLeftCorner(vectors.rows(), size());
+  for (const AlignedArray<double>& sums : lanes) {
+    products += Eigen::Map<const Matrix>(sums.get(), height, width).topLeftCorner(vectors.rows(), size());
   }
   require_known(products);
   return products;

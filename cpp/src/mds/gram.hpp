@@ -39,7 +39,6 @@ class Gram {
   Index n_strips_;
   Index n_cached_strips_ = 0;
   std::vector<Matrix> cache_;
-  std::vector<Vector> lanes_;  ///< Partial products.
 };
 
 }  // namespace lowdim::mds
