@@ -80,15 +80,16 @@ Matrix Gram::times_squares(const Matrix& vectors, Shifts shifts, const Context& 
   const auto sum_lane = [&](Index lane, Index) {
     double* sums = aligned_zeros(lanes[lane], height, width).data();
     for (Index top = lane * step; top < size(); top += n_lanes * step) {
-      add_strip({top, 0, 0, 0, 0, scale_, shifts.shift, shifts.square_shift, padded.data(),
-                 sums, height, width},
+      add_strip({top, 0, 0, 0, 0, scale_, shifts.shift, shifts.square_shift, padded.data(), sums,
+                 height, width},
                 context);
     }
   };
   context.parallel_for(n_lanes, 1, sum_lane, "principal coordinates");
   Matrix products = Matrix::Zero(vectors.rows(), size());
   for (const AlignedArray<double>& sums : lanes) {
-    products += Eigen::Map<const Matrix>(sums.get(), height, width).topLeftCorner(vectors.rows(), size());
+    products +=
+        Eigen::Map<const Matrix>(sums.get(), height, width).topLeftCorner(vectors.rows(), size());
   }
   require_known(products);
   return products;
