@@ -18,6 +18,7 @@ from sklearn.exceptions import NotFittedError
 
 import lowdim
 from every_estimator import every_estimator, fitted, inputs, sheet, stopping_early, unfitted
+from lowdim import _core
 from lowdim._runtime.context import _ProgressBar
 
 pytestmark = stopping_early
@@ -88,26 +89,43 @@ def in_the_foreground():
     signal.signal(signal.SIGINT, previous)
 
 
+def interrupted(model, X, monkeypatch, head_start):
+    """Whether Ctrl-C ended the fit, whose context is `head_start` seconds old when it begins."""
+
+    def press_ctrl_c(bar, stage, done, total):
+        # Only the core calls this, so it is in a stage, with its workers running.
+        signal.raise_signal(signal.SIGINT)
+
+    def aged_context(*arguments, make=_core.Context):
+        context = make(*arguments)
+        time.sleep(head_start)
+        return context
+
+    with monkeypatch.context() as patch:
+        patch.setattr(_ProgressBar, "show", press_ctrl_c)
+        patch.setattr(_core, "Context", aged_context)
+        patch.setattr(model, "verbose", True)
+        try:
+            model.fit(X)
+        except KeyboardInterrupt:
+            return True
+    return False
+
+
 @every_estimator
 @pytest.mark.usefixtures("in_the_foreground")
 @pytest.mark.parametrize("n_jobs", [1, 2])
 @pytest.mark.slow
 def test_ctrl_c_keeps_the_old_fit_and_allows_a_new_one(name, n_jobs, monkeypatch):
-    def press_ctrl_c(bar, stage, done, total):
-        # Only the core calls this, so it is in a stage, with its workers running.
-        signal.raise_signal(signal.SIGINT)
-
     X, new = inputs(name)
     model = unfitted(name, n_jobs=n_jobs).fit(X)
     n_threads = psutil.Process().num_threads()
     many = sheet(8000 if name == "nonmetric" else 300_000)
     if name.endswith("precomputed"):  # Without structure, which would end the fit early.
         many = np.random.default_rng(0).uniform(1, 2, 2500 * 2499 // 2)
-    monkeypatch.setattr(_ProgressBar, "show", press_ctrl_c)
-    model.verbose = True
-    with pytest.raises(KeyboardInterrupt):
-        model.fit(many)
-    model.verbose = False
+    # The core first looks for signals after 50 ms, and a fast machine may be done by then.
+    if not interrupted(model, many, monkeypatch, head_start=0):
+        assert interrupted(model.fit(X), many, monkeypatch, head_start=0.1)
     assert psutil.Process().num_threads() <= n_threads
     assert_array_equal(model.transform(new), fitted(name).transform(new))
     assert_array_equal(model.fit(X).embedding_, fitted(name).embedding_)
