@@ -61,6 +61,17 @@ TEST(the_tree_is_near_the_sums_over_all_pairs) {
   }
 }
 
+TEST(one_near_point_opens_a_leaf_for_all_its_siblings_at_any_vector_width) {
+  MatrixF map = MatrixF::Zero(32, 2);
+  map.col(0).head(15).setConstant(-1);
+  map.col(0).tail(16).setLinSpaced(1, 9);
+  Matrix exact;
+  exact_repulsion(map.cast<double>(), exact);
+  MatrixF forces;
+  Repulsion(32, 2, 0.6).sum(map, forces, Context());
+  CHECK_AT_MOST((forces.cast<double>() - exact).topRows(15).cwiseAbs().maxCoeff(), 1e-3);
+}
+
 TEST(a_stale_tree_is_as_exact) {
   MatrixF map = clumped_map(1000, 2, 30);
   Repulsion tree(map.rows(), 2, plan_map(map.rows(), {}).schedule.opening);

@@ -151,24 +151,15 @@ struct PushedPoints {
     for (int c = 0; c < Axes; ++c) force[c] += push * d[c];
   }
 
-  void add_leaf(const Siblings& leaves, Size j, const LeafPoints& points, float opening) {
-    // Each point is smaller than its leaf, so the other leaf may yet be far from all of them.
-    const Floats square = from(leaves.centre, j);
-    const float reach = leaves.radius[j] * leaves.radius[j];
-    if (at_most_bits(opening * square, broadcast(reach)) == 0) {
-      const CloudKernel<Axes> cloud(rough_reciprocal(square), broadcast(leaves.variance[j]));
-      return add(leaves.mass[j] * cloud.mean, leaves.mass[j] * cloud.push);
-    }
-    const auto add_point = [&](Size point) {
-      const Floats q = rough_reciprocal(from(points.at, point));
-      add(q, q * q);
-    };
-    if (leaves.mass[j] == kFanOut) {
-#pragma GCC unroll 16
-      for (Size point = 0; point < kFanOut; ++point) add_point(point);
-    } else {
-      for (Size point = 0; point < static_cast<Size>(leaves.mass[j]); ++point) add_point(point);
-    }
+  void add_cloud(const Siblings& leaves, Size j) {
+    const CloudKernel<Axes> cloud(rough_reciprocal(from(leaves.centre, j)),
+                                  broadcast(leaves.variance[j]));
+    add(leaves.mass[j] * cloud.mean, leaves.mass[j] * cloud.push);
+  }
+
+  void add_point(const LeafPoints& points, Size j) {
+    const Floats q = rough_reciprocal(from(points.at, j));
+    add(q, q * q);
   }
 
   Floats at[Axes];
@@ -176,6 +167,32 @@ struct PushedPoints {
   Floats force[Axes];
   Floats total;
 };
+
+/// Each point is smaller than its leaf, so the other leaf may yet be far from all of them. They
+/// decide together, or narrow vectors would give a rougher sum than wide ones.
+template <int Axes>
+inline void add_leaf(PushedPoints<Axes> (&own)[kFanVectors], const Siblings& leaves, Size j,
+                     const LeafPoints& points, float opening) {
+  const Floats reach = broadcast(leaves.radius[j] * leaves.radius[j]);
+  unsigned near_bits = 0;
+#pragma GCC unroll 4
+  for (auto& p : own) near_bits |= at_most_bits(opening * p.from(leaves.centre, j), reach);
+  if (near_bits == 0) {
+#pragma GCC unroll 4
+    for (auto& p : own) p.add_cloud(leaves, j);
+    return;
+  }
+  const auto add_point = [&](Size point) {
+#pragma GCC unroll 4
+    for (auto& p : own) p.add_point(points, point);
+  };
+  if (leaves.mass[j] == kFanOut) {
+#pragma GCC unroll 16
+    for (Size point = 0; point < kFanOut; ++point) add_point(point);
+  } else {
+    for (Size point = 0; point < static_cast<Size>(leaves.mass[j]); ++point) add_point(point);
+  }
+}
 
 template <int Axes>
 double near_sum(const NearSum& s) {
@@ -189,19 +206,25 @@ double near_sum(const NearSum& s) {
       s.scratch[n_chosen] = s.near[at].node;
       n_chosen += (s.near[at].siblings >> leaf) & 1;
     }
-    const auto count = static_cast<Size>(own.mass[leaf]);
-    for (Size v = 0; v < count; v += kFloats) {
-      PushedPoints<Axes> p{};
+    PushedPoints<Axes> pushed[kFanVectors] = {};
+#pragma GCC unroll 4
+    for (Size v = 0; v < kFanOut; v += kFloats) {
+      PushedPoints<Axes>& p = pushed[v / kFloats];
       for (int c = 0; c < Axes; ++c) p.at[c] = load(s.points[s.target * kFanOut + leaf].at[c] + v);
       p.from(own.centre, leaf);
       for (int c = 0; c < Axes; ++c) {
         p.force[c] = broadcast(s.field->force[c][leaf]);
         for (int e = 0; e < Axes; ++e) p.force[c] += s.field->slope[c][e][leaf] * p.d[e];
       }
-      for (Size at = 0; at < n_chosen; ++at) {
-        const auto other = static_cast<std::uint32_t>(s.scratch[at]);
-        p.add_leaf(s.level[other / kFanOut], other % kFanOut, s.points[other], opening);
-      }
+    }
+    for (Size at = 0; at < n_chosen; ++at) {
+      const auto other = static_cast<std::uint32_t>(s.scratch[at]);
+      add_leaf(pushed, s.level[other / kFanOut], other % kFanOut, s.points[other], opening);
+    }
+    const auto count = static_cast<Size>(own.mass[leaf]);
+#pragma GCC unroll 4
+    for (Size v = 0; v < kFanOut; v += kFloats) {
+      const PushedPoints<Axes>& p = pushed[v / kFloats];
       total += sum_lanes<float>(first_lanes(p.total, static_cast<float>(count - v)));
       float forces[Axes][kFloats];
       for (int c = 0; c < Axes; ++c) store(forces[c], p.force[c]);
