@@ -68,7 +68,7 @@ constexpr double kOneToOne = 0.95;
 constexpr double kPoorRecall = 0.5;
 constexpr double kPoorTrust = 0.92;
 /// A map that keeps lengths is not stretched, so its strangers come from an overlap. Short cuts
-/// between layers mostly leave less than this, and under 2% of right maps do.
+/// between layers mostly leave less than this, and a few in a hundred right maps do.
 constexpr double kPoorTrustOfLengths = 0.98;
 /// Maps that differ by less are as good, and the one that also keeps lengths wins.
 constexpr double kRecallError = 0.02;
