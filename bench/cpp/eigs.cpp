@@ -7,7 +7,7 @@
 #include "eigs/bottom.hpp"
 #include "graph/components.hpp"
 #include "harness.hpp"
-#include "neighbors/neighbor_graph.hpp"
+#include "neighbors/method.hpp"
 
 namespace bench {
 namespace {
@@ -18,8 +18,8 @@ using namespace lowdim;
 Adjacency box_graph(const Options& options, const Context& context) {
   Matrix points = Random(0).matrix(options.rows_or(100000), options.cols_or(2));
   points.col(0) *= 4;
-  Adjacency graph = neighbor_graph(
-      NeighborIndex(points, context).search_self(options.neighbors, context), options.neighbors);
+  Adjacency graph =
+      as_graph(NeighborIndex(points, context).search_self(options.neighbors, context));
   open_closed_classes(graph);
   return graph;
 }

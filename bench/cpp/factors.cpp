@@ -8,7 +8,7 @@
 #include "base/require.hpp"
 #include "eigs/ordering.hpp"
 #include "harness.hpp"
-#include "neighbors/neighbor_graph.hpp"
+#include "neighbors/method.hpp"
 
 namespace bench {
 namespace {
@@ -17,8 +17,8 @@ using namespace lowdim;
 
 void factor_and_solve(const Options& options, const Context& context) {
   const Matrix points = Random(0).matrix(options.rows_or(200000), options.cols_or(2));
-  const Adjacency graph = symmetrized(neighbor_graph(
-      NeighborIndex(points, context).search_self(options.neighbors, context), options.neighbors));
+  const Adjacency graph =
+      symmetrized(as_graph(NeighborIndex(points, context).search_self(options.neighbors, context)));
   const eigs::Elimination elimination =
       eigs::eliminate(graph, eigs::fill_reducing_order(graph, context), context);
   // The graph's Laplacian plus the identity, which is positive definite.

@@ -1,5 +1,6 @@
 #include "lowdim/neighbors.hpp"
 
+#include "lowdim/neighbor_graph.hpp"
 #include "options.hpp"
 
 namespace lowdim::bindings {
@@ -21,6 +22,31 @@ NeighborIndex make_index(const Rows& points, const py::dict& given, const Contex
   return {points, options, context};
 }
 
+NeighborGraph search_graph(const Rows& rows, const py::dict& given, const Context& context) {
+  NeighborGraphOptions options;
+  OptionReader reader(given);
+  reader.read("metric", options.metric);
+  reader.read("exact", options.exact, kExactnessNames);
+  reader.read("n_neighbors", options.n_neighbors);
+  reader.read("seed", options.seed);
+  reader.finish();
+  const py::gil_scoped_release released;
+  return {rows, options, context};
+}
+
+NeighborGraph given_graph(const Eigen::Matrix<Index, Eigen::Dynamic, 1>& offsets,
+                          const Eigen::VectorXi& targets, const Vector& values,
+                          const Context& context) {
+  return {{offsets.begin(), offsets.end()},
+          {targets.begin(), targets.end()},
+          {values.begin(), values.end()},
+          context};
+}
+
+std::pair<Matrix, RowMajor<RowId>> as_pair(Neighbors found) {
+  return {std::move(found.distances), std::move(found.indices)};
+}
+
 }  // namespace
 
 void bind_neighbors(py::module_& module) {
@@ -32,11 +58,18 @@ void bind_neighbors(py::module_& module) {
       .def(
           "search",
           [](const NeighborIndex& index, const Rows* queries, Index count, const Context& context) {
-            Neighbors found = queries ? index.search(*queries, count, context)
-                                      : index.search_self(count, context);
-            return std::make_pair(std::move(found.distances), std::move(found.indices));
+            return as_pair(queries ? index.search(*queries, count, context)
+                                   : index.search_self(count, context));
           },
           WithoutGil());
+  py::class_<NeighborGraph>(module, "NeighborGraph")
+      .def(py::init(&search_graph), py::keep_alive<1, 2>())
+      .def_property_readonly("n_rows", &NeighborGraph::n_rows)
+      .def_property_readonly("n_neighbors", &NeighborGraph::n_neighbors)
+      .def_property_readonly("recall", &NeighborGraph::recall)
+      .def(
+          "lists", [](const NeighborGraph& graph) { return as_pair(graph.lists()); }, WithoutGil());
+  module.def("given_graph", &given_graph, WithoutGil());
   module.def("intrinsic_dimension", &intrinsic_dimension, py::arg("points"), py::arg("n_neighbors"),
              py::arg("context"), WithoutGil());
 }

@@ -34,13 +34,6 @@ void read_eigen_options(OptionReader& given, EigenOptions& options) {
   given.read("max_iter", options.max_iter);
 }
 
-std::optional<Neighbors> read_neighbors(OptionReader& given) {
-  const py::handle lists = given.take("neighbors");
-  if (lists.is_none()) return {};
-  auto [distances, indices] = lists.cast<std::pair<Matrix, RowMajor<RowId>>>();
-  return Neighbors{std::move(distances), std::move(indices)};
-}
-
 py::array_t<RowId> id_array(const RowIds& ids) {
   return py::array_t<RowId>(static_cast<Index>(ids.size()), ids.data());
 }
@@ -99,8 +92,7 @@ py::dict run_method(Result (*method)(const Rows&, const Options&, const Context&
   given.read("whiten", options.whiten, kWhitenings);
   given.read("seed", options.seed);
   given.read("metric", options.metric);
-  const std::optional<Neighbors> neighbors = read_neighbors(given);
-  if (neighbors) options.neighbors = &*neighbors;
+  given.read("neighbors", options.neighbors);
   given.finish();
   return result_dict([&] {
     const py::gil_scoped_release released;
@@ -137,10 +129,11 @@ Matrix weights_of_lle(const Rows& rows, const py::dict& chosen, const Context& c
   given.read("n_components", options.n_components);
   given.read("method", options.method, kLleMethods);
   given.read("reg", options.reg);
-  const Neighbors neighbors = read_neighbors(given).value_or(Neighbors());
+  std::pair<Matrix, RowMajor<RowId>> lists;
+  given.read("neighbors", lists);
   given.finish();
   const py::gil_scoped_release released;
-  return lle_weights(rows, neighbors, options, context);
+  return lle_weights(rows, {lists.first, lists.second}, options, context);
 }
 
 py::dict fit_isomap(const Rows& rows, const py::dict& chosen, const Context& context) {
@@ -172,15 +165,6 @@ py::dict fit_projection(const Rows& rows, const py::dict& chosen, const Context&
 
 Matrix project(const Rows& rows, RowVector centre, Matrix axes, const Context& context) {
   return LinearMap{std::move(centre), std::move(axes)}.transform(rows, context);
-}
-
-std::pair<Matrix, RowMajor<RowId>> lists_along_edges(
-    const Rows& rows, const std::string& metric,
-    const Eigen::Matrix<Index, Eigen::Dynamic, 1>& offsets, const Eigen::VectorXi& targets,
-    Index n_neighbors, const Context& context) {
-  Neighbors found = nearest_along_edges(rows, Metric(metric), {offsets.begin(), offsets.end()},
-                                        {targets.begin(), targets.end()}, n_neighbors, context);
-  return {std::move(found.distances), std::move(found.indices)};
 }
 
 /// The first of the `whitenings` is the routing.
@@ -215,7 +199,6 @@ void bind_spectral(py::module_& module) {
   module.def("fit_diffusion", &fit_diffusion);
   module.def("fit_projection", &fit_projection);
   module.def("project", &project, WithoutGil());
-  module.def("nearest_along_edges", &lists_along_edges, WithoutGil());
   module.def("is_thin_sheet", &is_thin_sheet, WithoutGil());
   py::class_<Atlas>(module, "Atlas")
       .def(py::init(&make_atlas), py::keep_alive<1, 2>())

@@ -7,6 +7,7 @@ from lowdim._estimators.graph.isomap import Isomap
 from lowdim._estimators.graph.locally_linear import LocallyLinearEmbedding
 from lowdim._estimators.graph.projection import LocalityPreservingProjection
 from lowdim._estimators.load import load
+from lowdim._estimators.neighbor_graph import NeighborGraph
 from lowdim._estimators.neighbor_index import NeighborIndex
 from lowdim._estimators.neighbor_map import NeighborMap
 from lowdim._estimators.nndp.estimator import NNDP
@@ -25,6 +26,7 @@ __all__ = [
     "LaplacianEigenmaps",
     "LocalityPreservingProjection",
     "LocallyLinearEmbedding",
+    "NeighborGraph",
     "NeighborIndex",
     "NeighborMap",
     "NonMetricMDS",

@@ -8,7 +8,7 @@
 #include "linalg/product.hpp"
 #include "lowdim/geodesic.hpp"
 #include "neighbors/copies.hpp"
-#include "neighbors/neighbor_graph.hpp"
+#include "neighbors/method.hpp"
 
 using namespace lowdim;
 
@@ -117,7 +117,7 @@ TEST(copies_and_near_copies_map_to_their_first_row) {
     expected[row] = row < 273 ? 3 : 8;
     points.row(row) = points.row(expected[row]) + 1e-9 * points.row(row);
   }
-  const Adjacency graph = neighbor_graph(NeighborIndex(points, context).search_self(8, context), 8);
+  const Adjacency graph = as_graph(NeighborIndex(points, context).search_self(8, context));
   CHECK(first_near_copies(points, graph, context) == expected);
 }
 

@@ -25,14 +25,20 @@ enum class Exactness {
   never,  ///< Approximate, unless the points are few, narrow or sparse, or a table.
 };
 
+inline constexpr double kUsualRecall = 0.955;
+
 struct IndexOptions {
   /// With "precomputed", points and queries alike are rows of distances to the points.
   Metric metric = {};
   Exactness exact = Exactness::automatic;
-  /// An approximate search works until it finds about 96% of this many neighbours.
+  /// An approximate search is tuned for this many neighbours.
   Index n_neighbors = 15;
   std::uint64_t seed = 0;
   NeighborSearch search = NeighborSearch::automatic;
+  /// An approximate search works until it finds at least this share of them, which is below 1.
+  double recall = kUsualRecall;
+  /// With "precomputed", the column of each point, if the points are chosen rows of a table.
+  RowIds columns{};
 };
 
 /// The neighbours among `points`, which must be finite and outlive the index. No result depends on

@@ -4,7 +4,7 @@
 
 #include "lowdim/atlas.hpp"
 #include "lowdim/eigen_options.hpp"
-#include "lowdim/neighbors.hpp"
+#include "lowdim/neighbor_graph.hpp"
 #include "lowdim/plan.hpp"
 
 // The methods that embed a neighbour graph by its eigenvectors. Rows must be finite.
@@ -22,9 +22,9 @@ struct GraphOptions {
   /// the affine method's patches grow from there while that makes them flatter.
   Index n_neighbors = 12;
   Whiten whiten = Whiten::never;
-  /// Neighbours found elsewhere: for each row, `n_neighbors` others, nearest first, with their
-  /// distances in `metric`. `nearest_along_edges` makes them from any graph.
-  const Neighbors* neighbors = nullptr;
+  /// Takes the place of the search, and turns automatic whitening and landmarks off. Each row keeps
+  /// the nearest `n_neighbors` of its list, and their lengths are those in the rows.
+  std::optional<NeighborGraph> neighbors;
   /// Chooses the landmarks.
   std::uint64_t seed = 0;
   /// LLE, LPP and whitening need coordinates, and so "euclidean"; for angles, pass
@@ -134,11 +134,6 @@ Embedding affine_lle(const Rows& rows, const LleOptions& options, const Context&
 /// which each row is rebuilt from the rows listed for it.
 Matrix lle_weights(const Rows& rows, const Neighbors& neighbors, const LleOptions& options,
                    const Context& context);
-
-/// For each row, the `n_neighbors` nearest of the rows in `targets[offsets[row], offsets[row +
-/// 1])`, as measured in `metric`. A list that is too short is filled up with its own row.
-Neighbors nearest_along_edges(const Rows& rows, Metric metric, const std::vector<Index>& offsets,
-                              const RowIds& targets, Index n_neighbors, const Context& context);
 
 /// Whether the rows, as they are or whitened, lie near a sheet of at most this dimension.
 bool is_thin_sheet(const Rows& rows, Index n_components, const Context& context);

@@ -29,6 +29,19 @@ Adjacency with_edges(const Adjacency& graph, std::vector<Edge> edges) {
   return out;
 }
 
+Adjacency first_edges(const Adjacency& graph, Index count) {
+  Adjacency out;
+  out.targets.reserve(std::min<std::size_t>(graph.targets.size(), count * graph.size()));
+  out.values.reserve(out.targets.capacity());
+  for (Index row = 0; row < graph.size(); ++row) {
+    const Index end = std::min(graph.offsets[row] + count, graph.offsets[row + 1]);
+    for (Index at = graph.offsets[row]; at < end; ++at)
+      out.add(graph.targets[at], graph.values[at]);
+    out.end_row();
+  }
+  return out;
+}
+
 Adjacency transposed(const Adjacency& graph, const Context& context) {
   Adjacency out{std::vector<Index>(graph.size() + 2), RowIds(graph.targets.size()),
                 std::vector<double>(graph.targets.size())};

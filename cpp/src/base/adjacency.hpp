@@ -21,6 +21,8 @@ struct IdRange {
   const RowId* end() const { return last; }
   Index size() const { return last - first; }
   RowId operator[](Index at) const { return first[at]; }
+  /// The first `count`, or as many as there are.
+  IdRange head(Index count) const { return {first, count < size() ? first + count : last}; }
 };
 
 /// A directed graph with a value on each edge; equally, a matrix in compressed sparse rows.
@@ -59,6 +61,9 @@ struct Edge {
 
 /// The graph with more edges, each after those that its row has.
 Adjacency with_edges(const Adjacency& graph, std::vector<Edge> edges);
+
+/// The first `count` edges of each row, or as many as it has.
+Adjacency first_edges(const Adjacency& graph, Index count);
 
 /// Every edge of a square graph reversed. Targets rise within a row.
 Adjacency transposed(const Adjacency& graph, const Context& context = Context());

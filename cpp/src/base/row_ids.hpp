@@ -13,4 +13,12 @@ inline RowIds all_rows(Index count) {
   return ids;
 }
 
+inline Index count_of(const RowIds& ids) { return static_cast<Index>(ids.size()); }
+
+/// `values[at]` for each of `positions`.
+inline RowIds picked(const RowIds& values, RowIds positions) {
+  for (RowId& at : positions) at = values[at];
+  return positions;
+}
+
 }  // namespace lowdim

@@ -8,6 +8,7 @@
 #include "distance/source.hpp"
 #include "neighbor_map/affinities.hpp"
 #include "neighbors/copies.hpp"
+#include "neighbors/method.hpp"
 
 namespace lowdim::neighbor_map {
 
@@ -33,14 +34,6 @@ Rows rows_among(const Rows& rows, Metric metric, const RowIds& ids, Matrix& stor
 NeighborIndex map_index(const Rows& points, Metric metric, Index n_neighbors, std::uint64_t seed,
                         const Context& context) {
   return {points, {metric, Exactness::automatic, n_neighbors, seed}, context};
-}
-
-Adjacency as_graph(const Neighbors& lists) {
-  Adjacency graph{std::vector<Index>(lists.indices.rows() + 1),
-                  {lists.indices.data(), lists.indices.data() + lists.indices.size()},
-                  {lists.distances.data(), lists.distances.data() + lists.distances.size()}};
-  for (Index row = 0; row <= graph.size(); ++row) graph.offsets[row] = row * lists.indices.cols();
-  return graph;
 }
 
 Adjacency measured_graph(const DistinctRows& rows, const Rows& edges, Index n_neighbors,

@@ -24,9 +24,6 @@ Rows rows_among(const Rows& rows, Metric metric, const RowIds& ids, Matrix& stor
 NeighborIndex map_index(const Rows& points, Metric metric, Index n_neighbors, std::uint64_t seed,
                         const Context& context);
 
-/// Each list, nearest first, as a row of a graph.
-Adjacency as_graph(const Neighbors& lists);
-
 /// The nearest `n_neighbors` of the edges that are given, with their lengths measured. A row that
 /// has none is searched for.
 Adjacency measured_graph(const DistinctRows& rows, const Rows& edges, Index n_neighbors,

@@ -98,10 +98,8 @@ void merge_closed_groups(const Rows& points, const Adjacency& graph, RowIds& fir
   }
 }
 
-}  // namespace
-
-RowIds first_copies(const Rows& rows, const Context& context) {
-  const std::vector<std::uint64_t> hashes = row_hashes(rows, context);
+RowIds first_copies_by(const std::vector<std::uint64_t>& hashes, const Rows& rows,
+                       const Context& context) {
   std::vector<Rows::Entry> ours;
   std::vector<Rows::Entry> theirs;
   const auto are_same = [](const Rows::Entry& a, const Rows::Entry& b) {
@@ -125,6 +123,24 @@ RowIds first_copies(const Rows& rows, const Context& context) {
     firsts[row] = table[slot];
   }
   return firsts;
+}
+
+}  // namespace
+
+RowIds first_copies(const Rows& rows, const Context& context) {
+  return first_copies_by(row_hashes(rows, context), rows, context);
+}
+
+DistinctRows distinct_rows(const Rows& rows, const Context& context) {
+  const std::vector<std::uint64_t> hashes = row_hashes(rows, context);
+  DistinctRows distinct{{}, first_copies_by(hashes, rows, context)};
+  for (RowId row = 0; row < rows.rows(); ++row) {
+    RowId& node = distinct.nodes[row];
+    if (node == row) distinct.ids.push_back(row);
+    node = node == row ? static_cast<RowId>(distinct.ids.size()) - 1 : distinct.nodes[node];
+    distinct.fingerprint = mix_bits(distinct.fingerprint + hashes[row] + 1);
+  }
+  return distinct;
 }
 
 RowIds own_firsts(const RowIds& firsts) {

@@ -8,6 +8,15 @@ namespace lowdim {
 /// For each row, the first row that equals it.
 RowIds first_copies(const Rows& rows, const Context& context);
 
+/// One row of each set of equal rows. Their positions are the *nodes*.
+struct DistinctRows {
+  RowIds ids;                     ///< The first row of each node.
+  RowIds nodes;                   ///< The node of each row.
+  std::uint64_t fingerprint = 0;  ///< Of all the rows' values, in their order.
+};
+
+DistinctRows distinct_rows(const Rows& rows, const Context& context);
+
 /// The rows that `firsts` maps to themselves.
 RowIds own_firsts(const RowIds& firsts);
 

@@ -5,7 +5,7 @@
 #include "base/random.hpp"
 #include "base/require.hpp"
 #include "neighbors/copies.hpp"
-#include "neighbors/neighbor_graph.hpp"
+#include "neighbors/method.hpp"
 
 namespace lowdim {
 namespace {
@@ -22,8 +22,7 @@ double dimension_without_copies(const Rows& points, Index n_neighbors, bool at_m
             n_neighbors + 1, " distinct rows, got ", size, "; lower n_neighbors.");
     const Index count = std::min(n_neighbors, size - 1);
     const Rows distinct = points.subset(kept);
-    const Adjacency graph =
-        neighbor_graph(NeighborIndex(distinct, context).search_self(count, context), count);
+    const Adjacency graph = as_graph(NeighborIndex(distinct, context).search_self(count, context));
     RowIds fewer = own_firsts(first_near_copies(distinct, graph, context));
     // A few near copies are not worth another search: each biases its own row alone.
     if (static_cast<Index>(fewer.size()) <= n_neighbors ||

@@ -1,4 +1,5 @@
 #include "base/require.hpp"
+#include "base/row_ids.hpp"
 #include "distance/metric.hpp"
 #include "neighbors/blank_rows.hpp"
 #include "neighbors/plan.hpp"
@@ -32,9 +33,13 @@ NeighborIndex::NeighborIndex(const Rows& points, const IndexOptions& options,
   require(points.rows() > 0 && points.cols() > 0, "There are no points to search.");
   require(options.n_neighbors >= 1, "n_neighbors must be at least 1, got ", options.n_neighbors,
           ".");
-  require(!options.metric.is_precomputed() || points.rows() == points.cols(),
-          "Precomputed distances must be square, got ", points.rows(), " rows and ", points.cols(),
-          " columns.");
+  require(options.recall > 0 && options.recall < 1, "recall must be between 0 and 1, got ",
+          options.recall, ".");
+  if (options.metric.is_precomputed()) {
+    if (options.columns.empty()) require_square_table(points, options.metric);
+    method_ = make_table_scan(points, options.columns);
+    return;
+  }
   const auto make = [&](const Rows& searched) {
     const IndexPlan plan = plan_index(point_facts(searched, options, context), options);
     if (plan.cells) {
@@ -50,6 +55,14 @@ NeighborIndex::NeighborIndex(const Rows& points, const IndexOptions& options,
   method_ = options.metric.definition().form == MetricForm::angle
                 ? with_blank_rows_apart(points, options.metric, make, context)
                 : make(points);
+}
+
+NeighborIndex index_of(const Rows& rows, const RowIds& ids, IndexOptions options,
+                       const Context& context) {
+  if (count_of(ids) == rows.rows()) return {rows, options, context};
+  if (options.metric.is_precomputed()) options.columns = ids;
+  // A subset of a subset holds its own row numbers.
+  return {rows.subset(ids).subset(all_rows(count_of(ids))), options, context};
 }
 
 const char* NeighborIndex::method_name() const { return method_->name(); }

@@ -24,6 +24,20 @@ void finish_lists(Neighbors& found, Metric metric, double factor, const Context&
   });
 }
 
+void require_square_table(const Rows& rows, Metric metric) {
+  require(!metric.is_precomputed() || rows.rows() == rows.cols(),
+          "Precomputed distances must be square, got ", rows.rows(), " rows and ", rows.cols(),
+          " columns.");
+}
+
+Adjacency as_graph(const Neighbors& lists) {
+  Adjacency graph{std::vector<Index>(lists.indices.rows() + 1),
+                  {lists.indices.data(), lists.indices.data() + lists.indices.size()},
+                  {lists.distances.data(), lists.distances.data() + lists.distances.size()}};
+  for (Index row = 0; row <= graph.size(); ++row) graph.offsets[row] = row * lists.indices.cols();
+  return graph;
+}
+
 Neighbors without_own(const Neighbors& found, const RowIds& own) {
   const Index count = found.indices.cols() - 1;
   Neighbors others{found.distances.leftCols(count), found.indices.leftCols(count)};

@@ -32,6 +32,15 @@ SearchMethod make_kd_tree(const Rows& points, Metric metric, const Context& cont
 SearchMethod make_tile_search(const Rows& points, Metric metric, const Context& context);
 SearchMethod make_inverted_search(const Rows& points, Metric metric, const Context& context);
 SearchMethod make_scan(const Rows& points, Metric metric, const Context& context);
+/// The points are rows of a table, with their `columns` in it, or with none for all. Their values
+/// are read only by a search without queries.
+SearchMethod make_table_scan(const Rows& points, RowIds columns);
+
+/// The index of the rows `ids`, which rise and need not outlive it.
+NeighborIndex index_of(const Rows& rows, const RowIds& ids, IndexOptions options,
+                       const Context& context);
+
+void require_square_table(const Rows& rows, Metric metric);
 
 struct CellPlan;
 
@@ -56,6 +65,9 @@ void finish_lists(Neighbors& found, Metric metric, double factor, const Context&
 
 /// Lists that are one shorter: without the point `own` of each query, or else without the last.
 Neighbors without_own(const Neighbors& found, const RowIds& own);
+
+/// Each list as a row of a graph, with its distances as values.
+Adjacency as_graph(const Neighbors& lists);
 
 /// The best candidates so far for one query, by distance and then index, with the worst last.
 /// A short list is kept sorted. A long one is a heap that grows from the end, until `finish`.

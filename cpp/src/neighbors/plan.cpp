@@ -35,7 +35,6 @@ double overlap_of(const Rows& sample) {
 }
 
 ExactSearch plan_exact(const PointFacts& facts, const IndexOptions& options) {
-  if (options.metric.is_precomputed()) return ExactSearch::scan;
   const bool by_products = options.metric.definition().has_square_key();
   if (by_products && options.search == NeighborSearch::tree) return ExactSearch::tree;
   if (by_products && options.search == NeighborSearch::tiles) return ExactSearch::tiles;
@@ -52,8 +51,8 @@ ExactSearch plan_exact(const PointFacts& facts, const IndexOptions& options) {
 bool wants_cells(const PointFacts& facts, const IndexOptions& options) {
   const ExactSearch exact = plan_exact(facts, options);
   const Index least = std::max(kLeastCellRows, 16 * options.n_neighbors);
-  if (options.exact == Exactness::always || options.metric.is_precomputed() ||
-      exact == ExactSearch::tree || exact == ExactSearch::inverted || facts.n_rows < least) {
+  if (options.exact == Exactness::always || exact == ExactSearch::tree ||
+      exact == ExactSearch::inverted || facts.n_rows < least) {
     return false;
   }
   if (options.exact == Exactness::never) return true;
@@ -66,7 +65,6 @@ bool wants_cells(const PointFacts& facts, const IndexOptions& options) {
 
 PointFacts point_facts(const Rows& points, const IndexOptions& options, const Context& context) {
   PointFacts facts{points.rows(), points.cols(), points.is_sparse()};
-  if (options.metric.is_precomputed()) return facts;
   const RowIds ids = Random(0).sample(points.rows(), kFactRows);
   if (facts.is_sparse || !options.metric.definition().has_square_key()) {
     facts.overlap = overlap_of(points.subset(ids));
@@ -93,7 +91,7 @@ IndexPlan plan_index(const PointFacts& facts, const IndexOptions& options) {
   cells.least_variance = 0.85;
   // The recall of one row varies by about 0.06, so that of these is good to 0.004.
   cells.n_checked = 256;
-  cells.recall = 0.955;
+  cells.recall = options.recall;
   // The exact search takes each pair once, and the cells would take it twice.
   cells.most_scanned = options.exact == Exactness::never ? 1 : 0.4;
   // Fewer links leave dead ends, and more lead to the same points again. The last of a list are the

@@ -2,8 +2,9 @@
 
 #include <mutex>
 
+#include "base/magnitude.hpp"
 #include "base/row_ids.hpp"
-#include "distance/source.hpp"
+#include "distance/table.hpp"
 #include "neighbors/method.hpp"
 
 namespace lowdim {
@@ -12,9 +13,7 @@ namespace {
 class ScanSearch final : public NeighborIndex::Method {
  public:
   ScanSearch(const Rows& points, Metric metric, const Context& context)
-      : ids_(all_rows(points.rows())),
-        distances_(make_distances(points, metric, ids_, context)),
-        is_table_(metric.is_precomputed()) {}
+      : ids_(all_rows(points.rows())), distances_(make_distances(points, metric, ids_, context)) {}
 
   const char* name() const override { return "scan"; }
 
@@ -22,8 +21,8 @@ class ScanSearch final : public NeighborIndex::Method {
     const Index size = distances_->block_rows();
     const auto n_points = static_cast<Index>(ids_.size());
     const RowIds asked = all_rows(found.indices.rows());
-    // A tile between the points serves its columns too, unless it costs nothing.
-    const bool mutual = !queries && !is_table_;
+    // A tile between the points serves its columns too.
+    const bool mutual = !queries;
     for (const RowId row : asked) Shortlist(found, row).clear();
     std::vector<std::mutex> locks(asked.size() / size + 1);
     const auto offer = [&](const auto& tile, Index top, Index left) {
@@ -69,20 +68,63 @@ class ScanSearch final : public NeighborIndex::Method {
       context.parallel_for(n_asked, size, body, "neighbours");
     }
     // The tiles hold distances already, as the keys of a sum do.
-    finish_lists(found, Metric(is_table_ ? "precomputed" : "manhattan"), distances_->factor(),
-                 context);
+    finish_lists(found, Metric("manhattan"), distances_->factor(), context);
   }
 
  private:
   RowIds ids_;
   std::unique_ptr<DistanceSource> distances_;
-  bool is_table_;
+};
+
+class TableScan final : public NeighborIndex::Method {
+ public:
+  TableScan(const Rows& points, RowIds columns) : points_(points), columns_(std::move(columns)) {}
+
+  const char* name() const override { return "scan"; }
+
+  void search(const Rows* queries, Neighbors& found, const Context& context) const override {
+    const Table table(queries ? *queries : points_);
+    const auto body = [&](Index begin, Index end) {
+      RowVector values(table.cols());
+      for (Index row = begin; row < end; ++row) {
+        (queries ? *queries : points_).read(row, values.data());
+        Shortlist best(found, row);
+        best.clear();
+        double worst = best.worst();
+        for (RowId at = 0; at < count_of(columns_); ++at) {
+          const double value = values[columns_[at]];
+          if (!(value <= worst) || (!queries && at == row)) continue;
+          if (value < 0 && queries) {
+            require(-value <= kTableRounding * values.maxCoeff<Eigen::PropagateNumbers>(),
+                    "A distance to a fitted item is negative; mark unknown pairs with NaN.");
+          }
+          best.offer(std::max(value, 0.0), at);
+          worst = best.worst();
+        }
+      }
+    };
+    context.parallel_for(table.rows(), rows_per_chunk(table.cols()), body, "neighbours");
+    finish_lists(found, Metric("precomputed"), 1, context);
+  }
+
+ private:
+  Rows points_;
+  RowIds columns_;
 };
 
 }  // namespace
 
 SearchMethod make_scan(const Rows& points, Metric metric, const Context& context) {
   return std::make_shared<ScanSearch>(points, metric, context);
+}
+
+SearchMethod make_table_scan(const Rows& points, RowIds columns) {
+  if (columns.empty()) columns = all_rows(points.rows());
+  const auto is_column = [&](RowId column) { return column >= 0 && column < points.cols(); };
+  require(
+      count_of(columns) == points.rows() && std::all_of(columns.begin(), columns.end(), is_column),
+      "Each point needs one of the table's ", points.cols(), " columns.");
+  return std::make_shared<TableScan>(points, std::move(columns));
 }
 
 }  // namespace lowdim

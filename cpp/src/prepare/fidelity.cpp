@@ -9,13 +9,10 @@
 #include "base/row_ids.hpp"
 #include "linalg/product.hpp"
 #include "linalg/symmetric_eigen.hpp"
+#include "quality/recall.hpp"
 
 namespace lowdim {
 namespace {
-
-IdRange first_of(IdRange list, Index count) {
-  return {list.first, list.first + std::min(count, list.size())};
-}
 
 double unit_of(const Adjacency& lists) {
   return unit_factor(*std::max_element(lists.values.begin(), lists.values.end()));
@@ -72,7 +69,7 @@ void Yardstick::add_scale(RowIds rows, const Adjacency& graph, Index n_neighbors
       scale.lists.add(next, graph.row_values(probe)[at]);
       meet(next);
       if (at >= n_neighbors) continue;
-      for (const RowId beyond : first_of(graph.row(next), n_neighbors)) meet(beyond);
+      for (const RowId beyond : graph.row(next).head(n_neighbors)) meet(beyond);
     }
     scale.lists.end_row();
   }
@@ -93,21 +90,12 @@ Fidelity Yardstick::measure(const Scale& scale, const Matrix& places, const Cont
   const Adjacency beside =
       map.nearest({map.points().select(scale.probes), scale.probes}, scale.n_neighbors, context);
   const double unit = unit_of(scale.lists);
-  Eigen::ArrayXd kept(beside.size());
+  const Eigen::ArrayXd kept = row_recall(scale.lists, beside);
   Eigen::ArrayXd trusted(beside.size());
   Eigen::ArrayXd stretches(beside.size());
   for (Index at = 0; at < beside.size(); ++at) {
-    const IdRange own = first_of(scale.lists.row(at), beside.row(at).size());
-    const auto share_among = [&](IdRange known, Index count) {
-      const IdRange found = first_of(beside.row(at), count);
-      const auto is_known = [&](RowId row) {
-        return std::find(known.begin(), known.end(), row) != known.end();
-      };
-      return static_cast<double>(std::count_if(found.begin(), found.end(), is_known)) /
-             static_cast<double>(count);
-    };
-    kept[at] = share_among(own, own.size());
-    trusted[at] = share_among(scale.within_two_steps[at], (own.size() + 1) / 2);
+    const IdRange own = scale.lists.row(at).head(beside.row(at).size());
+    trusted[at] = share_known(scale.within_two_steps[at], beside.row(at), (own.size() + 1) / 2);
     const double stretch = beside.row_values(at).head(own.size()).sum() /
                            (unit * scale.lists.row_values(at).head(own.size())).sum();
     stretches[at] = stretch > 1e-100 ? std::min(stretch, 1e100) : 1e-100;

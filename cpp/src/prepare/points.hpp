@@ -2,17 +2,10 @@
 
 #include <memory>
 
+#include "base/row_ids.hpp"
 #include "lowdim/rows.hpp"
 
 namespace lowdim {
-
-inline Index count_of(const RowIds& ids) { return static_cast<Index>(ids.size()); }
-
-/// `values[at]` for each of `positions`.
-inline RowIds picked(const RowIds& values, RowIds positions) {
-  for (RowId& at : positions) at = values[at];
-  return positions;
-}
 
 /// Rows that keep alive what they own.
 class Points {
@@ -34,8 +27,8 @@ class Points {
     return part;
   }
 
-  /// Where a point stood before any `select`; in a table of distances, its column.
-  Index origin(Index at) const { return origins_ ? (*origins_)[at] : at; }
+  /// Where the points stood before any `select`; in a table of distances, their columns.
+  RowIds origins() const { return origins_ ? *origins_ : all_rows(size()); }
 
   operator const Rows&() const { return rows_; }
   const Rows& rows() const { return rows_; }

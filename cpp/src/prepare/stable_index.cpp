@@ -2,51 +2,34 @@
 
 #include <algorithm>
 #include <mutex>
-#include <tuple>
 
-#include "base/magnitude.hpp"
 #include "base/row_ids.hpp"
-#include "neighbors/neighbor_graph.hpp"
+#include "neighbors/method.hpp"
 
 namespace lowdim {
 namespace {
 
 bool are_tied(double nearer, double farther) { return farther - nearer <= 1e-7 * farther; }
 
-void sort_ties_by_index(Neighbors& found, const Context& context) {
-  const Index count = found.indices.cols();
-  context.parallel_for(found.indices.rows(), 8192, [&](Index begin, Index end) {
+void sort_ties_by_index(Adjacency& lists, const Context& context) {
+  context.parallel_for(lists.size(), 8192, [&](Index begin, Index end) {
     for (Index row = begin; row < end; ++row) {
-      const double* distances = &found.distances(row, 0);
-      RowId* ids = &found.indices(row, 0);
-      for (Index first = 0, last = 1; first < count; first = last++) {
-        while (last < count && are_tied(distances[last - 1], distances[last])) ++last;
-        if (last - first > 1) std::sort(ids + first, ids + last);
+      const Index stop = lists.offsets[row + 1];
+      for (Index first = lists.offsets[row], last = first + 1; first < stop; first = last++) {
+        while (last < stop && are_tied(lists.values[last - 1], lists.values[last])) ++last;
+        if (last - first > 1)
+          std::sort(lists.targets.begin() + first, lists.targets.begin() + last);
       }
     }
   });
-}
-
-/// Each query holds its distances to all the items of the table that `points` were selected from.
-Neighbors nearest_in_table(const Points& points, const Rows& queries, Index count,
-                           const Context& context) {
-  Neighbors found{Matrix(queries.rows(), count), RowMajor<RowId>(queries.rows(), count)};
-  context.parallel_for(queries.rows(), rows_per_chunk(queries.cols()), [&](Index begin, Index end) {
-    std::vector<double> values(queries.cols());
-    std::vector<std::pair<double, RowId>> order(points.size());
-    for (Index row = begin; row < end; ++row) {
-      queries.read(row, values.data());
-      for (RowId at = 0; at < points.size(); ++at) order[at] = {values[points.origin(at)], at};
-      std::partial_sort(order.begin(), order.begin() + count, order.end());
-      for (Index at = 0; at < count; ++at) {
-        std::tie(found.distances(row, at), found.indices(row, at)) = order[at];
-      }
-    }
-  });
-  return found;
 }
 
 }  // namespace
+
+Adjacency stable_lists(Adjacency lists, Index count, const Context& context) {
+  sort_ties_by_index(lists, context);
+  return first_edges(lists, count);
+}
 
 class StableIndex::Built {
  public:
@@ -56,18 +39,12 @@ class StableIndex::Built {
   Index size() const { return points_.size(); }
   const IndexOptions& options() const { return options_; }
 
-  /// Null for a table, which needs none.
-  const NeighborIndex* index(const Context& context) {
-    if (options_.metric.is_precomputed()) return nullptr;
+  const NeighborIndex& index(const Context& context) {
     const std::lock_guard<std::mutex> lock(mutex_);
-    if (!index_) index_.emplace(points_, options_, context);
-    return &*index_;
-  }
-
-  Neighbors search(const Rows& queries, Index count, const Context& context) {
-    const NeighborIndex* built = index(context);
-    return built ? built->search(queries, count, context)
-                 : nearest_in_table(points_, queries, count, context);
+    if (index_) return *index_;
+    IndexOptions options = options_;
+    if (options.metric.is_precomputed()) options.columns = points_.origins();
+    return index_.emplace(points_, options, context);
   }
 
  private:
@@ -82,9 +59,8 @@ StableIndex::StableIndex(Points points, const IndexOptions& options)
 
 Metric StableIndex::metric() const { return built_->options().metric; }
 
-std::optional<double> StableIndex::recall(const Context& context) const {
-  const NeighborIndex* index = built_->index(context);
-  return index && !index->is_exact() ? std::optional(index->recall()) : std::nullopt;
+bool StableIndex::is_exact(const Context& context) const {
+  return built_->options().exact == Exactness::always || built_->index(context).is_exact();
 }
 
 StableIndex StableIndex::among(const RowIds& kept) const {
@@ -108,7 +84,7 @@ Queries StableIndex::everyone() const { return {points_, all_rows(points_.size()
 Neighbors StableIndex::search_past(const Queries& queries, Index count, Index spare,
                                    const Context& context) const {
   const Index width = std::min(count + spare, built_->size());
-  const Neighbors all = built_->search(queries.points, width, context);
+  const Neighbors all = built_->index(context).search(queries.points, width, context);
   Neighbors found{Matrix(all.indices.rows(), count), RowMajor<RowId>(all.indices.rows(), count)};
   RowIds short_lists;
   for (RowId row = 0; row < all.indices.rows(); ++row) {
@@ -128,35 +104,36 @@ Neighbors StableIndex::search_past(const Queries& queries, Index count, Index sp
   return found;
 }
 
-Neighbors StableIndex::search(const Queries& queries, Index count, const Context& context) const {
-  const NeighborIndex* index = built_->index(context);
+Adjacency StableIndex::search(const Queries& queries, Index count, const Context& context) const {
+  const NeighborIndex& index = built_->index(context);
   count = std::min(count, points_.size() - (queries.own.empty() ? 0 : 1));
-  Neighbors found;
+  Adjacency found;
   if (!numbers_ && queries.own.empty()) {
-    found = built_->search(queries.points, count, context);
-  } else if (index && !numbers_ && count_of(queries.own) == points_.size()) {
-    found = index->search_self(count, context);
+    found = as_graph(index.search(queries.points, count, context));
+  } else if (!numbers_ && count_of(queries.own) == points_.size()) {
+    found = as_graph(index.search_self(count, context));
   } else {
-    found = search_past(queries, count, numbers_ ? 2 : 1, context);
+    found = as_graph(search_past(queries, count, numbers_ ? 2 : 1, context));
   }
   sort_ties_by_index(found, context);
   return found;
 }
 
 Adjacency StableIndex::nearest(const Queries& queries, Index count, const Context& context) const {
-  const Neighbors found = search(queries, count + 1, context);
-  if (found.indices.cols() <= count) return neighbor_graph(found, found.indices.cols());
-  Adjacency graph = neighbor_graph(found, count);
+  Adjacency found = search(queries, count + 1, context);
+  if (found.size() == 0 || found.row(0).size() <= count) return found;
+  Adjacency graph = first_edges(found, count);
 
   // Where the list ends within a run of ties, look far enough to see the whole run.
   RowIds cut;
   for (RowId row = 0; row < graph.size(); ++row) {
-    if (are_tied(found.distances(row, count - 1), found.distances(row, count))) cut.push_back(row);
+    if (are_tied(found.row_values(row)[count - 1], found.row_values(row)[count]))
+      cut.push_back(row);
   }
   if (cut.empty()) return graph;
-  const Neighbors more = search(queries.select(cut), 2 * count + 16, context);
+  const Adjacency more = search(queries.select(cut), 2 * count + 16, context);
   for (Index at = 0; at < count_of(cut); ++at) {
-    std::copy_n(&more.indices(at, 0), count, &graph.targets[graph.offsets[cut[at]]]);
+    std::copy_n(more.row(at).begin(), count, &graph.targets[graph.offsets[cut[at]]]);
   }
   return graph;
 }

@@ -23,6 +23,9 @@ struct Queries {
   }
 };
 
+/// The first `count` of each list, with ties settled as `StableIndex` settles them.
+Adjacency stable_lists(Adjacency lists, Index count, const Context& context);
+
 /// The graph methods' neighbour index, whose lists rounding does not change: distances that agree
 /// to seven digits count as tied, and ties go to the lower index. A point is not its own neighbour.
 /// Lists are as long as asked for, or as the points allow.
@@ -36,8 +39,7 @@ class StableIndex {
   const Points& points() const { return points_; }
   Metric metric() const;
 
-  /// The share of the true neighbours that the search finds, or none if it is exact.
-  std::optional<double> recall(const Context& context) const;
+  bool is_exact(const Context& context) const;
 
   /// The index of the `kept` points, which rise, numbered as they are listed. Where few are left
   /// out it is this one, passing over them.
@@ -54,7 +56,7 @@ class StableIndex {
  private:
   class Built;
 
-  Neighbors search(const Queries& queries, Index count, const Context& context) const;
+  Adjacency search(const Queries& queries, Index count, const Context& context) const;
   Neighbors search_past(const Queries& queries, Index count, Index spare,
                         const Context& context) const;
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "prepare/given_graph.hpp"
 #include "prepare/kmeans.hpp"
 #include "prepare/whitening.hpp"
 
@@ -116,10 +115,8 @@ Verdict joint_verdict(const std::vector<Chart>& charts) {
 
 std::vector<Chart> find_charts(const Input& input, const Context& context) {
   const Request& request = input.request;
-  std::vector<Part> waiting{{input.distinct, input.facts.geometry, {}}};
-  if (request.neighbors) {
-    waiting[0].graph = given_graph(*request.neighbors, request.n_neighbors, *input.firsts);
-  }
+  std::vector<Part> waiting;
+  waiting.push_back({input.distinct, input.facts.geometry, known_lists(input, context)});
   std::vector<Chart> charts;
   while (!waiting.empty()) {
     Part part = std::move(waiting.back());

@@ -76,15 +76,6 @@ std::string doubt_of_map(const Matrix& places, const Verdict& verdict, const Geo
                  "% of each row's neighbours. ", diagnosis(places, geometry, request, context));
 }
 
-std::string doubt_of_search(const StableIndex& index, const Request& request,
-                            const Context& context) {
-  // The search aims above 0.95, and measures itself to about 0.01.
-  const double recall = request.neighbors ? 1 : index.recall(context).value_or(1);
-  if (recall >= 0.93) return {};
-  return message("The approximate search found only ", std::lround(100 * recall), "% of the true ",
-                 "neighbours; pass those of NeighborIndex(exact=True) as neighbors.");
-}
-
 std::vector<std::string> doubts(const std::vector<Chart>& charts, const Request& request,
                                 const Context& context) {
   std::vector<std::string> warnings;
@@ -101,7 +92,6 @@ std::vector<std::string> doubts(const std::vector<Chart>& charts, const Request&
                                "n_components=", request.n_components,
                                " dimensions; lower n_components."));
   }
-  warnings.push_back(doubt_of_search(largest.index, request, context));
   if (largest.plan.is_judged) {
     warnings.push_back(doubt_of_map(largest.layout.places, joint_verdict(charts), largest.geometry,
                                     request, context));

@@ -8,10 +8,6 @@ namespace lowdim::spectral {
 std::string doubt_of_map(const Matrix& places, const Verdict& verdict, const Geometry& geometry,
                          const Request& request, const Context& context);
 
-/// A warning if an approximate search missed many neighbours; else nothing.
-std::string doubt_of_search(const StableIndex& index, const Request& request,
-                            const Context& context);
-
 /// Reasons to doubt the map of these solved charts, each with what to try.
 std::vector<std::string> doubts(const std::vector<Chart>& charts, const Request& request,
                                 const Context& context);

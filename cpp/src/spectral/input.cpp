@@ -5,7 +5,8 @@
 
 #include "base/random.hpp"
 #include "base/require.hpp"
-#include "neighbors/copies.hpp"
+#include "knn_graph/given_graph.hpp"
+#include "neighbors/method.hpp"
 
 namespace lowdim::spectral {
 namespace {
@@ -19,9 +20,7 @@ void check_metric(const Rows& rows, const Request& request) {
           "' does not give; use Isomap, LaplacianEigenmaps or DiffusionMap.");
   require(request.whiten != Whiten::always, "whiten=True needs coordinates, which metric='",
           request.metric.name(), "' does not give.");
-  require(!request.metric.is_precomputed() || rows.rows() == rows.cols(),
-          "Precomputed distances must be square, got ", rows.rows(), " rows and ", rows.cols(),
-          " columns.");
+  require_square_table(rows, request.metric);
 }
 
 void check_request(const Rows& rows, const Request& request, const GraphPlan& plan) {
@@ -99,12 +98,34 @@ void measure_geometry(Input& input, const Context& context) {
 
 }  // namespace
 
+std::optional<Adjacency> known_lists(const Input& input, const Context& context) {
+  const Request& request = input.request;
+  if (!request.neighbors) return {};
+  const NeighborGraph& graph = *request.neighbors;
+  const Index count = request.n_neighbors;
+  if (!graph.is_searched())
+    return measured_lists(graph.edges(), input.rows, request.metric, input.distinct, count,
+                          context);
+  if (graph.n_neighbors() < count) return {};
+  Adjacency lists = graph.edges();
+  if (std::string_view(graph.metric().name()) != request.metric.name()) {
+    lists = measured_lists(lists, input.rows, request.metric, input.distinct, 2 * count, context);
+  }
+  return stable_lists(std::move(lists), count, context);
+}
+
 Input examine(const Rows& rows, Request request, const Context& context) {
   require(rows.rows() > 0 && rows.cols() > 0, "There are no rows to embed.");
+  if (request.neighbors) {
+    if (request.n_neighbors != kAutomatic)
+      request.neighbors->require_neighbors(request.n_neighbors);
+    request.neighbors = request.neighbors->on(rows, request.metric, context);
+  }
   if (request.n_neighbors == kAutomatic) {
-    request.lists_may_grow = !request.neighbors;
-    request.n_neighbors = request.neighbors ? request.neighbors->indices.cols()
-                                            : usual_neighbors(request, rows.rows());
+    const Index usual = usual_neighbors(request, rows.rows());
+    request.n_neighbors =
+        request.neighbors ? std::min(usual, request.neighbors->n_neighbors()) : usual;
+    request.lists_may_grow = !request.is_foreign() && request.n_neighbors == usual;
   }
   Input input{rows, request, {}, {}, {}};
   input.facts.n_rows = rows.rows();

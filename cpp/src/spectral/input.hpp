@@ -14,6 +14,9 @@ struct Input {
   std::optional<RowIds> firsts;
 };
 
+/// The lists of a given graph among the distinct rows, if there is one and it has them.
+std::optional<Adjacency> known_lists(const Input& input, const Context& context);
+
 /// Refuses what cannot give a map.
 Input examine(const Rows& rows, Request request, const Context& context);
 

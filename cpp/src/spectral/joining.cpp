@@ -142,7 +142,7 @@ void place_rows(const Input& input, const std::vector<StableIndex>& indices, Emb
 }  // namespace
 
 std::string search_name(const StableIndex& index, const Request& request, const Context& context) {
-  return request.neighbors ? "given" : index.recall(context) ? "approximate" : "exact";
+  return request.neighbors ? "given" : index.is_exact(context) ? "exact" : "approximate";
 }
 
 Embedding join_charts(const Input& input, std::vector<Chart> charts, const Context& context) {
@@ -170,8 +170,7 @@ Embedding join_charts(const Input& input, std::vector<Chart> charts, const Conte
   indices.reserve(charts.size());
   for (const Chart& chart : charts) {
     // Rows are placed as `transform` will place them, by an exact search.
-    const bool is_exact = request.neighbors || !chart.index.recall(context);
-    indices.push_back(is_exact
+    indices.push_back(chart.index.is_exact(context)
                           ? chart.index
                           : StableIndex(chart.index.points(), {request.metric, Exactness::always}));
   }

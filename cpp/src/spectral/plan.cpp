@@ -185,7 +185,7 @@ AnchorOptions plan_anchors(const Request& request, const Facts& facts) {
   }
   anchors.dimension = std::min(request.n_components, facts.geometry.rank);
   // Far above the map's dimension no list is flat, and the check would be slow.
-  if (!request.neighbors && !request.adjustment.is_any() && has_coordinates(request.metric) &&
+  if (!request.is_foreign() && !request.adjustment.is_any() && has_coordinates(request.metric) &&
       anchors.dimension > 1 && anchors.dimension < request.n_neighbors &&
       facts.geometry.dimension < static_cast<double>(request.n_components) + 2) {
     // On a sheet of fewer dimensions than the map, all lists are flat, and rightly so.
@@ -239,7 +239,7 @@ void plan_lle(const Request& request, const Facts& facts, GraphPlan& plan) {
       request.method == LleMethod::standard) {
     return;
   }
-  if (is_aligned && !request.neighbors && size * columns * plan.n_axes <= kMostPlaneValues) {
+  if (is_aligned && !request.is_foreign() && size * columns * plan.n_axes <= kMostPlaneValues) {
     plan.edges = Edges::without_jumps;
   }
   if (plan.n_axes > 1 && size >= plan.n_axes + kFewestJudged) plan.folds = Folds::turned_away;
@@ -316,7 +316,7 @@ GraphPlan plan_graph(const Request& request, const Facts& facts) {
   plan.search = plan_search(request, facts);
   plan.anchors = plan_anchors(request, facts);
   // Near copies weigh on the whitening and hide any noise, once they are one row in 200.
-  plan.most_near_copies = request.neighbors ? facts.n_points : facts.n_points / 200;
+  plan.most_near_copies = request.is_foreign() ? facts.n_points : facts.n_points / 200;
 
   plan.n_axes = std::min(request.n_components, facts.n_anchors - 1);
   if (is_lle(request)) plan_lle(request, facts, plan);

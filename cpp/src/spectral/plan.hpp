@@ -34,6 +34,9 @@ struct Request : GraphOptions {
   /// Whether `n_neighbors` was automatic, once it has been settled as the least.
   bool lists_may_grow = false;
 
+  /// Whether the neighbours are not the nearest of these rows, so that no search may add to them.
+  bool is_foreign() const { return neighbors && !neighbors->is_searched(); }
+
   /// Whether this is the affine method without labels, which looks for the best map. The
   /// others are what their papers say.
   bool is_self_correcting() const {

@@ -6,7 +6,6 @@
 #include "base/require.hpp"
 #include "linalg/large_eigen.hpp"
 #include "linalg/product.hpp"
-#include "prepare/given_graph.hpp"
 #include "prepare/whitening.hpp"
 #include "spectral/axes.hpp"
 #include "spectral/doubts.hpp"
@@ -89,11 +88,8 @@ Eigenpairs generalized_eigen(const Scatters& scatters, const Context& context) {
 Anchors anchors_of(const Input& input, const Context& context) {
   const Request& request = input.request;
   const GraphPlan plan = plan_graph(request, input.facts);
-  std::optional<Adjacency> given;
-  if (request.neighbors)
-    given = given_graph(*request.neighbors, request.n_neighbors, *input.firsts);
   const StableIndex index(Points(input.rows).select(input.distinct), plan.search);
-  return choose_anchors(index, std::move(given), plan.anchors, context);
+  return choose_anchors(index, known_lists(input, context), plan.anchors, context);
 }
 
 }  // namespace
@@ -153,7 +149,6 @@ Projection locality_preserving_projection(const Rows& rows, const ProjectionOpti
                  {"landmarks", Index{0}},
                  {"solver", std::string("dense")}};
   std::vector<std::string>& warnings = result.warnings;
-  warnings.push_back(doubt_of_search(anchors.index, request, context));
   if (plan.is_judged)
     warnings.push_back(doubt_of_map(places, {fidelity}, input.facts.geometry, request, context));
   if (2 * rank > points.rows()) {

@@ -11,13 +11,7 @@ namespace {
 /// A patch can bear a few rows of another layer, but a path takes any short cut. So paths keep to
 /// the first `count` edges of each list, unless that would split the graph.
 Adjacency safest_edges(const Adjacency& graph, Index count, const Context& context) {
-  Adjacency kept;
-  for (Index row = 0; row < graph.size(); ++row) {
-    for (Index at = 0; at < std::min(count, graph.row(row).size()); ++at) {
-      kept.add(graph.row(row)[at], graph.row_values(row)[at]);
-    }
-    kept.end_row();
-  }
+  const Adjacency kept = first_edges(graph, count);
   const bool is_whole = connected_components(kept, context).count == 1;
   return with_strays_as_leaves(is_whole ? kept : graph, context);
 }

@@ -1,8 +1,7 @@
 #include "spectral/weights.hpp"
 
 #include "base/require.hpp"
-#include "neighbors/neighbor_graph.hpp"
-#include "prepare/given_graph.hpp"
+#include "neighbors/method.hpp"
 #include "prepare/patch.hpp"
 
 namespace lowdim {
@@ -28,9 +27,12 @@ Matrix lle_weights(const Rows& rows, const Neighbors& neighbors, const LleOption
   require(options.n_components >= 1, "n_components must be at least 1, got ", options.n_components,
           ".");
   const Index count = neighbors.indices.cols();
-  check_lists(neighbors, rows.rows(), count);
-  const Adjacency weights = spectral::single_weights(rows, neighbor_graph(neighbors, count),
-                                                     options.n_components, options, context);
+  require(count > 0 && rows.rows() > 0 && neighbors.indices.rows() == rows.rows() &&
+              neighbors.distances.size() == neighbors.indices.size() &&
+              neighbors.indices.minCoeff() >= 0 && neighbors.indices.maxCoeff() < rows.rows(),
+          "neighbors must list as many of the ", rows.rows(), " rows for each of them.");
+  const Adjacency weights =
+      spectral::single_weights(rows, as_graph(neighbors), options.n_components, options, context);
   return Eigen::Map<const Matrix>(weights.values.data(), rows.rows(), count);
 }
 

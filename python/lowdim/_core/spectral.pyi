@@ -36,13 +36,4 @@ def fit_projection(rows: Rows, options: dict[str, Any], context: Context, /) -> 
 def project(
     rows: Rows, centre: NDArray[np.float64], axes: NDArray[np.float64], context: Context, /
 ) -> NDArray[np.float64]: ...
-def nearest_along_edges(
-    rows: Rows,
-    metric: str,
-    offsets: NDArray[np.int64],
-    targets: NDArray[np.int32],
-    n_neighbors: int,
-    context: Context,
-    /,
-) -> tuple[NDArray[np.float64], NDArray[np.int32]]: ...
 def is_thin_sheet(rows: Rows, n_components: int, context: Context, /) -> bool: ...

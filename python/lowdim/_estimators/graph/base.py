@@ -12,9 +12,8 @@ from sklearn.utils.metaestimators import available_if
 
 from lowdim import _core
 from lowdim._estimators.base import Estimator
-from lowdim._estimators.graph.given_neighbors import neighbor_lists
-from lowdim._estimators.graph.options import USUAL_NEIGHBORS
 from lowdim._estimators.graph.state import atlas_attributes, open_atlas
+from lowdim._estimators.neighbor_graph import core_graph, split_input
 from lowdim._runtime.context import running
 from lowdim._validation.dask_arrays import is_dask_array
 from lowdim._validation.labels import label_codes
@@ -54,16 +53,23 @@ class GraphMethod(Estimator):
             ``metric="precomputed"``, a square or condensed table of distances.
         y : array-like of shape (n_rows,), optional
             Each row's class, for a `label_weight` above 0; None, NaN or -1 where it is unknown.
-        neighbors : sparse matrix of shape (n_rows, n_rows), optional
-            A graph of neighbours found elsewhere, as from scikit-learn's ``kneighbors_graph`` or
-            scanpy. Its edges are measured in `X`, and each row keeps its shortest `n_neighbors`;
-            "auto" keeps 12, or as many as there are. Automatic whitening and centroids are off.
+        neighbors : NeighborGraph or sparse matrix of shape (n_rows, n_rows), optional
+            Neighbours that are known already, as from scikit-learn's ``kneighbors_graph`` or
+            scanpy. Each row keeps the `n_neighbors` that the graph holds nearest, and their lengths
+            are measured in `X`; "auto" keeps 12, or as many as there are. Automatic whitening and
+            centroids are off.
 
         Returns
         -------
         self
         """
         options = self._options()
+        X, neighbors = split_input(X, neighbors)
+        if X is None and neighbors is not None:
+            raise ValueError(
+                f"{type(self).__name__} needs X beside neighbors, to measure the edges. "
+                "NeighborMap and NeighborClustering work from a graph alone."
+            )
         is_cosine = options.pop("is_cosine", False)
         with self._fitting(), running(self.n_jobs, self.verbose) as context:
             rows = self._read_rows(X)
@@ -72,12 +78,7 @@ class GraphMethod(Estimator):
             if options.get("label_weight"):
                 options["labels"] = label_codes(y, rows.shape[0])
             if neighbors is not None:
-                is_auto = options["n_neighbors"] == "auto"
-                count = USUAL_NEIGHBORS if is_auto else options["n_neighbors"]
-                metric = options.get("metric", "euclidean")
-                options["neighbors"] = neighbor_lists(
-                    neighbors, rows, metric, count, context, at_most=is_auto, unit_length=is_cosine
-                )
+                options["neighbors"] = core_graph(neighbors, context)
             result = type(self)._method(as_rows(rows, unit_length=is_cosine), options, context)
             self._is_cosine, self.plan_ = is_cosine, result["plan"]
             self._keep(result, rows)

@@ -9,8 +9,6 @@ from lowdim._validation.parameters import check_choice, check_integer, check_rea
 
 MAX_NEIGHBORS = 1000
 LLE_METHODS = ["affine", "standard", "modified", "hessian", "ltsa"]
-#: What n_neighbors="auto" takes of a given graph, if it has so many.
-USUAL_NEIGHBORS = 12
 WHEN = {"auto": "auto", True: "always", False: "never"}
 
 

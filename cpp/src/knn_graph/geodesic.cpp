@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "base/magnitude.hpp"
-#include "base/require.hpp"
+#include "base/row_ids.hpp"
 #include "graph/components.hpp"
 #include "graph/shortest_paths.hpp"
-#include "neighbors/copies.hpp"
-#include "neighbors/neighbor_graph.hpp"
+#include "lowdim/neighbor_graph.hpp"
 
 namespace lowdim {
 
@@ -24,18 +23,9 @@ Geodesics::Geodesics(const Adjacency& graph, const Context& context)
 }
 
 Geodesics::Geodesics(const Rows& points, Index n_neighbors, const Context& context) {
-  const RowIds firsts = first_copies(points, context);
-  const RowIds distinct = own_firsts(firsts);
-  require(n_neighbors < static_cast<Index>(distinct.size()), "n_neighbors=", n_neighbors,
-          " needs at least ", n_neighbors + 1, " distinct rows, got ", distinct.size(),
-          "; lower n_neighbors.");
-  const NeighborIndex index(points.subset(distinct), context);
-  *this = Geodesics(neighbor_graph(index.search_self(n_neighbors, context), n_neighbors), context);
-  RowIds nodes(points.rows());
-  for (RowId row = 0, next = 0; row < points.rows(); ++row) {
-    nodes[row] = firsts[row] == row ? nodes_[next++] : nodes[firsts[row]];
-  }
-  nodes_ = std::move(nodes);
+  const NeighborGraph graph(points, {n_neighbors, Metric(), Exactness::always}, context);
+  *this = Geodesics(graph.edges(), context);
+  nodes_ = picked(nodes_, graph.nodes());
 }
 
 MatrixF Geodesics::from(const RowIds& sources, const Context& context) const {

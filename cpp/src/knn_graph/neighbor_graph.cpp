@@ -1,0 +1,153 @@
+#include "lowdim/neighbor_graph.hpp"
+
+#include <algorithm>
+
+#include "base/require.hpp"
+#include "base/row_ids.hpp"
+#include "distance/metric.hpp"
+#include "knn_graph/affinities.hpp"
+#include "knn_graph/given_graph.hpp"
+#include "neighbors/method.hpp"
+
+namespace lowdim {
+
+struct NeighborGraph::State {
+  DistinctRows rows;
+  std::shared_ptr<const Adjacency> edges;
+  Metric metric{};
+  std::optional<NeighborIndex> index{};
+  PlanSummary search{};  ///< Empty for a given graph.
+  double recall = 1;
+};
+
+namespace {
+
+Index usual_length(Index n_distinct) {
+  return std::min(n_distinct - 1, std::clamp<Index>(n_distinct / 2, 4, 30));
+}
+
+std::shared_ptr<const Adjacency> shared(Adjacency graph) {
+  return std::make_shared<const Adjacency>(std::move(graph));
+}
+
+bool are_one_array(const Rows& a, const Rows& b) {
+  return (a.float_row(0) || a.double_row(0)) && a.float_row(0) == b.float_row(0) &&
+         a.double_row(0) == b.double_row(0);
+}
+
+}  // namespace
+
+NeighborGraph::NeighborGraph(State state)
+    : state_(std::make_shared<const State>(std::move(state))) {}
+
+NeighborGraph::NeighborGraph(const Rows& rows, const NeighborGraphOptions& options,
+                             const Context& context) {
+  const Metric metric = options.metric;
+  require_square_table(rows, metric);
+  State state{distinct_rows(metric.view(rows), context), {}, metric};
+  const Index size = count_of(state.rows.ids);
+  require(size >= 2, "All rows are equal, so they have no neighbours.");
+  const Index count = options.n_neighbors.value_or(usual_length(size));
+  require(count < size, "n_neighbors=", count, " needs at least ", count + 1,
+          " distinct rows, got ", size, "; lower n_neighbors.");
+  IndexOptions search{metric, options.exact, count, options.seed};
+  search.recall = options.recall;
+  const NeighborIndex& index = state.index.emplace(index_of(rows, state.rows.ids, search, context));
+  state.edges = shared(as_graph(index.search_self(count, context)));
+  state.recall = index.recall();
+  state.search = {{"search", std::string(index.method_name())}, {"exact", index.is_exact()}};
+  if (!index.is_exact()) state.search.emplace_back("search_recall", index.recall());
+  *this = NeighborGraph(std::move(state));
+}
+
+NeighborGraph::NeighborGraph(std::vector<Index> offsets, RowIds targets, std::vector<double> values,
+                             const Context& context) {
+  Adjacency lists =
+      given_lists({std::move(offsets), std::move(targets), std::move(values)}, context);
+  const RowIds every = all_rows(lists.size());
+  *this = NeighborGraph(State{{every, every}, shared(std::move(lists))});
+}
+
+NeighborGraph NeighborGraph::on(const Rows& rows, Metric metric, const Context& context) const {
+  require(rows.rows() == n_rows(), "neighbors has shape (", n_rows(), ", ", n_rows(),
+          "), but X has ", rows.rows(), " rows. A graph fits only the rows that it was made from, ",
+          "so leave it out of a cross-validation.");
+  require_square_table(rows, metric);
+  const Metric::Definition& own = state_->metric.definition();
+  const bool is_same_metric = &own == &metric.definition();
+  if (index() && is_same_metric && are_one_array(index()->points(), rows)) return *this;
+
+  DistinctRows distinct = distinct_rows(metric.view(rows), context);
+  // Rows that read alike are in the same order under all the metrics that are Euclidean at heart.
+  if (is_searched() && distinct.fingerprint == state_->rows.fingerprint &&
+      (is_same_metric || (own.has_square_key() && metric.definition().has_square_key()))) {
+    State state = *state_;
+    state.index.reset();
+    return NeighborGraph(std::move(state));
+  }
+  Adjacency lists = among_distinct(edges(), state_->rows, distinct, context);
+  require_fresh(lists, rows, metric, distinct.ids, context);
+  lists = with_lists_searched(lists, rows, metric, distinct.ids, n_neighbors(), context);
+  return NeighborGraph(State{std::move(distinct), shared(std::move(lists)), state_->metric});
+}
+
+NeighborGraph NeighborGraph::for_fit(const Rows& rows, const std::optional<NeighborGraph>& given,
+                                     const NeighborGraphOptions& options, const Context& context) {
+  if (!given) return {rows, options, context};
+  if (options.n_neighbors) given->require_neighbors(*options.n_neighbors);
+  State state = *(rows.rows() > 0 ? given->on(rows, options.metric, context) : *given).state_;
+  if (rows.rows() == 0 && !given->is_searched())
+    state.edges = shared(with_lists_reversed(*state.edges, context));
+  // A search would have found just so many. All the edges of any other graph count.
+  if (!state.search.empty() && options.n_neighbors)
+    state.edges = shared(first_edges(*state.edges, *options.n_neighbors));
+  return NeighborGraph(std::move(state));
+}
+
+const RowIds& NeighborGraph::distinct() const { return state_->rows.ids; }
+const RowIds& NeighborGraph::nodes() const { return state_->rows.nodes; }
+const Adjacency& NeighborGraph::edges() const { return *state_->edges; }
+bool NeighborGraph::is_searched() const { return !state_->search.empty(); }
+Metric NeighborGraph::metric() const { return state_->metric; }
+double NeighborGraph::recall() const { return state_->recall; }
+const NeighborIndex* NeighborGraph::index() const {
+  const std::optional<NeighborIndex>& index = state_->index;
+  return index ? &*index : nullptr;
+}
+
+Index NeighborGraph::n_neighbors() const { return median_length(edges()); }
+
+void NeighborGraph::require_neighbors(Index n_neighbors) const {
+  for (Index node = 0; node < n_nodes(); ++node) {
+    const Index length = edges().row(node).size();
+    require(length >= n_neighbors, "Row ", distinct()[node], " of neighbors lists ", length,
+            " other rows, fewer than n_neighbors=", n_neighbors,
+            "; lower n_neighbors, or find more.");
+  }
+}
+
+PlanSummary NeighborGraph::summary() const {
+  PlanSummary summary = state_->search;
+  if (!is_searched()) summary.emplace_back("search", std::string("given"));
+  summary.emplace(summary.begin(), "neighbors", n_neighbors());
+  return summary;
+}
+
+Neighbors NeighborGraph::lists() const {
+  require(is_searched(), "The lists of a given graph may differ in length.");
+  Neighbors lists = room_for(n_rows(), n_neighbors());
+  for (Index row = 0; row < n_rows(); ++row) {
+    const IdRange near = edges().row(nodes()[row]);
+    lists.distances.row(row) = edges().row_values(nodes()[row]);
+    for (Index at = 0; at < near.size(); ++at) lists.indices(row, at) = distinct()[near[at]];
+  }
+  return lists;
+}
+
+Adjacency NeighborGraph::affinities(double share, const Context& context) const {
+  Adjacency graph = edges();
+  to_probabilities(graph, affinity_power(metric()), share, context);
+  return graph;
+}
+
+}  // namespace lowdim
