@@ -8,11 +8,9 @@ from lowdim._estimators import columns
 #: Each module that a release's pickles name, and one that has the same classes today.
 MOVED = {
     "lowdim._affine_lle": lowdim,
-    "lowdim._build_info": lowdim,
     "lowdim._columns": columns,
     "lowdim._diffusion": lowdim,
     "lowdim._isomap": lowdim,
-    "lowdim._load": lowdim,
     "lowdim._locally_linear": lowdim,
     "lowdim._nndp": lowdim,
 }

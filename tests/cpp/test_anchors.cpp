@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "prepare/anchors.hpp"
 #include "sheets.hpp"
+#include "spectral/anchors.hpp"
 
 using namespace lowdim;
 

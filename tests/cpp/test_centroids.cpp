@@ -1,6 +1,6 @@
-#include "prepare/centroids.hpp"
-#include "prepare/kmeans.hpp"
 #include "sheets.hpp"
+#include "space/centroids.hpp"
+#include "space/kmeans.hpp"
 
 using namespace lowdim;
 

@@ -1,4 +1,4 @@
-#include "prepare/fidelity.hpp"
+#include "quality/fidelity.hpp"
 #include "sheets.hpp"
 
 using namespace lowdim;

@@ -1,5 +1,5 @@
-#include "prepare/whitening.hpp"
 #include "sheets.hpp"
+#include "space/whitening.hpp"
 #include "spectral/plan.hpp"
 
 using namespace lowdim;
@@ -7,10 +7,8 @@ using namespace lowdim;
 namespace {
 
 Geometry geometry_of(const Matrix& rows) {
-  const spectral::Request request(LleOptions(), spectral::Family::lle);
-  spectral::Facts facts;
-  facts.n_columns = rows.cols();
-  return estimate_geometry(Points(Rows(rows)), plan_graph(request, facts).geometry, Context(2));
+  const spectral::Request request{LleOptions()};
+  return estimate_geometry(Points(Rows(rows)), plan_geometry(request, rows), Context(2));
 }
 
 }  // namespace

@@ -1,8 +1,9 @@
-#include "prepare/lengths.hpp"
-#include "prepare/stable_index.hpp"
+#include "knn_graph/stable_index.hpp"
+#include "lle/lengths.hpp"
 #include "sheets.hpp"
 
 using namespace lowdim;
+using namespace lowdim::lle;
 
 TEST(restored_lengths_unroll_a_sheet_alike_on_any_threads) {
   const Cylinder sheet(900);

@@ -1,7 +1,9 @@
-#include "prepare/patch_sizes.hpp"
+#include "lle/patch_sizes.hpp"
 #include "sheets.hpp"
+#include "space/spanning.hpp"
 
 using namespace lowdim;
+using namespace lowdim::lle;
 
 TEST(only_the_patches_of_a_noisy_sheet_grow) {
   const Context context(2);

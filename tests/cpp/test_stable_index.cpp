@@ -1,4 +1,4 @@
-#include "prepare/stable_index.hpp"
+#include "knn_graph/stable_index.hpp"
 #include "sheets.hpp"
 
 using namespace lowdim;

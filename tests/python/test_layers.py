@@ -22,12 +22,13 @@ HEIGHTS = {
     "loss": 5,
     "knn_graph": 6,
     "quality": 7,
-    "prepare": 8,
+    "space": 7,
     "mds": 8,
-    "extend": 9,
-    "nndp": 10,
-    "spectral": 10,
-    "neighbor_map": 11,
+    "extend": 8,
+    "nndp": 9,
+    "spectral": 9,
+    "lle": 10,
+    "neighbor_map": 10,
 }
 #: The folder that implements each public header.
 HOMES = {
@@ -40,7 +41,7 @@ HOMES = {
     "quality": ["metrics"],
     "mds": ["ordination"],
     "nndp": ["nndp"],
-    "prepare": ["whitening"],
+    "space": ["whitening"],
     "extend": ["atlas"],
     "spectral": ["spectral", "projection"],
     "neighbor_map": ["neighbor_map"],

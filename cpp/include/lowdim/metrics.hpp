@@ -9,18 +9,14 @@
 namespace lowdim {
 
 struct MetricOptions {
-  /// Whether the input is a square table of distances, with NaN for unknown pairs, and not rows.
-  bool precomputed = false;
   /// Whether distance errors are those of the map at its best overall scale.
   bool rescale = true;
   /// If positive, an estimate from this many random rows. Time falls in proportion, and for
   /// `distance_error` with the square.
   Index sample_size = 0;
   std::uint64_t seed = 0;
-  /// The distance in the input, unless that is `precomputed`.
+  /// The distance in the input. With "precomputed" that is a square table, with NaN if unknown.
   Metric metric = {};
-
-  Metric input_metric() const { return precomputed ? Metric("precomputed") : metric; }
 };
 
 /// Refuses, by name, a table that is not square, negative values, a diagonal that is not zero and

@@ -37,8 +37,6 @@ struct NndpOptions {
   std::optional<std::vector<Index>> hidden_layer_sizes;
   /// A constant share of the reconstruction error in eq. 5; 1 is NLPCA. Unset, it falls to 0.
   std::optional<double> alpha;
-  /// Whether each pair's error is divided by its distance, which favours small distances.
-  bool sammon = false;
   NndpSolver solver = NndpSolver::automatic;
   /// Rows in a step of Adam. More give steadier and slower steps, and work for more threads.
   std::optional<Index> batch_size;
@@ -57,7 +55,7 @@ struct NndpOptions {
   std::function<bool(Index iteration, double loss)> callback;
   /// The distances to keep.
   Metric metric = {};
-  /// One of `nndp_losses()`. Setting `sammon` is the same as naming "sammon" here.
+  /// One of `nndp_losses()`. "sammon" divides each pair's error by its distance.
   std::string loss = "stress";
 };
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/require.hpp"
-#include "prepare/patch.hpp"
-#include "prepare/spanning.hpp"
-#include "prepare/whitening.hpp"
+#include "space/patch.hpp"
+#include "space/spanning.hpp"
+#include "space/whitening.hpp"
 
 namespace lowdim {
 namespace {

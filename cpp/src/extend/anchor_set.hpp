@@ -3,8 +3,8 @@
 #include <mutex>
 #include <optional>
 
+#include "knn_graph/stable_index.hpp"
 #include "lowdim/atlas.hpp"
-#include "prepare/stable_index.hpp"
 
 namespace lowdim {
 

@@ -144,7 +144,7 @@ NndpTableFit fit_nndp_table(const Rows& rows, const Vector& sample_weight,
   }
 
   MetricOptions exact;
-  exact.precomputed = true;
+  exact.metric = Metric("precomputed");
   const double error =
       measure_agreement(rows, model.places, weighted.ids, weighted.weights, exact, context).error;
   NndpResult result{

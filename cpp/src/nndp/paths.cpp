@@ -58,7 +58,7 @@ Paths::Among Paths::among(Index count, Random random, const Context& context) co
 Agreement Paths::Among::agreement(const Matrix& map, const RowIds& positions,
                                   const Context& context) const {
   MetricOptions options;
-  options.precomputed = true;
+  options.metric = Metric("precomputed");
   Agreement agreement = measure_agreement(table, Rows(map).subset(rows.ids), positions,
                                           rows.subset(positions).weights, options, context);
   agreement.scale *= unit;

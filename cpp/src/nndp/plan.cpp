@@ -129,7 +129,7 @@ NndpPlan plan_nndp(const RowFacts& facts, const NndpOptions& options) {
   plan.hidden_layer_sizes =
       options.hidden_layer_sizes.value_or(std::vector<Index>(fast ? 2 : 1, width));
   plan.inputs = plan_inputs(facts, options);
-  plan.loss = loss_of(options);
+  plan.loss = options.loss;
   plan.training = plan_training(facts, options);
   plan.rescale = plan.loss == "stress" || plan.training.alpha == 1.0;
   plan_examples(facts, options, plan);
@@ -144,7 +144,7 @@ NndpPlan plan_nndp(const RowFacts& facts, const NndpOptions& options) {
 
 TablePlan plan_table(const TableFacts& facts, const NndpOptions& options) {
   TablePlan plan;
-  plan.loss = loss_of(options);
+  plan.loss = options.loss;
   // With unknown pairs each landmark costs a search of the whole table.
   const Index usual = facts.has_unknown && facts.n_items > 1000 ? 48 : kStartLandmarks;
   plan.n_landmarks = std::min(facts.n_items, std::max(usual, options.n_components + 1));

@@ -19,10 +19,6 @@ constexpr Index kGraphRows = 20'000;
 /// With few distances a mirrored place may be a minimum too, and several starts cost little.
 constexpr PlacementPlan kPlacement{256, 6};
 
-inline std::string loss_of(const NndpOptions& options) {
-  return options.sammon ? "sammon" : options.loss;
-}
-
 /// What is known of the rows.
 struct RowFacts {
   Index n_rows = 0;  ///< That have a weight; copies may have been merged.

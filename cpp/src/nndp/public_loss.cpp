@@ -27,7 +27,7 @@ NndpLoss::NndpLoss(const NndpModel& model, const Rows& rows, const Vector& sampl
   const InputScaler scaler(model, model.metric.view(rows));
   state_->examples = scaler.examples(selection, Targets::rows, context);
   state_->population = selection.population;
-  state_->objective = nndp_objective(autoencoder_of(model, state_->examples), loss_of(options),
+  state_->objective = nndp_objective(autoencoder_of(model, state_->examples), options.loss,
                                      selection.population, options.cache_size);
   state_->objective->set_examples(state_->examples);
 }

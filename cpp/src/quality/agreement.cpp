@@ -94,7 +94,7 @@ RowIds checked_sample(const Rows& input, const Rows& map, const MetricOptions& o
           "; Y must be the map of X, row for row.");
   require(input.rows() >= 2 && input.cols() > 0 && map.cols() > 0,
           "A metric needs at least 2 rows and 1 column.");
-  if (options.input_metric().is_precomputed()) check_distance_table(input, context);
+  if (options.metric.is_precomputed()) check_distance_table(input, context);
   if (options.sample_size <= 0) return all_rows(input.rows());
   return Random(options.seed).sample(input.rows(), options.sample_size);
 }
@@ -102,7 +102,7 @@ RowIds checked_sample(const Rows& input, const Rows& map, const MetricOptions& o
 Agreement measure_agreement(const Rows& input, const Rows& map, const RowIds& ids,
                             const Vector& weights, const MetricOptions& options,
                             const Context& context) {
-  const Spaces spaces(input, map, ids, options.input_metric(), context);
+  const Spaces spaces(input, map, ids, options.metric, context);
   PairSums sums = sum_pairs(spaces, ids, ids, weights, true, context);
   if (weights.size() > 0) sums.array().colwise() *= weights.array();
   const Eigen::RowVector3d total = sums.colwise().sum();
@@ -121,7 +121,7 @@ Vector row_errors(const Rows& input, const Rows& map, const MetricOptions& optio
                   const Context& context) {
   const RowIds others = checked_sample(input, map, options, context);
   const RowIds rows = all_rows(input.rows());
-  const Spaces spaces(input, map, rows, options.input_metric(), context);
+  const Spaces spaces(input, map, rows, options.metric, context);
   const PairSums sums = sum_pairs(spaces, rows, others, {}, false, context);
   const Eigen::RowVector3d total = sums.colwise().sum();
   require_spread(total[0]);

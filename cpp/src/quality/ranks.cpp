@@ -89,7 +89,7 @@ double rank_agreement(const Rows& input, const Rows& map, Index k, bool map_choo
   require(k >= 1 && 2 * k < input.rows(), "n_neighbors=", k, " must be positive and less than ",
           "half the ", input.rows(), " rows; lower n_neighbors.");
   const RowIds rows = all_rows(input.rows());
-  const auto input_space = make_distances(input, options.input_metric(), rows, context);
+  const auto input_space = make_distances(input, options.metric, rows, context);
   const auto map_space = make_distances(map, {}, rows, context);
   const auto n_queries = static_cast<Index>(sample.size());
   const Index block = input_space->block_rows();

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "prepare/kmeans.hpp"
-#include "prepare/whitening.hpp"
+#include "space/kmeans.hpp"
+#include "space/whitening.hpp"
 
 namespace lowdim::spectral {
 namespace {
@@ -17,7 +17,7 @@ struct Part {
 
 /// A part with its graph found.
 struct Joined {
-  Facts facts;
+  Geometry geometry;
   std::optional<Labels> clusters;
   Points candidates;  ///< The rows or their centroids, in the input's space.
   Anchors anchors;
@@ -27,16 +27,14 @@ struct Joined {
 Joined join_neighbors(Part& part, const Input& input, const Context& context) {
   const Request& request = input.request;
   Points candidates = Points(input.rows).select(part.rows);
-  Facts facts = input.facts;
-  facts.n_points = candidates.size();
-  facts.geometry =
+  Geometry geometry =
       part.geometry ? *part.geometry
-                    : estimate_geometry(candidates, plan_graph(request, facts).geometry, context);
-  const GraphPlan plan = plan_graph(request, facts);
+                    : estimate_geometry(candidates, plan_geometry(request, input.rows), context);
 
-  const Whitening& whitening = facts.geometry.whitening;
+  const Whitening& whitening = geometry.whitening;
   Points points = whitened(candidates, whitening, context);
-  std::optional<Labels> clusters = choose_clusters(points, plan.centroids, context);
+  std::optional<Labels> clusters =
+      choose_clusters(points, plan_centroids(input, points.size(), geometry), context);
   if (clusters && clusters->count <= request.n_neighbors) clusters.reset();
   if (clusters) {
     candidates = Points(centroids_of(candidates, *clusters, context));
@@ -44,17 +42,15 @@ Joined join_neighbors(Part& part, const Input& input, const Context& context) {
   }
   const bool is_same_space = request.neighbors || (!clusters && whitening.is_identity());
   if (!is_same_space) part.graph.reset();
-  Anchors anchors = choose_anchors(StableIndex(points, plan.search), std::move(part.graph),
-                                   plan.anchors, context);
-  if (request.adjustment.is_any()) {
-    RowIds labels =
-        request.labels ? picked(*request.labels, picked(part.rows, anchors.ids)) : RowIds();
-    anchors.graph = adjusted_lists(anchors.index, std::move(labels), request.n_neighbors,
-                                   request.adjustment, context);
+  Anchors anchors = choose_anchors(StableIndex(points, plan_search(request, geometry)),
+                                   std::move(part.graph), plan_anchors(request, geometry), context);
+  if (request.own_lists) {
+    anchors.graph =
+        request.own_lists(anchors.index, picked(part.rows, anchors.ids), request.n_neighbors);
   }
   const bool keeps_graph =
-      is_same_space && anchors.spanning.widest_search == 0 && !request.adjustment.is_any();
-  return {std::move(facts), std::move(clusters), candidates, std::move(anchors), keeps_graph};
+      is_same_space && anchors.spanning.widest_search == 0 && !request.own_lists;
+  return {std::move(geometry), std::move(clusters), candidates, std::move(anchors), keeps_graph};
 }
 
 /// The rows of each group of anchors, as a part to take up afresh. Other rows are left out.
@@ -76,7 +72,6 @@ std::vector<Part> parts_of(const RowIds& rows, const Joined& joined, const Label
 
 Chart chart_of(const RowIds& rows, Joined joined, const Request& request) {
   Anchors& anchors = joined.anchors;
-  joined.facts.n_anchors = count_of(anchors.ids);
   Vector masses = Vector::Ones(count_of(anchors.ids));
   if (joined.clusters) {
     Vector sizes = Vector::Zero(joined.clusters->count);
@@ -88,11 +83,11 @@ Chart chart_of(const RowIds& rows, Joined joined, const Request& request) {
   return {joined.clusters ? std::nullopt : std::optional(picked(rows, anchors.ids)),
           joined.candidates.select(anchors.ids),
           std::move(masses),
-          joined.facts.geometry,
+          joined.geometry,
           std::move(anchors.index),
           std::move(anchors.graph),
           anchors.spanning,
-          plan_graph(request, joined.facts),
+          std::min(request.n_components, count_of(anchors.ids) - 1),
           request.n_neighbors,
           std::move(spacings),
           {}};
@@ -100,15 +95,15 @@ Chart chart_of(const RowIds& rows, Joined joined, const Request& request) {
 
 }  // namespace
 
-Verdict joint_verdict(const std::vector<Chart>& charts) {
+Fidelity joint_fidelity(const std::vector<Chart>& charts) {
   double total = 0;
   for (const Chart& chart : charts) total += chart.masses.sum();
-  Verdict joint{{}, charts[0].layout.verdict.stress};
+  Fidelity joint;
   for (const Chart& chart : charts) {
     const double share = chart.masses.sum() / total;
-    joint.recall += share * chart.layout.verdict.recall;
-    joint.even_recall += share * chart.layout.verdict.even_recall;
-    joint.trust += share * chart.layout.verdict.trust;
+    joint.recall += share * chart.layout.fidelity.recall;
+    joint.even_recall += share * chart.layout.fidelity.even_recall;
+    joint.trust += share * chart.layout.fidelity.trust;
   }
   return joint;
 }
@@ -116,15 +111,16 @@ Verdict joint_verdict(const std::vector<Chart>& charts) {
 std::vector<Chart> find_charts(const Input& input, const Context& context) {
   const Request& request = input.request;
   std::vector<Part> waiting;
-  waiting.push_back({input.distinct, input.facts.geometry, known_lists(input, context)});
+  waiting.push_back({input.distinct, input.geometry, known_lists(input, context)});
   std::vector<Chart> charts;
   while (!waiting.empty()) {
     Part part = std::move(waiting.back());
     waiting.pop_back();
     Joined joined = join_neighbors(part, input, context);
-    // The gaps between parts distort a common whitening, and so do many near copies.
+    // The gaps between parts distort a common whitening. So do near copies, and they hide any
+    // noise, once they are one row in 200.
     const Labels groups = connected_components(joined.anchors.graph, context);
-    const Index most_near_copies = plan_graph(request, joined.facts).most_near_copies;
+    const Index most_near_copies = count_of(part.rows) / (request.is_foreign() ? 1 : 200);
     if (groups.count > 1 || (!joined.clusters && joined.anchors.near_copies > most_near_copies)) {
       std::vector<Part> parts = parts_of(part.rows, joined, groups);
       std::move(parts.rbegin(), parts.rend(), std::back_inserter(waiting));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "eigs/bottom.hpp"
-#include "spectral/input.hpp"
+#include "spectral/plan.hpp"
 
 namespace lowdim::spectral {
 
@@ -10,7 +10,7 @@ struct Layout {
   Matrix places;
   ChartReport report;
   std::optional<EigenSolver> solver{};
-  Verdict verdict{};
+  Fidelity fidelity{};
 };
 
 inline Layout layout_of(Spectrum spectrum) {
@@ -28,7 +28,7 @@ struct Chart {
   StableIndex index;  ///< Of the anchors in the geometry's space.
   Adjacency graph;    ///< With distances, nearest first. The method may use it up.
   Spanning spanning;
-  GraphPlan plan;
+  Index n_axes = 0;       ///< That are solved for.
   Index n_neighbors = 0;  ///< The usual length of a list.
   Vector spacings;        ///< As `AtlasParts::spacings`.
   Layout layout;          ///< For the method to fill.
@@ -37,14 +37,14 @@ struct Chart {
   const Rows& points() const { return index.points(); }
 
   Yardstick yardstick(const Context& context) const {
-    FidelityOptions options = plan.fidelity;
+    FidelityOptions options = plan_fidelity(masses.size());
     options.n_neighbors = std::min(options.n_neighbors, n_neighbors);
     return {index, graph, options, context};
   }
 };
 
-/// The fidelity of all the solved charts, each by its rows, and the stress of the largest.
-Verdict joint_verdict(const std::vector<Chart>& charts);
+/// The fidelity of all the solved charts, each by its rows.
+Fidelity joint_fidelity(const std::vector<Chart>& charts);
 
 /// Chooses centroids and neighbours, and cuts the graph into its parts, the heaviest first.
 std::vector<Chart> find_charts(const Input& input, const Context& context);

@@ -2,9 +2,9 @@
 #include <cmath>
 
 #include "base/require.hpp"
+#include "knn_graph/heat_kernel.hpp"
 #include "spectral/axes.hpp"
 #include "spectral/harmonics.hpp"
-#include "spectral/heat_kernel.hpp"
 #include "spectral/joining.hpp"
 
 namespace lowdim {
@@ -44,10 +44,11 @@ Layout slowest_modes(const Chart& chart, const DiffusionOptions& options, const 
     found.vectors.array().colwise() *= roots.norm() / roots.array();
     return found;
   };
-  const GraphPlan& plan = chart.plan;
+  // Enough modes for a strip fifty times as long as it is wide.
+  const Index most_modes = std::min(chart.n_axes + 100, chart.graph.size() - 1);
   Spectrum spectrum = options.skip_harmonics
-                          ? without_harmonics(modes, plan.n_axes, plan.most_modes, context)
-                          : modes(plan.n_axes);
+                          ? without_harmonics(modes, chart.n_axes, most_modes, context)
+                          : modes(chart.n_axes);
   smoothest_first(spectrum.vectors, spectrum.values, 1e-13, chart.graph);
   const Fidelity fidelity = chart.yardstick(context).measure(spectrum.vectors, context);
 
@@ -56,7 +57,7 @@ Layout slowest_modes(const Chart& chart, const DiffusionOptions& options, const 
       (1 - spectrum.values.array()).abs().min(1.0).pow(options.diffusion_time).transpose();
   Layout layout = layout_of(std::move(spectrum));
   layout.report.bandwidth = bandwidth;
-  layout.verdict = {fidelity};
+  layout.fidelity = fidelity;
   return layout;
 }
 
@@ -70,10 +71,16 @@ Embedding diffusion_map(const Rows& rows, const DiffusionOptions& options, const
   require(options.diffusion_time >= 0, "diffusion_time must not be negative, got ",
           options.diffusion_time, ".");
   using namespace spectral;
-  const Input input = examine(rows, {options, Family::diffusion}, context);
+  Request request(options);
+  request.needs_rank = false;  // A random walk has as many modes as rows, even on a line.
+  const Input input = examine(rows, request, context);
   std::vector<Chart> charts = find_charts(input, context);
   for (Chart& chart : charts) chart.layout = slowest_modes(chart, options, context);
-  Embedding map = join_charts(input, std::move(charts), context);
+  const Advice advice{
+      "This method squeezes or overlaps parts of the sheet. Try skip_harmonics=True, AffineLLE(), "
+      "or another n_neighbors.",
+      "pass skip_harmonics=True."};
+  Embedding map = join_charts(input, std::move(charts), {"random walk", advice}, context);
   Vector& values = map.report.eigenvalues;
   if (options.eigenvalues_of == WalkMatrix::transition) values = 1 - values.array();
   return map;

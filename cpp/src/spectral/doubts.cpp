@@ -6,7 +6,7 @@
 #include "base/magnitude.hpp"
 #include "base/random.hpp"
 #include "base/require.hpp"
-#include "prepare/centroids.hpp"
+#include "space/centroids.hpp"
 
 namespace lowdim::spectral {
 namespace {
@@ -39,47 +39,39 @@ bool is_line(const Matrix& places, const Context& context) {
 }
 
 /// What is wrong with a map that keeps too few neighbours, and what to try.
-std::string diagnosis(const Matrix& places, const Geometry& geometry, const Request& request,
+std::string diagnosis(const Matrix& places, const Geometry& geometry, const Advice& advice,
                       const Context& context) {
   const double dimension = geometry.dimension;
-  const bool is_walk = request.family == Family::diffusion;
   if (dimension > 1.5 && is_line(places, context)) {
     return message("It has collapsed to a line, though the data has about ", dimension,
                    " dimensions. Raise n_components or n_neighbors, or ",
-                   is_walk && geometry.is_thin ? "pass skip_harmonics=True." : "use NeighborMap.");
+                   geometry.is_thin ? advice.for_line : "use NeighborMap.");
   }
   if (!geometry.is_thin ||
-      (request.is_self_correcting() && dimension > static_cast<double>(places.cols()) + 0.5)) {
+      dimension > static_cast<double>(places.cols()) + advice.spare_dimensions) {
     return message("The rows seem to have about ", dimension, " dimensions, and to form no thin ",
-                   "sheet of n_components=", request.n_components,
+                   "sheet of n_components=", places.cols(),
                    ". Use NeighborMap, which is made for such data, or raise n_components.");
   }
-  if (request.family == Family::projection) {
-    return "No linear map can flatten a curled sheet; use AffineLLE, or raise n_components.";
-  }
-  if (!request.is_self_correcting()) {
-    return message("This method squeezes or overlaps parts of the sheet. Try ",
-                   is_walk ? "skip_harmonics=True, " : "", "AffineLLE(), or another n_neighbors.");
-  }
-  return "It folds over itself, so distant rows overlap: the sheet may be closed, or too sparsely "
-         "sampled. Raise n_components, change n_neighbors, or use NeighborMap.";
+  return advice.for_sheet;
 }
 
 }  // namespace
 
-std::string doubt_of_map(const Matrix& places, const Verdict& verdict, const Geometry& geometry,
-                         const Request& request, const Context& context) {
+std::string doubt_of_map(const Matrix& places, const Fidelity& fidelity, const Geometry& geometry,
+                         const Advice& advice, const Context& context) {
+  if (places.rows() < kFewestJudged) return {};
   std::string spike = spike_warning(places);
-  // Labels are meant to part neighbours.
-  if (!spike.empty() || !is_poor(verdict) || request.adjustment.label_weight > 0) return spike;
-  return message("The map keeps only ", std::lround(100 * verdict.recall),
-                 "% of each row's neighbours. ", diagnosis(places, geometry, request, context));
+  const bool is_poor = fidelity.recall < 0.5 || fidelity.trust < advice.least_trust;
+  if (!spike.empty() || !is_poor || advice.is_supervised) return spike;
+  return message("The map keeps only ", std::lround(100 * fidelity.recall),
+                 "% of each row's neighbours. ", diagnosis(places, geometry, advice, context));
 }
 
-std::vector<std::string> doubts(const std::vector<Chart>& charts, const Request& request,
+std::vector<std::string> doubts(const std::vector<Chart>& charts, const Advice& advice,
                                 const Context& context) {
   std::vector<std::string> warnings;
-  if (charts.size() > 1 && request.adjustment.label_weight == 0) {
+  if (charts.size() > 1 && !advice.is_supervised) {
     warnings.push_back(message(
         "The neighbour graph is split into ", charts.size(), " components that are not connected. ",
         "Each is embedded by itself and they are laid apart, so distances between them mean ",
@@ -87,16 +79,14 @@ std::vector<std::string> doubts(const std::vector<Chart>& charts, const Request&
   }
   const Chart& largest = charts[0];
   if (2 * largest.spanning.unresolved > largest.anchors.size() &&
-      !is_faithful(largest.layout.verdict)) {
+      largest.layout.fidelity.even_recall < kFaithful) {
     warnings.push_back(message("The neighbours of most rows are collinear, or span fewer than ",
-                               "n_components=", request.n_components,
+                               "n_components=", largest.layout.places.cols(),
                                " dimensions; lower n_components."));
   }
-  if (largest.plan.is_judged) {
-    warnings.push_back(doubt_of_map(largest.layout.places, joint_verdict(charts), largest.geometry,
-                                    request, context));
-  }
-  warnings.erase(std::remove(warnings.begin(), warnings.end(), ""), warnings.end());
+  std::string doubt = doubt_of_map(largest.layout.places, joint_fidelity(charts), largest.geometry,
+                                   advice, context);
+  if (!doubt.empty()) warnings.push_back(std::move(doubt));
   return warnings;
 }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/random.hpp"
+#include "knn_graph/stable_index.hpp"
 #include "linalg/product.hpp"
 #include "linalg/small.hpp"
-#include "prepare/stable_index.hpp"
 #include "spectral/axes.hpp"
 
 namespace lowdim::spectral {

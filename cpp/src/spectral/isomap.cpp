@@ -3,9 +3,9 @@
 
 #include "base/random.hpp"
 #include "base/require.hpp"
+#include "knn_graph/strays.hpp"
 #include "linalg/classical_scaling.hpp"
 #include "lowdim/geodesic.hpp"
-#include "prepare/strays.hpp"
 #include "spectral/axes.hpp"
 #include "spectral/joining.hpp"
 
@@ -26,25 +26,32 @@ void require_room(Index n_sources, Index n_rows) {
           " GB, which is more than there is; use n_landmarks='auto', or a few hundred.");
 }
 
-Layout scale_paths(Chart& chart, std::uint64_t seed, const Context& context) {
-  const GraphPlan& plan = chart.plan;
-  require_room(plan.path_sources, chart.graph.size());
-  const RowIds landmarks = Random(seed).sample(chart.graph.size(), plan.path_sources);
+/// The number of rows from which paths are measured.
+Index plan_landmarks(Index asked, Index size, Index n_axes) {
+  // Paths between all of 2,000 rows take a few tenths of a second, and that grows as the square. A
+  // hundred landmarks fix a plane to within about 1%.
+  if (asked == kAutomatic) asked = size <= 2000 ? size : 80 + 10 * n_axes;
+  return asked == kEveryRow ? size : std::min(size, asked);
+}
+
+Layout scale_paths(Chart& chart, const IsomapOptions& options, const Context& context) {
+  const Index n_sources = plan_landmarks(options.n_landmarks, chart.graph.size(), chart.n_axes);
+  require_room(n_sources, chart.graph.size());
+  const RowIds landmarks = Random(options.seed).sample(chart.graph.size(), n_sources);
   const Yardstick yardstick = chart.yardstick(context);
-  if (plan.edges == Edges::strays_as_leaves)
-    chart.graph = with_strays_as_leaves(chart.graph, context);
+  if (chart.geometry.is_thin) chart.graph = with_strays_as_leaves(chart.graph, context);
   const Geodesics geodesics(chart.graph, context);
   LandmarkMap map =
-      landmark_scaling(geodesics.from(landmarks, context), landmarks, plan.n_axes, context);
+      landmark_scaling(geodesics.from(landmarks, context), landmarks, chart.n_axes, context);
 
   Layout layout{std::move(map.places), {std::move(map.eigenvalues)}};
-  if (plan.path_sources < chart.graph.size()) {
-    layout.report.n_landmarks = plan.path_sources;
+  if (n_sources < chart.graph.size()) {
+    layout.report.n_landmarks = n_sources;
     // Landmarks are not a fair sample of directions.
     layout.report.eigenvalues = turn_to_principal_axes(layout.places, context);
   }
   smoothest_first(layout.places, layout.report.eigenvalues, 0, chart.graph);
-  layout.verdict = {yardstick.measure(layout.places, context)};
+  layout.fidelity = yardstick.measure(layout.places, context);
   layout.places *= geodesics.unit();
   layout.report.eigenvalues *= geodesics.unit();
   layout.report.eigenvalues *= geodesics.unit();
@@ -58,12 +65,16 @@ Layout scale_paths(Chart& chart, std::uint64_t seed, const Context& context) {
 
 Embedding isomap(const Rows& rows, const IsomapOptions& options, const Context& context) {
   using namespace spectral;
-  Request request(options, Family::isomap);
-  request.n_landmarks = options.n_landmarks;
+  require(options.n_landmarks == kAutomatic || options.n_landmarks == kEveryRow ||
+              options.n_landmarks > options.n_components,
+          "n_landmarks=", options.n_landmarks, " must be above n_components=", options.n_components,
+          ".");
+  Request request(options);
+  request.strays = Strays::kept;  // Paths reach a stray as it is.
   const Input input = examine(rows, request, context);
   std::vector<Chart> charts = find_charts(input, context);
-  for (Chart& chart : charts) chart.layout = scale_paths(chart, options.seed, context);
-  return join_charts(input, std::move(charts), context);
+  for (Chart& chart : charts) chart.layout = scale_paths(chart, options, context);
+  return join_charts(input, std::move(charts), {"path lengths"}, context);
 }
 
 }  // namespace lowdim

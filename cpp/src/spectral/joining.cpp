@@ -6,19 +6,17 @@
 #include "base/row_ids.hpp"
 #include "layout/lay_apart.hpp"
 #include "spectral/axes.hpp"
-#include "spectral/doubts.hpp"
 
 namespace lowdim::spectral {
 namespace {
 
-void finish_axes(Chart& chart, Index n_components) {
+void finish_axes(Chart& chart, Index n_components, const Joining& joining) {
   // A part too small for all the axes lies flat along the last ones.
   Layout& layout = chart.layout;
   layout.places.conservativeResizeLike(Matrix::Zero(chart.anchors.size(), n_components));
   layout.report.eigenvalues.conservativeResizeLike(Vector::Zero(n_components));
   if (!chart.rows) layout.report.n_landmarks = chart.anchors.size();
-  if (chart.plan.units == Units::unit_variance)
-    standardize(layout.places, chart.masses / chart.masses.sum());
+  if (joining.has_unit_variance) standardize(layout.places, chart.masses / chart.masses.sum());
   settle_signs(layout.places);
 }
 
@@ -34,20 +32,16 @@ ChartReport joint_report(const std::vector<Chart>& charts) {
 }
 
 PlanSummary summary_of(const Chart& chart, const Request& request, const ChartReport& report,
-                       const Context& context) {
+                       const Joining& joining, const Context& context) {
   const std::optional<EigenSolver> solver = chart.layout.solver;
-  PlanSummary summary{
-      {"space", std::string(chart.geometry.whitening.is_identity() ? "input" : "whitened")},
-      {"objective", std::string(name_of(chart.plan.objective))},
-      {"neighbors", chart.n_neighbors},
-      {"search", search_name(chart.index, request, context)},
-      {"landmarks", report.n_landmarks},
-      {"solver", std::string(!solver                         ? "dense"
-                             : solver == EigenSolver::direct ? "direct"
-                                                             : "iterative")}};
-  if (request.is_self_correcting())
-    summary.emplace_back("lengths_restored", chart.layout.verdict.stress.has_value());
-  return summary;
+  return {{"space", std::string(chart.geometry.whitening.is_identity() ? "input" : "whitened")},
+          {"objective", std::string(joining.objective)},
+          {"neighbors", chart.n_neighbors},
+          {"search", search_name(chart.index, request, context)},
+          {"landmarks", report.n_landmarks},
+          {"solver", std::string(!solver                         ? "dense"
+                                 : solver == EigenSolver::direct ? "direct"
+                                                                 : "iterative")}};
 }
 
 Matrix stacked(const std::vector<Matrix>& blocks) {
@@ -63,12 +57,12 @@ Matrix stacked(const std::vector<Matrix>& blocks) {
 }
 
 /// Charts of unit variance get an area in proportion to their rows.
-Matrix laid_apart(std::vector<Chart>& charts) {
+Matrix laid_apart(std::vector<Chart>& charts, const Joining& joining) {
   if (charts.size() == 1) return std::move(charts[0].layout.places);
   std::vector<Matrix> places;
   for (Chart& chart : charts) {
     Matrix& own = places.emplace_back(std::move(chart.layout.places));
-    if (chart.plan.units != Units::unit_variance) continue;
+    if (!joining.has_unit_variance) continue;
     own *=
         std::pow(chart.masses.sum() / charts[0].masses.sum(), 1 / static_cast<double>(own.cols()));
   }
@@ -145,26 +139,29 @@ std::string search_name(const StableIndex& index, const Request& request, const 
   return request.neighbors ? "given" : index.is_exact(context) ? "exact" : "approximate";
 }
 
-Embedding join_charts(const Input& input, std::vector<Chart> charts, const Context& context) {
+Embedding join_charts(const Input& input, std::vector<Chart> charts, const Joining& joining,
+                      const Context& context) {
   const Request& request = input.request;
-  for (Chart& chart : charts) finish_axes(chart, request.n_components);
+  for (Chart& chart : charts) finish_axes(chart, request.n_components, joining);
   const Chart& largest = charts[0];
   Embedding result;
-  result.warnings = doubts(charts, request, context);
+  result.warnings = doubts(charts, joining.advice, context);
   result.whitened = !largest.geometry.whitening.is_identity();
   result.intrinsic_dimension =
       std::min(largest.geometry.dimension, static_cast<double>(input.rows.cols()));
   result.report = joint_report(charts);
-  result.plan = summary_of(largest, request, result.report, context);
-  result.neighbor_recall = joint_verdict(charts).recall;
+  result.plan = summary_of(largest, request, result.report, joining, context);
+  result.neighbor_recall = joint_fidelity(charts).recall;
 
   list_anchors(charts, result);
-  result.parts.places = laid_apart(charts);
-  if (charts.size() > 1) result.parts.routing = input.facts.geometry.whitening;
+  result.parts.places = laid_apart(charts, joining);
+  if (charts.size() > 1) result.parts.routing = input.geometry.whitening;
   result.parts.metric = request.metric;
   result.parts.n_neighbors = largest.n_neighbors;
-  result.parts.dimension = largest.plan.placement_dimension;
-  result.parts.reg = largest.plan.placement_reg;
+  // Lists that were not lengthened fix a direction for about every third neighbour.
+  result.parts.dimension = joining.placement_dimension.value_or(
+      std::clamp<Index>(request.n_neighbors / 3, 1, request.n_components));
+  result.parts.reg = joining.placement_reg;
 
   std::vector<StableIndex> indices;
   indices.reserve(charts.size());

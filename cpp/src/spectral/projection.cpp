@@ -4,12 +4,12 @@
 
 #include "base/magnitude.hpp"
 #include "base/require.hpp"
+#include "knn_graph/heat_kernel.hpp"
 #include "linalg/large_eigen.hpp"
 #include "linalg/product.hpp"
-#include "prepare/whitening.hpp"
+#include "space/whitening.hpp"
 #include "spectral/axes.hpp"
 #include "spectral/doubts.hpp"
-#include "spectral/heat_kernel.hpp"
 #include "spectral/joining.hpp"
 
 namespace lowdim {
@@ -84,14 +84,6 @@ Eigenpairs generalized_eigen(const Scatters& scatters, const Context& context) {
   return pairs;
 }
 
-/// The rows that are solved for, with their graph, which need not be connected.
-Anchors anchors_of(const Input& input, const Context& context) {
-  const Request& request = input.request;
-  const GraphPlan plan = plan_graph(request, input.facts);
-  const StableIndex index(Points(input.rows).select(input.distinct), plan.search);
-  return choose_anchors(index, known_lists(input, context), plan.anchors, context);
-}
-
 }  // namespace
 }  // namespace spectral
 
@@ -108,9 +100,16 @@ Projection locality_preserving_projection(const Rows& rows, const ProjectionOpti
   using namespace spectral;
   require(options.bandwidth >= 0, "bandwidth must not be negative, got ", options.bandwidth, ".");
   require(options.whiten == Whiten::never, "A linear map finds its neighbours without whitening.");
-  Input input = examine(rows, {options, Family::projection}, context);
+  require(rows.cols() <= kWidestDecomposed, "A linear map takes at most ", kWidestDecomposed,
+          " columns, got ", rows.cols(), "; use PCA first.");
+  Request asked(options);
+  asked.needs_coordinates = true;
+  const Input input = examine(rows, asked, context);
   const Request& request = input.request;
-  const Anchors anchors = anchors_of(input, context);
+  // The graph need not be connected.
+  const Anchors anchors = choose_anchors(
+      StableIndex(Points(rows).select(input.distinct), plan_search(request, input.geometry)),
+      known_lists(input, context), plan_anchors(request, input.geometry), context);
   const Rows& points = anchors.index.points();
 
   Projection result;
@@ -137,20 +136,20 @@ Projection locality_preserving_projection(const Rows& rows, const ProjectionOpti
       places.cwiseProduct(unsigned_places).colwise().sum().array().sign();
   result.places = result.map.transform(rows, context);
 
-  input.facts.n_anchors = points.rows();
-  const GraphPlan plan = plan_graph(request, input.facts);
   const Fidelity fidelity =
-      Yardstick(anchors.index, anchors.graph, plan.fidelity, context).measure(places, context);
+      Yardstick(anchors.index, anchors.graph, plan_fidelity(points.rows()), context)
+          .measure(places, context);
   result.neighbor_recall = fidelity.recall;
   result.plan = {{"space", std::string("input")},
-                 {"objective", std::string(name_of(plan.objective))},
+                 {"objective", std::string("linear random walk")},
                  {"neighbors", request.n_neighbors},
                  {"search", search_name(anchors.index, request, context)},
                  {"landmarks", Index{0}},
                  {"solver", std::string("dense")}};
   std::vector<std::string>& warnings = result.warnings;
-  if (plan.is_judged)
-    warnings.push_back(doubt_of_map(places, {fidelity}, input.facts.geometry, request, context));
+  const Advice advice{
+      "No linear map can flatten a curled sheet; use AffineLLE, or raise n_components."};
+  warnings.push_back(doubt_of_map(places, fidelity, input.geometry, advice, context));
   if (2 * rank > points.rows()) {
     warnings.push_back(
         message("The ", points.rows(), " rows span ", rank, " dimensions, so the ",

@@ -1,0 +1,126 @@
+// Affine-invariant LLE, in the five steps of Mehta et al. (2017).
+
+#include "lle/alignment.hpp"
+#include "lle/folds.hpp"
+#include "lle/patch_sizes.hpp"
+#include "lle/pruning.hpp"
+#include "lle/restoring.hpp"
+#include "lle/solve.hpp"
+#include "lle/weights.hpp"
+#include "spectral/axes.hpp"
+
+namespace lowdim {
+namespace lle {
+namespace {
+
+/// On a thin sheet, the nearest may be too few to outgrow the noise, or lie on another layer.
+void fit_patches_to_sheet(Chart& chart, const ChartPlan& plan, const Context& context) {
+  // Lists that had to be lengthened to span the sheet are no longer just the nearest.
+  if (chart.spanning.widest_search == 0) {
+    chart.n_neighbors = grow_patches(chart.index, chart.graph, chart.n_axes, chart.n_neighbors,
+                                     plan.most_neighbors, context);
+  }
+  if (plan.fewest_after_pruning > 0) {
+    chart.graph = without_jumps(chart.points(), chart.graph, chart.n_axes,
+                                plan.fewest_after_pruning, context);
+  }
+}
+
+/// The cost y^T M y of a coordinate y.
+struct Cost {
+  Bottom bottom;  ///< M's.
+  double noise;   ///< Eigenvalues closer than this differ by rounding.
+};
+
+Cost reconstruction_cost(Chart& chart, Objective objective, const LleOptions& options,
+                         const Context& context) {
+  const Index dimension = chart.n_axes;
+  if (objective == Objective::affine_weights || objective == Objective::standard_weights) {
+    // M = (I - W)^T (I - W), which is never formed and so keeps twice the digits.
+    open_closed_classes(chart.graph, context);
+    chart.graph =
+        single_weights(chart.points(), std::move(chart.graph), dimension, options, context);
+    return {bottom_of_weights(chart.graph, options, context), 1e-22};
+  }
+  // scikit-learn's modified LLE has a ridge of its own.
+  const double reg = options.classical ? 1e-3 : options.reg;
+  Adjacency matrix =
+      alignment_matrix(chart.points(), chart.graph, options.method, dimension, reg, context);
+  return {
+      bottom_of_symmetric(std::move(matrix), Vector::Ones(chart.graph.size()), options, context),
+      1e-11};
+}
+
+Layout cheapest_axes(const Chart& chart, const ChartPlan& plan, const Cost& cost,
+                     const Context& context) {
+  Spectrum best = cost.bottom(chart.n_axes);
+  if (plan.turns_folds_away) {
+    best = unfolded(std::move(best), chart.points(), chart.graph, cost.bottom, context);
+  }
+  spectral::smoothest_first(best.vectors, best.values, cost.noise, chart.graph);
+  return spectral::layout_of(std::move(best));
+}
+
+void scale_to_unit_length(Embedding& map) {
+  RowVector lengths = map.places.colwise().norm();
+  lengths = (lengths.array() > 0).select(lengths, 1);
+  map.places.array().rowwise() /= lengths.array();
+  map.parts.places.array().rowwise() /= lengths.array();
+}
+
+}  // namespace
+
+Attempt solve(Input input, const LleOptions& options, const Context& context) {
+  // 3. Find each row's neighbours.
+  std::vector<Chart> charts = spectral::find_charts(input, context);
+  Attempt attempt{std::move(input), std::move(charts)};
+  for (Chart& chart : attempt.charts) {
+    const ChartPlan plan = plan_chart(options, attempt.input.request, chart.geometry,
+                                      chart.graph.size(), chart.points().cols());
+    fit_patches_to_sheet(chart, plan, context);
+    const Yardstick yardstick = chart.yardstick(context);
+    const Adjacency distances = plan.restore == Restore::never ? Adjacency() : chart.graph;
+
+    // 4. Find the weights that rebuild each row from its neighbours.
+    // 5. Find the coordinates that those weights rebuild best.
+    chart.layout = cheapest_axes(
+        chart, plan, reconstruction_cost(chart, plan.objective, options, context), context);
+
+    chart.layout.fidelity = yardstick.measure(chart.layout.places, context);
+    const std::optional<double> stress = restore_lengths(
+        chart, plan, yardstick, distances, attempt.input.request.n_neighbors, context);
+    if (&chart != attempt.charts.data()) continue;
+    attempt.objective = plan.objective;
+    attempt.verdict.stress = stress;
+  }
+  attempt.verdict = {spectral::joint_fidelity(attempt.charts), attempt.verdict.stress};
+  return attempt;
+}
+
+}  // namespace lle
+
+Embedding affine_lle(const Rows& rows, const LleOptions& options, const Context& context) {
+  using namespace lle;
+  // 1. Normalise the rows by an affine map.
+  // 2. Estimate their dimension.
+  Input input = spectral::examine(rows, plan_request(rows, options, context), context);
+
+  // 3 to 5, and again if the map is poor.
+  Attempt best = with_retries(solve(std::move(input), options, context), options, context);
+
+  const spectral::Joining joining =
+      plan_joining(options, best.input.request, best.objective, best.verdict);
+  Embedding map = spectral::join_charts(best.input, std::move(best.charts), joining, context);
+  if (is_self_correcting(options))
+    map.plan.emplace_back("lengths_restored", best.verdict.stress.has_value());
+  if (options.scale == AxisScale::length) scale_to_unit_length(map);
+  return map;
+}
+
+bool is_thin_sheet(const Rows& rows, Index n_components, const Context& context) {
+  LleOptions options;
+  options.n_components = n_components;
+  return spectral::is_sheet(rows, lle::plan_request(rows, options, context), context);
+}
+
+}  // namespace lowdim

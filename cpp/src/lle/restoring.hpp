@@ -1,0 +1,13 @@
+#pragma once
+
+#include "lle/plan.hpp"
+
+namespace lowdim::lle {
+
+/// Where the plan says so, makes a map from the paths through the `graph` of distances, along the
+/// first `n_edges` of each list. If that replaces the chart's measured layout, returns its stress.
+std::optional<double> restore_lengths(Chart& chart, const ChartPlan& plan,
+                                      const Yardstick& yardstick, const Adjacency& graph,
+                                      Index n_edges, const Context& context);
+
+}  // namespace lowdim::lle

@@ -1,0 +1,39 @@
+#include "lle/weights.hpp"
+
+#include "base/require.hpp"
+#include "neighbors/method.hpp"
+#include "space/patch.hpp"
+
+namespace lowdim {
+
+Adjacency lle::single_weights(const Rows& points, Adjacency graph, Index dimension,
+                              const LleOptions& options, const Context& context) {
+  const auto solve = [&](Patch& patch, Index row) {
+    if (options.method == LleMethod::standard) {
+      patch.regularized_weights(options.reg, graph.row_values(row));
+    } else {
+      patch.decompose(dimension);
+      patch.tangent_weights(graph.row_values(row));
+    }
+  };
+  for_each_patch(points, graph, points, context, solve, "weights");
+  return graph;
+}
+
+Matrix lle_weights(const Rows& rows, const Neighbors& neighbors, const LleOptions& options,
+                   const Context& context) {
+  require(options.method == LleMethod::affine || options.method == LleMethod::standard,
+          "Only the affine and the standard method have one weight vector a row.");
+  require(options.n_components >= 1, "n_components must be at least 1, got ", options.n_components,
+          ".");
+  const Index count = neighbors.indices.cols();
+  require(count > 0 && rows.rows() > 0 && neighbors.indices.rows() == rows.rows() &&
+              neighbors.distances.size() == neighbors.indices.size() &&
+              neighbors.indices.minCoeff() >= 0 && neighbors.indices.maxCoeff() < rows.rows(),
+          "neighbors must list as many of the ", rows.rows(), " rows for each of them.");
+  const Adjacency weights =
+      lle::single_weights(rows, as_graph(neighbors), options.n_components, options, context);
+  return Eigen::Map<const Matrix>(weights.values.data(), rows.rows(), count);
+}
+
+}  // namespace lowdim
