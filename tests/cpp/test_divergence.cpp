@@ -4,6 +4,7 @@
 #include "check.hpp"
 #include "neighbor_map/divergence.hpp"
 #include "neighbor_map/graph.hpp"
+#include "neighbors/method.hpp"
 
 using namespace lowdim;
 using namespace lowdim::neighbor_map;

@@ -1,5 +1,6 @@
 #include "base/random.hpp"
 #include "check.hpp"
+#include "linalg/classical_scaling.hpp"
 #include "linalg/principal_axes.hpp"
 #include "linalg/product.hpp"
 
@@ -32,6 +33,18 @@ TEST(a_row_of_a_product_does_not_depend_on_the_others) {
   const MatrixF all = product(a, b);
   for (Index row = 0; row < a.rows(); ++row)
     CHECK(product(a.middleRows(row, 1), b) == all.row(row));
+}
+
+TEST(classical_scaling_says_whether_it_converged) {
+  Matrix points = Random(4).matrix(300, 40);
+  points.rowwise() -= RowVector(points.colwise().mean());
+  const Matrix squares = Matrix::NullaryExpr(
+      300, 300, [&](Index a, Index b) { return (points.row(a) - points.row(b)).squaredNorm(); });
+  const Triangulation scaling = classical_scaling(squares, 2, Context(2));
+  const Vector exact = symmetric_eigen(product(points.transpose(), points)).values.head(2);
+  CHECK(scaling.converged);
+  CHECK_AT_MOST((scaling.eigenvalues - exact).norm(), 1e-9);
+  CHECK(!classical_scaling(squares, 2, Context(2), 2).converged);
 }
 
 TEST(principal_axes_of_wide_rows_of_low_rank_are_exact) {

@@ -1,5 +1,6 @@
 """AffineLLE measures its map, mends a poor one, and warns where it cannot."""
 
+import itertools
 import warnings
 
 import numpy as np
@@ -185,14 +186,16 @@ def test_a_roll_that_is_too_tight_for_its_rows_warns():
         AffineLLE().fit(np.c_[turn * np.cos(turn), rng.uniform(0, 100, 3000), turn * np.sin(turn)])
 
 
-@pytest.mark.parametrize(("turns", "n_rows"), [(3, 600), (4, 1000), (6, 3000)])
-@pytest.mark.parametrize("seed", range(4))
-def test_a_roll_with_short_cuts_is_unrolled_or_warns(turns, n_rows, seed):
-    turn, height = (
-        np.random.default_rng(seed).uniform([5, 0], [5 + 2 * np.pi * turns, 21], (n_rows, 2)).T
-    )
-    with warnings.catch_warnings(record=True, action="always") as doubts:
-        Y = AffineLLE().fit_transform(np.c_[turn * np.cos(turn), height, turn * np.sin(turn)])
-    assert r_squared(Y, np.c_[turn**2, height]) > 0.9 or any(
-        "folds over" in str(doubt.message) for doubt in doubts
-    )
+def test_rolls_with_short_cuts_are_unrolled_or_warn():
+    n_unrolled = 0
+    for (turns, n_rows), seed in itertools.product(
+        [(3, 600), (4, 1000), (6, 3000), (3, 2000)], range(4)
+    ):
+        rng = np.random.default_rng(seed)
+        turn, height = rng.uniform([5, 0], [5 + 2 * np.pi * turns, 21], (n_rows, 2)).T
+        with warnings.catch_warnings(record=True, action="always") as doubts:
+            Y = AffineLLE().fit_transform(np.c_[turn * np.cos(turn), height, turn * np.sin(turn)])
+        is_unrolled = r_squared(Y, np.c_[turn**2, height]) > 0.9
+        assert is_unrolled or any("folds over" in str(doubt.message) for doubt in doubts)
+        n_unrolled += is_unrolled
+    assert n_unrolled >= 4

@@ -1,36 +1,20 @@
 #include "layout/orientation.hpp"
 
-#include "base/ordered_sum.hpp"
-#include "linalg/large_eigen.hpp"
-#include "linalg/product.hpp"
+#include "linalg/principal_axes.hpp"
 
 namespace lowdim {
 
 Orientation orient(const Matrix& map, const WeightedRows& selection, const WeightedRows& keyed,
                    const Vector& keys, const Context& context) {
   const Index m = map.cols();
-  const auto weight = [](const WeightedRows& rows, Index at) {
-    return rows.weights.size() > 0 ? rows.weights[at] : 1.0;
-  };
+  Matrix selected = map(selection.ids, Eigen::indexing::all);
+  const Vector weights =
+      selection.weights.size() > 0 ? selection.weights : Vector::Ones(selection.size());
   RowVector centre = RowVector::Zero(m);
-  double total = 0;
-  for (Index at = 0; at < selection.size(); ++at) {
-    centre += weight(selection, at) * map.row(selection.ids[at]);
-    total += weight(selection, at);
-  }
-  centre /= total;
-
-  const auto scatter = [&](Index begin, Index end) {
-    Matrix rows(end - begin, m);
-    for (Index at = begin; at < end; ++at) {
-      rows.row(at - begin) =
-          std::sqrt(weight(selection, at)) * (map.row(selection.ids[at]) - centre);
-    }
-    return product(rows.transpose(), rows);
-  };
-  const auto total_scatter =
-      ordered_sum<Matrix>(selection.size(), 4096, Matrix::Zero(m, m), scatter, context);
-  Matrix rotation = large_symmetric_eigen(total_scatter, context).vectors;
+  for (Index at = 0; at < selection.size(); ++at) centre += weights[at] * selected.row(at);
+  centre /= weights.sum();
+  selected = weights.cwiseSqrt().asDiagonal() * (selected.rowwise() - centre);
+  Matrix rotation = axes_of_map(selected, context).vectors;
 
   // Scaled first, so that no sum of keys overflows.
   Vector centred_keys = keys / std::max(keys.cwiseAbs().maxCoeff(), 1e-307);

@@ -1,73 +1,35 @@
 #include "linalg/classical_scaling.hpp"
 
-#include <algorithm>
 #include <cmath>
 
-#include "base/random.hpp"
 #include "linalg/product.hpp"
+#include "linalg/spectrum_ends.hpp"
 
 namespace lowdim {
-namespace {
 
-constexpr Index kKrylovBlocks = 6;
-constexpr int kMostRestarts = 50;
-
-/// Makes the rows from `first` up to `end` orthonormal to each other and to those before.
-void orthonormalize_rows(Matrix& basis, Index first, Index end, Random& random) {
-  for (Index row = first; row < end;) {
-    const double before = basis.row(row).norm();
-    for (Index at = 0; at < 2 * row; ++at) {
-      basis.row(row) -= basis.row(at % row).dot(basis.row(row)) * basis.row(at % row);
-    }
-    if (basis.row(row).norm() > 1e-13 * before) {
-      basis.row(row++).normalize();
-    } else {
-      basis.row(row) = random.matrix(1, basis.cols());
-    }
-  }
-}
-
-/// The largest eigenpairs of a dense symmetric matrix, by restarted block Krylov iteration.
-Eigenpairs largest_eigenpairs(const Matrix& matrix, Index count, const Context& context) {
-  const Index width = count + 4;
-  if (matrix.rows() <= 2 * kKrylovBlocks * width) return symmetric_eigen(matrix);
-  Random random(0);
-  Matrix basis = random.matrix(kKrylovBlocks * width, matrix.rows());
-  Matrix images(basis.rows(), basis.cols());
-  Eigenpairs pairs;
-  for (int restart = 0; restart < kMostRestarts; ++restart) {
-    for (Index first = 0; first < basis.rows(); first += width) {
-      if (first > 0) basis.middleRows(first, width) = images.middleRows(first - width, width);
-      orthonormalize_rows(basis, first, first + width, random);
-      images.middleRows(first, width) =
-          product(matrix, basis.middleRows(first, width).transpose(), context).transpose();
-    }
-    const Eigenpairs ritz = symmetric_eigen(product(basis, images.transpose(), context));
-    const auto turn = ritz.vectors.leftCols(width);
-    pairs = {ritz.values.head(width), product(basis.transpose(), turn, context)};
-    const Matrix residuals =
-        product(images.transpose(), turn, context) - pairs.vectors * pairs.values.asDiagonal();
-    if (residuals.leftCols(count).norm() <= 1e-9 * pairs.values[0]) break;
-    basis.topRows(width) = pairs.vectors.transpose();
-  }
-  return pairs;
-}
-
-}  // namespace
-
-Triangulation classical_scaling(Matrix squares, Index n_components, const Context& context) {
+Triangulation classical_scaling(Matrix squares, Index n_components, const Context& context,
+                                Index max_iter) {
   // With -J S J / 2 = V L V^T, the axes are -V L^(-1/2) / 2.
-  Triangulation result{squares.rowwise().mean(), Matrix::Zero(squares.rows(), n_components),
+  const Index size = squares.rows();
+  Triangulation result{squares.rowwise().mean(), Matrix::Zero(size, n_components),
                        Vector::Zero(n_components)};
   const RowVector shifts = result.mean.transpose().array() - result.mean.mean();
-  for (Index row = 0; row < squares.rows(); ++row) {
+  for (Index row = 0; row < size; ++row) {
     squares.row(row) = -0.5 * ((squares.row(row) - shifts).array() - result.mean[row]);
   }
-  const Eigenpairs pairs = largest_eigenpairs(squares, n_components, context);
-  for (Index axis = 0; axis < std::min(n_components, pairs.values.size()); ++axis) {
-    if (!(pairs.values[axis] > 1e-10 * pairs.values[0])) break;
-    result.eigenvalues[axis] = pairs.values[axis];
-    result.axes.col(axis) = -0.5 * pairs.vectors.col(axis) / std::sqrt(pairs.values[axis]);
+  const auto apply = [&](const Matrix& rows) -> Matrix {
+    return product(squares, rows.transpose(), context).transpose();
+  };
+  const Index width = n_components + 4;
+  const SpectrumEnds ends =
+      size <= 12 * width
+          ? spectrum_ends(squares, n_components, context)
+          : spectrum_ends(apply, size, {n_components, n_components, 0, width, max_iter}, {},
+                          context);
+  result.converged = ends.converged;
+  for (Index axis = 0; axis < n_components && ends.values[axis] > 1e-10 * ends.values[0]; ++axis) {
+    result.eigenvalues[axis] = ends.values[axis];
+    result.axes.col(axis) = -0.5 * ends.vectors.row(axis) / std::sqrt(ends.values[axis]);
   }
   return result;
 }
@@ -83,7 +45,7 @@ LandmarkMap landmark_scaling(const RowMajor<Scalar>& distances, const RowIds& la
     }
   });
   const Triangulation scaling = classical_scaling(std::move(squares), n_components, context);
-  LandmarkMap map{Matrix(distances.cols(), n_components), scaling.eigenvalues};
+  LandmarkMap map{Matrix(distances.cols(), n_components), scaling.eigenvalues, scaling.converged};
   context.parallel_for(distances.cols(), 8 + 65536 / count, [&](Index begin, Index end) {
     const Matrix shifted =
         distances.middleCols(begin, end - begin).template cast<double>().cwiseAbs2().colwise() -

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "linalg/symmetric_eigen.hpp"
 #include "lowdim/context.hpp"
 
 namespace lowdim {
@@ -11,14 +10,17 @@ struct Triangulation {
   Vector mean;
   Matrix axes;         ///< Columns of zeros where the distances support no further axis.
   Vector eigenvalues;  ///< The landmarks' sum of squares along each axis.
+  bool converged = true;
 };
 
 /// From the symmetric table of `squares` among the landmarks.
-Triangulation classical_scaling(Matrix squares, Index n_components, const Context& context);
+Triangulation classical_scaling(Matrix squares, Index n_components, const Context& context,
+                                Index max_iter = 300);
 
 struct LandmarkMap {
   Matrix places;
   Vector eigenvalues;  ///< As in `Triangulation`.
+  bool converged = true;
 };
 
 /// Places all items from their `distances` (columns) to the `landmarks` among them (rows).

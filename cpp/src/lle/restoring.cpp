@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "knn_graph/strays.hpp"
-#include "spectral/axes.hpp"
+#include "linalg/principal_axes.hpp"
 
 namespace lowdim::lle {
 namespace {
@@ -29,7 +29,7 @@ std::optional<double> restore_lengths(Chart& chart, const ChartPlan& plan,
 
   Restored map = with_lengths_restored(safest_edges(graph, n_edges, context), chart.n_axes,
                                        plan.lengths, context);
-  spectral::turn_to_principal_axes(map.places, context);
+  turn_to_principal_axes(map.places, context);
   const Fidelity fidelity = yardstick.measure(map.places, context);
   if (!is_forced && !is_better({fidelity, map.stress}, {layout.fidelity})) return {};
   layout.places = std::move(map.places);

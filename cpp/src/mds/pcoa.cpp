@@ -6,11 +6,11 @@
 #include "base/random.hpp"
 #include "base/require.hpp"
 #include "distance/table.hpp"
-#include "linalg/large_eigen.hpp"
+#include "linalg/principal_axes.hpp"
 #include "linalg/product.hpp"
+#include "linalg/spectrum_ends.hpp"
 #include "mds/gram.hpp"
 #include "mds/plan.hpp"
-#include "mds/spectrum_ends.hpp"
 
 namespace lowdim {
 namespace mds {
@@ -70,16 +70,16 @@ void extend_to_all(PcoaFit& fit, const Rows& landmarks, const Rows& rows, Index 
   fit.trace = (centre[n_axes] + model.mean.mean()) * n_rows / 2;
   fit.negative_eigenvalue *= n_rows / count;
 
-  places = (places.rowwise() - centre).leftCols(n_axes).eval();
+  places = places.leftCols(n_axes).eval();
   const Matrix axes = model.axes.leftCols(n_axes);
   // The axes are orthogonal, so moving the mean along each moves that coordinate alone.
   for (Index axis = 0; axis < n_axes; ++axis) {
     const double square = axes.col(axis).squaredNorm();
     if (square > 0) model.mean += centre[axis] / square * axes.col(axis);
   }
-  const Eigenpairs principal = large_symmetric_eigen(product(places.transpose(), places), context);
+  const Eigenpairs principal = turn_to_principal_axes(places, context);
   model.axes = product(axes, principal.vectors.leftCols(n_components));
-  fit.embedding = product(places, principal.vectors.leftCols(n_components));
+  fit.embedding = places.leftCols(n_components);
   fit.eigenvalues = principal.values.head(n_components).cwiseMax(0);
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/magnitude.hpp"
 #include "base/random.hpp"
 #include "kernels/neural.hpp"
 #include "linalg/principal_axes.hpp"
@@ -14,35 +13,7 @@ namespace {
 /// Rows are shortened to this many typical lengths, whose squares float32 can add.
 constexpr double kLongestProjected = 1e12;
 
-double median_of(Vector values) {
-  std::nth_element(values.begin(), values.begin() + values.size() / 2, values.end());
-  return values[values.size() / 2];
-}
-
 }  // namespace
-
-BoundedSample bounded_sample(const Rows& rows, const RowIds& ids) {
-  BoundedSample sample{RowVector(rows.cols()), 1, rows.gather(ids)};
-  const Index stride = sample.rows.rows() / 64 + 1;
-  for (Index c = 0; c < rows.cols(); ++c) {
-    sample.centre[c] = median_of(sample.rows(Eigen::seq(0, sample.rows.rows() - 1, stride), c));
-  }
-  // Halves, so that no difference overflows.
-  sample.rows = (0.5 * sample.rows).rowwise() - 0.5 * sample.centre;
-  Vector extents = sample.rows.cwiseAbs().rowwise().maxCoeff();
-  Vector positive = extents;
-  positive.conservativeResize(std::remove(positive.begin(), positive.end(), 0.0) -
-                              positive.begin());
-  if (positive.size() == 0) return sample;
-  const double typical = median_of(positive);
-  const double factor = unit_factor(typical);
-  sample.scale = 0.5 * factor;
-  for (Index row = 0; row < extents.size(); ++row) {
-    sample.rows.row(row) *= factor * std::min(1.0, 4 * (typical / extents[row]));
-  }
-  sample.rows.rowwise() -= sample.rows.colwise().mean().eval();
-  return sample;
-}
 
 CellSpace::CellSpace(const Rows& points, Index n_axes, double least_variance, std::uint64_t seed,
                      const Context& context) {

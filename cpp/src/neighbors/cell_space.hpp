@@ -5,16 +5,6 @@
 
 namespace lowdim {
 
-/// Some rows as (row - centre) * scale, about 1 long. Far ones are pulled in, so that they do not
-/// set the axes.
-struct BoundedSample {
-  RowVector centre;
-  double scale = 1;
-  Matrix rows;
-};
-
-BoundedSample bounded_sample(const Rows& rows, const RowIds& ids);
-
 /// Takes rows to single precision near the origin, and perhaps onto their leading axes.
 class CellSpace {
  public:

@@ -6,7 +6,6 @@
 #include "base/random.hpp"
 #include "distance/metric.hpp"
 #include "linalg/principal_axes.hpp"
-#include "neighbors/cell_space.hpp"
 
 namespace lowdim {
 namespace {

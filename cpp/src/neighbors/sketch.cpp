@@ -57,21 +57,12 @@ void Sketch::set_row(Index at, const Eigen::Ref<const RowVector>& values) {
 Sketcher::Sketcher(const Rows& points, double factor, const Context& context) : factor_(factor) {
   const Index cols = points.cols();
   const Index n_samples = std::clamp<Index>(points.rows() / 16, 64, 2048);
-  Matrix sample = factor * points.gather(Random(0).sample(
-                               points.rows(), std::min(n_samples, 16 + (Index{1} << 22) / cols)));
-  // The median: one far row would move the mean away from all the others, and rounding errors
-  // grow with the distance from the centre.
-  centre_.resize(cols);
-  Vector column;
-  for (Index c = 0; c < cols; ++c) {
-    column = sample.col(c).head(std::min<Index>(sample.rows(), 255));
-    std::nth_element(column.begin(), column.begin() + column.size() / 2, column.end());
-    centre_[c] = column[column.size() / 2];
-  }
-  sample.rowwise() -= centre_;
-  const bool wants_fine = cols > 2 * kFineAxes && sample.rows() > 4 * kFineAxes;
+  const BoundedSample sample = bounded_sample(
+      points, Random(0).sample(points.rows(), std::min(n_samples, 16 + (Index{1} << 22) / cols)));
+  centre_ = factor * sample.centre;
+  const bool wants_fine = cols > 2 * kFineAxes && sample.rows.rows() > 4 * kFineAxes;
   const Index wanted = cols <= kWidestLossless ? cols : wants_fine ? kFineAxes : kCoarseAxes;
-  axes_ = principal_axes(sample, wanted, context, 2).vectors;
+  axes_ = principal_axes(sample.rows, wanted, context, 2).vectors;
   n_coarse_ = cols <= kWidestLossless ? axes_.cols() : std::min(axes_.cols(), kCoarseAxes);
   lossy_ = n_coarse_ < cols;
 }

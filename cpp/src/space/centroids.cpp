@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/magnitude.hpp"
 #include "base/random.hpp"
 #include "knn_graph/stable_index.hpp"
 #include "linalg/principal_axes.hpp"
@@ -18,12 +17,10 @@ constexpr Index kProbes = 300;
 /// Wide points on their leading principal axes, where k-means costs far less.
 Points narrowed(const Points& points, const ClusteringOptions& options, const Context& context) {
   if (points.cols() <= 2 * options.n_axes) return points;
-  Matrix sample = points.rows().gather(Random(0).sample(points.size(), options.axis_rows));
-  const RowVector centre = (sample / static_cast<double>(sample.rows())).colwise().sum();
-  sample.rowwise() -= centre;
-  const double factor = unit_factor(sample.cwiseAbs().maxCoeff());
-  const Eigenpairs axes = principal_axes(factor * sample, options.n_axes, context, 2);
-  return whitened(points, {centre, factor * axes.vectors}, context);
+  const BoundedSample sample =
+      bounded_sample(points, Random(0).sample(points.size(), options.axis_rows));
+  const Eigenpairs axes = principal_axes(sample.rows, options.n_axes, context, 2);
+  return whitened(points, {sample.centre, sample.scale * axes.vectors}, context);
 }
 
 double centroid_roughness(const Points& points, const Labels& clusters, Index dimension,

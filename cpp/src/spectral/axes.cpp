@@ -38,13 +38,6 @@ void smoothest_first(Matrix& places, const Vector& eigenvalues, double noise,
               [&](const Matrix& axes) { return turn_by_smoothness(axes, graph); });
 }
 
-Vector turn_to_principal_axes(Matrix& places, const Context& context) {
-  places.rowwise() -= RowVector(places.colwise().mean());
-  const Eigenpairs principal = symmetric_eigen(product(places.transpose(), places));
-  places = product(places, principal.vectors, context);
-  return principal.values;
-}
-
 void settle_signs(Matrix& places) {
   for (Index axis = 0; axis < places.cols(); ++axis) {
     const Eigen::ArrayXd values =

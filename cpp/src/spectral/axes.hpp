@@ -12,9 +12,6 @@ namespace lowdim::spectral {
 void smoothest_first(Matrix& places, const Vector& eigenvalues, double noise,
                      const Adjacency& graph);
 
-/// Centres the places and turns them to their principal axes. Returns the sums of squares on those.
-Vector turn_to_principal_axes(Matrix& places, const Context& context);
-
 /// Points each axis towards its longer tail or, if it is symmetric, its first large value.
 void settle_signs(Matrix& places);
 

@@ -5,6 +5,7 @@
 #include "base/require.hpp"
 #include "knn_graph/strays.hpp"
 #include "linalg/classical_scaling.hpp"
+#include "linalg/principal_axes.hpp"
 #include "lowdim/geodesic.hpp"
 #include "spectral/axes.hpp"
 #include "spectral/joining.hpp"
@@ -45,10 +46,11 @@ Layout scale_paths(Chart& chart, const IsomapOptions& options, const Context& co
       landmark_scaling(geodesics.from(landmarks, context), landmarks, chart.n_axes, context);
 
   Layout layout{std::move(map.places), {std::move(map.eigenvalues)}};
+  layout.report.converged = map.converged;
   if (n_sources < chart.graph.size()) {
     layout.report.n_landmarks = n_sources;
     // Landmarks are not a fair sample of directions.
-    layout.report.eigenvalues = turn_to_principal_axes(layout.places, context);
+    layout.report.eigenvalues = turn_to_principal_axes(layout.places, context).values;
   }
   smoothest_first(layout.places, layout.report.eigenvalues, 0, chart.graph);
   layout.fidelity = yardstick.measure(layout.places, context);

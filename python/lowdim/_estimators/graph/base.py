@@ -83,11 +83,14 @@ class GraphMethod(Estimator):
             self._is_cosine, self.plan_ = is_cosine, result["plan"]
             self._keep(result, rows)
         if not result.get("converged", True):
+            detail = ". Change n_components or n_landmarks."
+            if "tol" in options:
+                detail = (
+                    f": its residual is {result['residual']:.2g}, above tol={options['tol']:g}. "
+                    "Raise max_iter or n_neighbors."
+                )
             warnings.warn(
-                f"The eigensolver did not converge: its residual is {result['residual']:.2g}, "
-                f"above tol={options['tol']:g}. Raise max_iter or n_neighbors.",
-                ConvergenceWarning,
-                stacklevel=2,
+                f"The eigensolver did not converge{detail}", ConvergenceWarning, stacklevel=2
             )
         for doubt in result["warnings"]:
             warnings.warn(doubt, stacklevel=2)

@@ -1,4 +1,4 @@
-#include "mds/spectrum_ends.hpp"
+#include "linalg/spectrum_ends.hpp"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "linalg/large_eigen.hpp"
 #include "linalg/product.hpp"
 
-namespace lowdim::mds {
+namespace lowdim {
 namespace {
 
 constexpr Index kHeldBlocks = 10;
@@ -122,4 +122,4 @@ SpectrumEnds spectrum_ends(const Matrix& matrix, Index n_largest, const Context&
   return ends;
 }
 
-}  // namespace lowdim::mds
+}  // namespace lowdim

@@ -2,7 +2,7 @@
 
 #include "lowdim/context.hpp"
 
-namespace lowdim::mds {
+namespace lowdim {
 
 /// The products of a symmetric matrix with rows whose mean is 0, which have that mean too.
 using CentredProduct = std::function<Matrix(const Matrix&)>;
@@ -34,4 +34,4 @@ SpectrumEnds spectrum_ends(const CentredProduct& apply, Index size, const EndsWa
 /// From all eigenpairs of a matrix. Beyond its size, values and vectors are zero.
 SpectrumEnds spectrum_ends(const Matrix& matrix, Index n_largest, const Context& context);
 
-}  // namespace lowdim::mds
+}  // namespace lowdim
