@@ -9,6 +9,7 @@ from lowdim import _core
 from lowdim._runtime.context import running
 from lowdim._validation.distances import distances_to, read_distances
 from lowdim._validation.metric import warn_of_blank_rows
+from lowdim._validation.names import column_names, match
 from lowdim._validation.parameters import check_integer
 from lowdim._validation.rows import Data, as_rows, check_rows
 from lowdim._validation.search import MAX_NEIGHBORS, search_options, warn_of_low_recall
@@ -62,6 +63,8 @@ def nearest_neighbors(
     else:
         points = check_rows(X)
         others = None if queries is None else check_rows(queries, name="queries")
+        places = match(column_names(X), column_names(queries), "queries", needer="X")
+        others = others if others is None or places is None else check_rows(others[:, places])
     warn_of_blank_rows(points, metric)
     with running(n_jobs) as context:
         index = _core.NeighborIndex(as_rows(points), options, context)

@@ -10,11 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lowdim import _core
-from lowdim._runtime.context import running
-from lowdim._validation.distances import read_distances
+from lowdim._runtime.quality import measure
 from lowdim._validation.metric import METRICS, with_cosine_as_chord
 from lowdim._validation.parameters import check_choice, check_integer, draw_seed
-from lowdim._validation.rows import Data, as_rows, check_rows
+from lowdim._validation.rows import Data
 
 __all__ = ["continuity", "distance_error", "row_errors", "trustworthiness"]
 
@@ -163,11 +162,9 @@ def _measure(
     check_choice("metric", metric, METRICS)
     check_choice("rescale", rescale, [True, False])
     check_integer("sample_size", sample_size, 2, also=[None])
-    X = read_distances(X).values if metric == "precomputed" else check_rows(X, min_rows=2)
-    Y = check_rows(Y, name="Y", min_rows=2)
+    options: dict[str, Any] = {"rescale": rescale, "sample_size": sample_size}
     seed = draw_seed(random_state) if sample_size else 0
-    options = _core.MetricOptions(
-        metric=with_cosine_as_chord(metric), rescale=rescale, sample_size=sample_size, seed=seed
+    core_metric = with_cosine_as_chord(metric)
+    return measure(
+        function, X, Y, *arguments, metric=core_metric, seed=seed, n_jobs=n_jobs, **options
     )
-    with running(n_jobs, "auto") as context:
-        return function(as_rows(X), as_rows(Y), *arguments, options, context)

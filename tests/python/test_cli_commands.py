@@ -144,7 +144,7 @@ def test_dimension(run):
 def test_compare(run):
     lines = run("compare in.csv --id id --label kind --plot all.png").out.splitlines()
     errors = {line.split()[0]: float(line.split()[2]) for line in lines[1:]}
-    assert len(errors) == 6
+    assert len(errors) == 7
     assert min(errors, key=errors.get) == "nndp"
     assert is_png("all.png")
     printed = run("compare in.csv --id id --methods pca,ltsa --n-neighbors 500").out

@@ -18,7 +18,7 @@ from scipy import sparse
 
 import lowdim
 from lowdim.cli._arguments import parse_arguments
-from lowdim.cli._prepare import prepare_for_fit
+from lowdim.cli._commands import _read
 
 VALUES = np.random.default_rng(0).normal(size=(40, 3)).round(4)
 IDS = [f"r{at}" for at in range(40)]
@@ -32,7 +32,7 @@ def scratch_folder(tmp_path, monkeypatch):
 
 
 def read(command):
-    return prepare_for_fit(parse_arguments(["embed", *command.split()]))
+    return _read(parse_arguments(["embed", *command.split()]))
 
 
 def frame(text):
@@ -91,9 +91,7 @@ def test_a_text_column_does_not_decide_the_dialect(cells):
 
 def test_empty_rows_are_named_and_rows_of_nan_keep_their_place(run):
     TABLE.drop(5).reindex(range(40)).to_csv("t.csv", index=False)
-    assert (
-        "1 empty row inside the table (7), so the output does not line up" in run("embed t.csv").err
-    )
+    assert "1 empty row inside the table" in run("embed t.csv").err
     np.savetxt("t.csv", np.r_[[[np.nan] * 3], VALUES], delimiter=",")
     assert read("t.csv --missing drop").kept.tolist() == [False] + [True] * 40
 

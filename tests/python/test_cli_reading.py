@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pyarrow import parquet
 
 from lowdim.cli._arguments import parse_arguments
-from lowdim.cli._prepare import prepare_for_fit
+from lowdim.cli._commands import _read
 
 VALUES = np.random.default_rng(0).normal([0, 3000, 5], [4, 500, 1], (12, 3)).round(2)
 SITES = ["Zürich", "São Paulo", "New York"] * 4
@@ -21,7 +21,7 @@ EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 
 
 def read(path, *flags):
-    return prepare_for_fit(parse_arguments(["embed", str(path), "--scale", "none", *flags]))
+    return _read(parse_arguments(["embed", str(path), "--scale", "none", *flags]))
 
 
 @pytest.fixture
@@ -133,7 +133,7 @@ def test_a_few_numbers_among_text_warn(read_text):
     ("text", "message"),
     [
         ("", "no rows"),
-        (LINES[0], "no numbers"),
+        (LINES[0], "no rows"),
         (CLEAN + "Source: a survey\n", "Row 14 has 1 cell"),
         (with_cell(4, 3, "1,2"), "Row 4 has 5 cells"),
         (with_cell(9, 3, '"4'), "Row 9 has a misplaced quotation mark"),
@@ -199,10 +199,12 @@ def test_distances_without_their_flag_warn(read_text):
     ("name", "cells"),
     [("", range(12)), ("patient_id", [5, 9, 2] * 4), ("code", ["007", "012", "003"] * 4)],
 )
-def test_a_column_like_an_id_warns(read_text, name, cells):
+def test_a_column_like_an_id_is_skipped(read_text, capsys, name, cells):
     text = "\n".join(f"{cell},{line}" for cell, line in zip([name, *cells], LINES, strict=True))
-    with pytest.warns(UserWarning, match="looks like an id"):
-        data = read_text(text)
+    data = read_text(text)
+    assert_array_equal(data.X, VALUES)
+    assert f"ids: skipped {name or 'column1'}; --columns" in capsys.readouterr().err
+    assert read_text(text, "--columns", f"{name or 'column1'},ph").X.shape == (12, 2)
     assert data.carried[name or "column1"].to_pylist() == list(map(str, cells))
 
 
@@ -218,7 +220,7 @@ def test_parquet_with_vectors_and_categories(tmp_path):
 def test_an_array_stays_on_disk_and_is_not_scaled(tmp_path):
     path = tmp_path / "input.npy"
     np.save(path, VALUES.astype(np.float32))
-    X = prepare_for_fit(parse_arguments(["embed", str(path)])).X
+    X = _read(parse_arguments(["embed", str(path)])).X
     assert_array_equal(X, VALUES.astype(np.float32))
     assert not X.flags.writeable
 

@@ -16,7 +16,7 @@ from lowdim import NNDP
 from lowdim._validation.distances import read_distances
 from lowdim.cli import main
 from lowdim.cli._arguments import parse_arguments
-from lowdim.cli._prepare import prepare_for_fit
+from lowdim.cli._commands import _read
 
 NAMES = ["Ayr", "Bath", "Cork", "Deal", "Ely", "Fife", "Goole"]
 CODES = ["31", "7", "150", "12", "99", "64", "208"]
@@ -64,6 +64,8 @@ FILES = {
     **{f"ragged, {name}": "\t" + "\t".join(NAMES) + "\n" + lines(p) for name, p in PARTS.items()},
     "no header": lines(PARTS["square"], delimiter=","),
     "blank diagonal": FRAME.mask(D == 0).to_csv(),
+    "names last": FRAME.assign(name=NAMES).to_csv(index=False),
+    "a space in a cell": FRAME.to_csv().replace("\nAyr,", "\n Ayr ,"),
     "dashes": FRAME.where(STRICT).to_csv(na_rep="-"),
     "permuted": FRAME[NAMES[::-1]].to_csv(),
     "padded upper": FRAME.where(LOWER.T).to_csv(),
@@ -82,7 +84,7 @@ def path(tmp_path_factory):
 
 def read(path, text, *flags):
     path.write_text(text, encoding="utf-8")
-    return prepare_for_fit(parse_arguments(["embed", str(path), *(flags or ["--distances"])]))
+    return _read(parse_arguments(["embed", str(path), *(flags or ["--distances"])]))
 
 
 @pytest.mark.filterwarnings("error")
@@ -125,7 +127,7 @@ def test_slight_asymmetry_is_averaged_and_named():
     ("table", "message"),
     [
         (FRAME * (1 + STRICT), "must be symmetric, but the distance between '"),
-        (FRAME.rename(columns={"Cork": "Kork"})[::-1], "rows name 'Cork' .* columns name 'Kork'"),
+        (FRAME.rename(columns={"Cork": "Kork"})[::-1], "needs: Cork. Its other names are Kork"),
         (FRAME.replace(D[0, 4], -1), "between 'Ayr' and 'Ely' is -1"),
         (2000 - FRAME, "'Ayr' to itself is 2000. These look like similarities; pass --simil"),
     ],

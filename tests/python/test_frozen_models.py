@@ -59,11 +59,6 @@ class Grown(lowdim.Isomap):
         super().__init__(n_components, **others)
         self.effort, self.search = effort, search
 
-    @classmethod
-    def _upgrade_parameters(cls, parameters, version):
-        super()._upgrade_parameters(parameters, version)
-        parameters["search"] = "exact"
-
     def _upgrade_fitted(self, fitted, version):
         super()._upgrade_fitted(fitted, version)
         fitted["n_rows_"] = len(fitted["embedding_"])
@@ -74,7 +69,7 @@ def test_old_files_and_pickles_go_through_a_classs_upgrade(monkeypatch):
         from_file = Grown._from_section(sections["model"])
     monkeypatch.setattr(lowdim, "Isomap", Grown)
     for model in (from_file, opened("version-1/isomap.pickle")):
-        assert (model.effort, model.search, model.n_rows_) == ("high", "exact", 80)
+        assert (model.effort, model.search, model.n_rows_) == ("high", "fast", 80)
         assert isinstance(model.plan_, dict)
 
 

@@ -108,6 +108,7 @@ def test_the_reference_needs_only_numpy():
         ("_validation/*.py", "_runtime|_io|_estimators"),
         ("_runtime/*.py", "_io|_estimators"),
         ("_io/*.py", "_estimators"),
+        ("_estimators/**/*.py", "_tables"),
         ("_*/**/*.py", "reference|plot|cli"),
         ("*.py", "reference|plot|cli"),
         ("plot/*.py", "reference|cli"),
@@ -117,6 +118,12 @@ def test_the_reference_needs_only_numpy():
 def test_python_imports_point_down(files, above):
     for name in imports(PACKAGE.glob(files)):
         assert not re.match(rf"lowdim\.({above})\b", name), name
+
+
+def test_the_readers_know_no_flags_and_print_nothing():
+    paths = list(PACKAGE.glob("_tables/**/*.py"))
+    assert not {name.split(".")[0] for name in imports(paths)} & {"argparse", "sys", "logging"}
+    assert not any(re.search(r"\bprint\(", path.read_text(encoding="utf-8")) for path in paths)
 
 
 def test_no_two_types_of_the_core_share_a_name():

@@ -57,7 +57,7 @@ def test_all_forms_of_a_table_give_one_map():
         np.testing.assert_array_equal(fit(form).embedding_, expected)
     model = fit(labelled)
     np.testing.assert_allclose(model.transform(labelled[names[::-1]]), expected, atol=1e-12)
-    with pytest.raises(ValueError, match="'town 0'"):
+    with pytest.raises(ValueError, match="needs: town 0"):
         fit(labelled.rename(columns={"town 0": "village"}))
 
 

@@ -62,3 +62,13 @@ def test_novelty_finds_a_class_that_the_fit_did_not_see():
     X, digit = load_digits(return_X_y=True)
     model = NNDP(random_state=0).fit(X[::2][digit[::2] != 0])
     assert roc_auc_score(digit[1::2] == 0, model.novelty(X[1::2])) > 0.8
+
+
+def test_a_large_offset_is_exported_in_double_precision(tmp_path):
+    X, path = 10 * sheet(150) + [1.7e9, 0, 0, 0], tmp_path / "model.onnx"
+    model = unfitted("nndp").fit(X)
+    model.to_onnx(path)
+    (places,) = onnxruntime.InferenceSession(path).run(["embedding"], {"X": X})
+    assert_allclose(places, model.transform(X), atol=1e-4 * model.embedding_.std())
+    with pytest.warns(UserWarning, match="large offset"):
+        model.to_onnx(path, dtype="float32")

@@ -139,7 +139,7 @@ def test_the_command_draws_new_rows_over_the_fitted_ones(browser, tmp_path, monk
     fit = "embed old.csv --id plot --columns x,y --exclude secret --method pcoa --save-model m.npz"
     assert main([*fit.split(), "--color", "x", "--plot", "old.html"]) == 0
     browser.open(tmp_path / "old.html")
-    assert browser.texts("option") == ["nothing", "x", "<i>kind</i>", "depth", "noise", "y"]
+    assert browser.texts("option") == ["nothing", "x", "y"]
     assert browser.text(".xtitle") == "PCo 1 (50.0%)"
     assert main(["transform", "m.npz", "new.csv", "--plot", "new.html"]) == 0
     browser.open(tmp_path / "new.html")

@@ -127,3 +127,15 @@ def test_empty_samples_are_named():
     refusal = pytest.raises(ValueError, match="between 's3' and 's7' is unknown")
     with pytest.warns(UserWarning, match="among 's3' and 's7'.*empty samples"), refusal:
         PCoA(metric="precomputed").fit(D)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize("n_columns", [5, 60])
+def test_landmarks_give_the_shares_of_all_rows(seed, n_columns):
+    skewed = np.random.default_rng(0).lognormal(0, 2, (6000, n_columns))
+    spiked = np.random.default_rng(0).normal(size=(6000, n_columns))
+    spiked[:3, 4] += 1000
+    for X in (skewed, spiked):
+        variances = np.linalg.svd(X - X.mean(axis=0), compute_uv=False) ** 2
+        shares = PCoA(n_landmarks=500, random_state=seed).fit(X).explained_variance_ratio_
+        assert_allclose(shares, variances[:2] / variances.sum(), atol=0.002)

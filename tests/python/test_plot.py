@@ -54,8 +54,7 @@ def test_users_text_stays_text(ax):
 
 def test_many_or_missing_labels(ax):
     plot.embedding(X[:, :2], [None] * 30 + [f"row {at}" for at in range(30)], ax=ax)
-    assert legend_names(ax)[0] == "None"
-    assert legend_names(ax)[20:] == ["11 others"]
+    assert legend_names(ax)[20:] == ["10 others", "missing"]
 
 
 def test_a_large_map_is_an_image_that_shows_a_lone_row(ax):

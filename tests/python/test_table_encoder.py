@@ -62,7 +62,7 @@ def test_an_unseen_level_is_unlike_all_and_warns():
     assert pipeline[0].categories_["children"] == ["0", "1", "2"]
     with pytest.warns(UserWarning, match="did not see, such as 'boat'"):
         assert_allclose(pipeline.transform(TABLE.fillna({"owns": "boat"})), pipeline[1].embedding_)
-    with pytest.raises(ValueError, match="no column 'member'"):
+    with pytest.raises(ValueError, match="lacks columns that the model needs: member"):
         pipeline.transform(TABLE.drop(columns="member"))
-    with pytest.raises(ValueError, match="'owns' has missing cells"):
+    with pytest.raises(ValueError, match="have missing cells.*: 'owns', 'children'"):
         TableEncoder(missing="error").fit(TABLE)

@@ -5,6 +5,7 @@
 
 #include "base/random.hpp"
 #include "base/require.hpp"
+#include "base/row_ids.hpp"
 #include "distance/table.hpp"
 #include "linalg/principal_axes.hpp"
 #include "linalg/product.hpp"
@@ -55,6 +56,38 @@ double cailliez_shift(EndsSolver& solver, SpectrumEnds ends) {
   return shift;
 }
 
+/// Random rows, and the farthest ones. A few of those can carry a whole axis, which a random draw
+/// would miss.
+RowIds choose_landmarks(const Rows& rows, const PcoaPlan& plan, const PcoaOptions& options,
+                        const Context& context) {
+  Random random(options.seed);
+  RowIds chosen = random.sample(rows.rows(), plan.n_landmarks);
+  if (plan.n_farthest == 0) return chosen;
+  const RowIds probe_ids = random.sample(rows.rows(), std::min<Index>(rows.rows(), 16));
+  const Rows probes = rows.subset(probe_ids);
+  const auto items = Items::fitted(probes, probes.rows(), options.metric, context);
+  Vector reach(rows.rows());
+  const auto measure = [&](Index begin, Index end) {
+    reach.segment(begin, end - begin) =
+        items.distances_from(rows.slice(begin, end), context).rowwise().mean();
+  };
+  context.parallel_for(rows.rows(), items.block_rows(), measure, "choosing landmarks");
+  RowIds farthest = all_rows(rows.rows());
+  const auto last = farthest.begin() + plan.n_farthest;
+  std::partial_sort(farthest.begin(), last, farthest.end(), [&](auto a, auto b) {
+    return reach[a] > reach[b] || (reach[a] == reach[b] && a < b);
+  });
+  const auto is_far = [&](auto row) { return std::find(farthest.begin(), last, row) != last; };
+  chosen.erase(std::remove_if(chosen.begin(), chosen.end(), is_far), chosen.end());
+  RowIds landmarks(farthest.begin(), last);
+  const auto n_random = static_cast<Index>(chosen.size());
+  for (const auto at : random.sample(n_random, plan.n_landmarks - plan.n_farthest)) {
+    landmarks.push_back(chosen[at]);
+  }
+  std::sort(landmarks.begin(), landmarks.end());
+  return landmarks;
+}
+
 /// Places all rows by the landmarks' axes, and keeps the principal ones of the result.
 void extend_to_all(PcoaFit& fit, const Rows& landmarks, const Rows& rows, Index n_components,
                    const Context& context) {
@@ -67,7 +100,9 @@ void extend_to_all(PcoaFit& fit, const Rows& landmarks, const Rows& rows, Index 
   Matrix places = transform(model, landmarks, rows, context) / model.unit;
   const RowVector centre = places.colwise().mean();
   const auto n_rows = static_cast<double>(rows.rows());
-  fit.trace = (centre[n_axes] + model.mean.mean()) * n_rows / 2;
+  // The mean square from rows to landmarks is the variance of each, and the gap of their centres.
+  const double gap = centre.head(n_axes).squaredNorm();
+  fit.trace = (centre[n_axes] + model.mean.mean() / 2 - gap) * n_rows;
   fit.negative_eigenvalue *= n_rows / count;
 
   places = places.leftCols(n_axes).eval();
@@ -104,7 +139,7 @@ PcoaFit fit_pcoa(const Rows& rows, const PcoaOptions& options, const Context& co
   const PcoaPlan plan = plan_pcoa(rows.rows(), options);
   PcoaFit fit;
   fit.plan = summary(plan, rows.rows(), options);
-  fit.landmarks = Random(options.seed).sample(rows.rows(), plan.n_landmarks);
+  fit.landmarks = choose_landmarks(rows, plan, options, context);
   const bool is_sample = plan.n_landmarks < rows.rows();
   const Rows landmarks = is_sample ? rows.subset(fit.landmarks) : rows;
   const Items items(landmarks, options.metric, context);

@@ -38,6 +38,8 @@ PcoaPlan plan_pcoa(Index n_items, const PcoaOptions& options) {
   require(count == n_items || count > options.n_components, "n_landmarks=", count,
           " must exceed n_components=", options.n_components, ".");
   plan.n_axes = options.n_components + (count < n_items ? kSpareAxes : 0);
+  // Each far row may take up an axis, so they get half of the spare ones.
+  plan.n_farthest = count < n_items ? std::min(kSpareAxes / 2, count / 10) : 0;
   plan.cached_values = options.metric.is_precomputed() ? 0 : kCachedDistances;
   // A wider block takes fewer passes, which pays where each pass measures the distances anew.
   const bool remeasures = !options.metric.is_precomputed() && count * count / 2 > kCachedDistances;

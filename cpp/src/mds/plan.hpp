@@ -12,6 +12,8 @@ constexpr PlacementPlan kNewItems{256, 6};
 
 struct PcoaPlan {
   Index n_landmarks = 0;
+  /// Of those, how many are the farthest rows and not random ones.
+  Index n_farthest = 0;
   /// The axes that are solved for.
   Index n_axes = 0;
   /// Whether the whole matrix is decomposed, and not multiplied by blocks of `width` vectors.

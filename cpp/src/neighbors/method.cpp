@@ -20,6 +20,8 @@ void finish_lists(Neighbors& found, Metric metric, double factor, const Context&
     require(part.maxCoeff() <= std::numeric_limits<double>::max(),
             metric.is_precomputed()
                 ? message("An item has fewer than ", count, " known distances; lower n_neighbors.")
+            : metric.name() == std::string_view("braycurtis")
+                ? "A Bray-Curtis distance is infinite: remove negative values, or rescale the data."
                 : "The distances between rows overflow float64; rescale the data.");
   });
 }

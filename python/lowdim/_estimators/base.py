@@ -1,26 +1,34 @@
 """What all estimators share: input checks, all-or-nothing fits, Dask arrays and saving."""
 
 import copy
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import get_config
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from lowdim._io.fields import Field, Record
 from lowdim._io.model_file import FilePath, write_sections
 from lowdim._io.stored import Stored
 from lowdim._runtime.context import thread_count
 from lowdim._validation.dask_arrays import LazyOutput, is_dask_array, map_rows, sample_rows
-from lowdim._validation.distance_forms import as_names
 from lowdim._validation.distances import DistanceTable, distances_to, read_distances
+from lowdim._validation.names import (
+    as_names,
+    column_names,
+    is_anndata,
+    is_numbered,
+    match,
+    row_index,
+)
 from lowdim._validation.parameters import draw_seed
-from lowdim._validation.rows import Checked, Data, check_rows, is_anndata
+from lowdim._validation.rows import Checked, Data, check_rows
 
 
 class Estimator(LazyOutput, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
@@ -31,6 +39,11 @@ class Estimator(LazyOutput, ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
     plan_: dict[str, str | int | float | bool | None]
     n_jobs: int | None
     verbose: bool | str
+    n_features_in_: int
+    #: What metric="cosine" means here: "chord" is sqrt(2 - 2 cos), and "cosine" 1 - cos.
+    _cosine: ClassVar[str] = "chord"
+    #: The names of the fitted rows, by which labels and colours are matched. It is not stored.
+    _index: Any = None
 
     def _transform(self, X: Data) -> NDArray[Any]:
         """Place rows that are in memory."""
@@ -50,7 +63,9 @@ class Estimator(LazyOutput, ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
             For a Dask array, a lazy Dask array.
         """
         self._require_fitted()
-        return self._transform_lazily(X) if is_dask_array(X) else self._transform(X)
+        if is_dask_array(X):
+            return self._transform_lazily(X)
+        return self._indexed(self._transform(X), X.obs_names if is_anndata(X) else None)
 
     def fit_transform(self, X: Data, y: None = None, **fit_params: Any) -> NDArray[Any]:
         """Fit, and return the map of `X`.
@@ -70,13 +85,7 @@ class Estimator(LazyOutput, ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
         self.fit(X, y, **fit_params)
         if is_dask_array(X):
             return self._transform_lazily(X)
-        config = getattr(self, "_sklearn_output_config", {})
-        is_pandas = config.get("transform", get_config()["transform_output"]) == "pandas"
-        if is_pandas and (index := self._row_names(X)) is not None:
-            import pandas
-
-            return pandas.DataFrame(self.embedding_.copy(), index)
-        return self.embedding_.copy()
+        return self._indexed(self.embedding_.copy(), self._row_names(X))
 
     def save(self, path: FilePath) -> None:
         """Write the fitted model to one .npz file, which `lowdim.load` opens.
@@ -100,6 +109,16 @@ class Estimator(LazyOutput, ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
         if version < 2:
             fitted["plan_"] = {}  # A subclass adds what its old state tells.
 
+    def _indexed(self, places: Any, index: Any) -> Any:
+        """With pandas output, under an index that scikit-learn would not find."""
+        config = getattr(self, "_sklearn_output_config", {})
+        is_pandas = config.get("transform", get_config()["transform_output"]) == "pandas"
+        if index is None or not is_pandas or not isinstance(places, np.ndarray):
+            return places
+        import pandas
+
+        return pandas.DataFrame(places, index)
+
     def _row_names(self, X: Data) -> Any:
         """The index of a fit's map, where it is not that of `X`."""
         if is_anndata(X):
@@ -107,7 +126,7 @@ class Estimator(LazyOutput, ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
         if getattr(self, "metric", None) != "precomputed":
             return None
         names = getattr(self, "feature_names_in_", np.arange(len(self.embedding_)))
-        return None if hasattr(X, "iloc") and as_names(X.index) == as_names(names) else names
+        return None if row_index(X) is not None and as_names(X.index) == as_names(names) else names
 
     def _transform_lazily(self, X: Data) -> Data:
         # A copy, which a later fit leaves alone. Dask already runs a task on each core.
@@ -141,27 +160,52 @@ class Estimator(LazyOutput, ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
             random_state = getattr(self, "random_state", None)
             X = sample_rows(X, draw_seed(0 if random_state is None else random_state), allow_nan)
         checked = check_rows(X, min_rows=min_rows, allow_nan=allow_nan)
-        is_unnamed = type(X) is np.ndarray and not hasattr(self, "feature_names_in_")
-        if not reset and is_unnamed and checked.shape[1] == self.n_features_in_:
-            return checked  # The comparison takes a third of the time of placing one row.
-        named = X if hasattr(X, "columns") else checked
-        if is_anndata(X) and X.var_names.is_unique:
-            named = X.var.iloc[:, :0].T  # No rows, under the names of the genes.
-        validate_data(self, named, reset=reset, skip_check_array=True)
+        names = None if type(X) is np.ndarray else column_names(X)
+        if names is not None and len(names) != checked.shape[1]:
+            names = None  # Some of its columns hold vectors.
+        if not reset:
+            return self._in_fitted_order(checked, names)
+        self._record_input(checked, names, row_index(X))
         return checked
+
+    def _record_input(self, rows: Checked, names: list[Any] | None, index: Any) -> None:
+        self.n_features_in_, self._index = rows.shape[1], index
+        self.__dict__.pop("feature_names_in_", None)
+        if names is not None and not (is_numbered(names) and not isinstance(names[0], str)):
+            self.feature_names_in_ = np.array(list(map(str, names)), dtype=object)
+
+    def _in_fitted_order(self, rows: Checked, names: list[Any] | None) -> Checked:
+        fitted, kind = getattr(self, "feature_names_in_", None), type(self).__name__
+        if fitted is None and names is not None:
+            if not is_numbered(names) and {*as_names(names)} == {*map(str, range(len(names)))}:
+                raise ValueError(
+                    f"The columns of X are numbered out of order, and {kind} was fitted without "
+                    "feature names; sort them, or pass an array."
+                )
+        elif fitted is not None and names is None:
+            warnings.warn(
+                f"X does not have valid feature names, but {kind} was fitted with feature names",
+                stacklevel=4,
+            )
+        elif (places := match(fitted, names, "By its feature names, X")) is not None:
+            return check_rows(rows[:, places], allow_nan=True)
+        if rows.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {rows.shape[1]} features, but {kind} is expecting {self.n_features_in_} "
+                "features as input."
+            )
+        return rows
 
     def _read_table(self, X: Data, *, reset: bool = True) -> DistanceTable:
         """Read the distances to fit, and record their items (`reset`) or require the same."""
         table = read_distances(X, n_threads=thread_count(self.n_jobs))
-        if not reset:
-            self._check_distances(table.values)
-            names = getattr(self, "feature_names_in_", None)
-            if table.names and names is not None and table.names != as_names(names):
-                raise ValueError("The distances must name the fitted items, in the same order.")
+        if reset:
+            self._record_input(table.values, table.names, table.names)
             return table
-        validate_data(self, table.values, skip_check_array=True)
-        if table.names is not None:
-            self.feature_names_in_ = np.array(table.names, dtype=object)
+        self._check_distances(table.values)
+        names = getattr(self, "feature_names_in_", None)
+        if table.names and names is not None and table.names != as_names(names):
+            raise ValueError("The distances must name the fitted items, in the same order.")
         return table
 
     def _check_distances(self, X: Data, allow_nan: bool = True) -> Checked:
@@ -177,6 +221,15 @@ class Estimator(LazyOutput, ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
     def _require_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
+        self._require_unchanged()
+
+    @property
+    def _fitted_distance(self) -> str:
+        """The core's name for the distance that a fit keeps, by which its map is judged."""
+        metric = getattr(self, "metric", "euclidean")
+        return (
+            "euclidean" if metric == "geodesic" else self._cosine if metric == "cosine" else metric
+        )
 
     @property
     def _n_features_out(self) -> int:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lowdim._estimators.table_encoder import TableEncoder
+from lowdim._io.state import FORMAT_VERSION
 from lowdim._validation.frames import Frame
 from lowdim._validation.rows import Data
 
@@ -25,6 +26,8 @@ class Columns(TableEncoder):
         The matrix that it takes from a file which holds several.
     top_similarity : float or None
         If the cells are similarities, the one that stands for a distance of 0.
+    exclude : tuple of str
+        The columns that the fit's output left out, and that later outputs leave out too.
     """
 
     _MISSING: ClassVar[list[str]] = ["error", "drop", "mean", "median"]
@@ -38,6 +41,7 @@ class Columns(TableEncoder):
         label: str | None = None,
         use: str | None = None,
         top_similarity: float | None = None,
+        exclude: tuple[str, ...] = (),
     ) -> None:
         self.scale = scale
         self.missing = missing
@@ -45,6 +49,14 @@ class Columns(TableEncoder):
         self.label = label
         self.use = use
         self.top_similarity = top_similarity
+        self.exclude = exclude
+
+    @classmethod
+    def around(cls, encoder: TableEncoder) -> "Columns":
+        """An encoder that was fitted in Python."""
+        columns = cls(encoder.scale, encoder.missing)
+        columns._restore(encoder._to_section()["fitted"], FORMAT_VERSION)
+        return columns
 
     def transform(self, X: Data) -> NDArray[Any]:
         """The rows as the estimator saw them. An array that needs no change is not copied."""

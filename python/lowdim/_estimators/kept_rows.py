@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from lowdim._io.fields import Array, Field
+from lowdim._io.mapped import mapped_file
 from lowdim._validation.rows import Checked
 
 _FLOATS = ("float32", "float64")
@@ -20,19 +21,16 @@ KEPT_ROWS: dict[str, Field] = {
 
 
 def kept_attributes(X: Checked | None) -> dict[str, Any]:
-    """The values of `KEPT_ROWS`: copies, unless nothing can change `X`."""
-    is_sparse = sparse.issparse(X)
+    """The values of `KEPT_ROWS`: copies, unless `X` is read-only down to its memory or file."""
+    is_sparse, mapped = sparse.issparse(X), mapped_file(X)
+    is_frozen = isinstance(X, np.ndarray) and X.flags.owndata and not X.flags.writeable
     return {
-        "_points": None if is_sparse or X is None else X if _is_frozen(X) else np.array(X),
+        "_points": None if is_sparse or X is None else X if mapped or is_frozen else np.array(X),
+        "_mapped": mapped,
         "_point_values": X.data.copy() if X is not None and is_sparse else None,
         "_point_columns": X.indices.astype(np.int32) if X is not None and is_sparse else None,
         "_point_offsets": X.indptr.astype(np.int64) if X is not None and is_sparse else None,
     }
-
-
-def _is_frozen(X: Any) -> bool:
-    """Whether it is read-only down to its memory, as a file mapped for reading is."""
-    return not isinstance(X, np.ndarray) or (not X.flags.writeable and _is_frozen(X.base))
 
 
 def kept_rows(model: Any) -> Checked:

@@ -1,16 +1,53 @@
-"""Opening a saved model."""
+"""Saving and opening a model, alone or behind the encoder of its table."""
 
 from typing import Any
 
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metaestimators import available_if
 
 from lowdim._estimators.base import Estimator
 from lowdim._estimators.columns import Columns
-from lowdim._io.model_file import FilePath, reading_sections
+from lowdim._estimators.table_encoder import TableEncoder
+from lowdim._io.model_file import FilePath, reading_sections, write_sections
+from lowdim._validation.rows import Data
+
+
+class TablePipeline(Pipeline):
+    """An encoder of tables, and the estimator that takes its rows."""
+
+    @available_if(lambda self: hasattr(self[-1], "novelty"))
+    def novelty(self, X: Data) -> Any:
+        """The estimator's, for a table."""
+        return self[-1].novelty(self[:-1].transform(X))
+
+    def save(self, path: FilePath) -> None:
+        """As `lowdim.save`."""
+        save(self, path)
+
+
+def save(model: Any, path: FilePath) -> None:
+    """Write a fitted estimator, or a Pipeline of a `TableEncoder` and one, as a model file.
+
+    Parameters
+    ----------
+    model : estimator or Pipeline
+    path : str or path-like
+        Used as given: no suffix is added.
+    """
+    *first, last = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
+    is_encoded = len(first) == 1 and isinstance(first[0], TableEncoder)
+    if not isinstance(last, Estimator) or (first and not is_encoded):
+        raise TypeError(
+            "A model file holds one of lowdim's estimators, after at most one TableEncoder, and "
+            f"not {[type(step).__name__ for step in (*first, last)]}; pickle it instead."
+        )
+    last._require_fitted()
+    columns = {"columns": first[0]._to_section()} if first else {}
+    write_sections(path, {"model": last._to_section(), **columns})
 
 
 def load(path: FilePath) -> Any:
-    """Open a model written by an estimator's ``save`` or by ``lowdim embed --save-model``.
+    """Open a model file, from ``save`` or from ``lowdim embed --save-model``.
 
     Nothing in the file is executed, and its arrays are checked before the core reads them.
 
@@ -21,8 +58,9 @@ def load(path: FilePath) -> Any:
     Returns
     -------
     estimator or Pipeline
-        The fitted estimator. From the command line, a Pipeline of two steps: the first chooses,
-        fills and scales columns as the command did, and the last is the estimator.
+        The fitted estimator. From a pipeline or the command line, a Pipeline of two steps: the
+        first chooses, fills and scales columns, and the last is the estimator. It also has
+        ``save``, and the estimator's ``novelty``.
 
     Raises
     ------
@@ -34,10 +72,11 @@ def load(path: FilePath) -> Any:
         model = _estimator_class(section["class"])._from_section(section)
         if "columns" not in sections:
             return model
-        columns = Columns._from_section(sections["columns"])
+        kind = TableEncoder if sections["columns"]["class"] == "TableEncoder" else Columns
+        columns = kind._from_section(sections["columns"])
         if len(columns.get_feature_names_out()) != model.n_features_in_:
             raise ValueError("its columns are not as many as its estimator's.")
-        return Pipeline([("columns", columns), ("model", model)])
+        return TablePipeline([("columns", columns), ("model", model)])
 
 
 def _estimator_class(name: str) -> type[Estimator]:

@@ -22,8 +22,8 @@ from lowdim._validation.search import MAX_NEIGHBORS, search_options, warn_of_low
 class NeighborIndex(Estimator):
     """The nearest fitted rows to any row, found exactly or to a measured recall.
 
-    It can stand wherever scikit-learn's ``KNeighborsTransformer`` does. The distances are always
-    exact, and no result depends on `n_jobs` or on the other queries.
+    For its metrics it can replace scikit-learn's ``KNeighborsTransformer``. The distances are
+    always exact, and no result depends on `n_jobs` or on the other queries.
 
     Parameters
     ----------
@@ -136,6 +136,26 @@ class NeighborIndex(Estimator):
         found = self._search(X, count)
         return found if return_distance else found[1]
 
+    def kneighbors_graph(
+        self, X: Data | None = None, n_neighbors: int | None = None, mode: str = "connectivity"
+    ) -> Any:
+        """Give the result of `kneighbors` as a graph.
+
+        Parameters
+        ----------
+        X, n_neighbors
+            As for `kneighbors`.
+        mode : {"connectivity", "distance"}, default="connectivity"
+            Whether the graph holds ones or distances.
+
+        Returns
+        -------
+        sparse matrix of shape (n_queries, n_samples_fit_)
+        """
+        check_choice("mode", mode, ["distance", "connectivity"])
+        distances, indices = self.kneighbors(X, n_neighbors)
+        return self._graph(distances, indices, mode)
+
     def transform(self, X: Data) -> Any:
         """Give the graph from rows to their nearest fitted rows.
 
@@ -183,8 +203,8 @@ class NeighborIndex(Estimator):
         with running(self.n_jobs, self.verbose) as context:
             return self._handle.search(queries, count, context)
 
-    def _graph(self, distances: NDArray[Any], indices: NDArray[np.int32]) -> Any:
-        values = distances if self.mode == "distance" else np.ones_like(distances)
+    def _graph(self, distances: NDArray[Any], indices: NDArray[np.int32], mode: str = "") -> Any:
+        values = distances if (mode or self.mode) == "distance" else np.ones_like(distances)
         offsets = np.arange(0, indices.size + 1, indices.shape[1])
         shape = (len(indices), self.n_samples_fit_)
         return sparse.csr_matrix((values.ravel(), indices.ravel(), offsets), shape=shape)
@@ -213,5 +233,6 @@ class NeighborIndex(Estimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.input_tags.allow_nan = self.metric == "precomputed"
         tags.input_tags.sparse = self.metric != "precomputed"
         return tags

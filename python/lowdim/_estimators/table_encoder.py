@@ -1,7 +1,6 @@
 """From a table of numbers, categories and missing cells to rows whose distances make sense."""
 
 import math
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
@@ -9,35 +8,34 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import TransformerMixin
+from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder, QuantileTransformer, RobustScaler, StandardScaler
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from lowdim._estimators.levels import levels_of, recoded, require_categories
 from lowdim._io.fields import Array, Field
 from lowdim._io.stored import Stored
-from lowdim._validation.frames import (
-    Categories,
-    Frame,
-    as_categories,
-    frame_of,
-    has_names,
-    read_frame,
-)
+from lowdim._validation.cells import as_categories, is_constant
+from lowdim._validation.frames import Frame, default_name, frame_of, has_names, read_frame
 from lowdim._validation.parameters import check_choice
 from lowdim._validation.rows import Checked, Data, check_rows
+from lowdim._validation.wording import listed
 
 SCALES = ["standard", "robust", "rank", "range", "none"]
-#: A category's commonest levels get a column each. Rarer ones would add columns of almost zeros.
-MOST_LEVELS = 100
+#: With more columns of levels, which are nearly all zeros, the rows are a sparse matrix.
+MOST_DENSE_LEVELS = 1000
 MOST_QUANTILES = 1000
+_EMPTY = "are empty; leave them out"
 
 
 class TableEncoder(TransformerMixin, Stored):
     """Turn a table of numbers, categories and missing cells into rows that can be mapped.
 
-    Numbers are filled and scaled. A column of text, categories or booleans becomes one column of 0
-    and 1 for each level, so that two rows which differ in it are as far apart as two typical rows
-    are in a standardised number.
+    Numbers are filled and scaled. So are decimals, numbers held as text, and dates and durations,
+    which count in seconds. A column of text, categories or booleans becomes one column of 0 and 1
+    for each level, so that two rows which differ in it are as far apart as two typical rows are in
+    a standardised number. A column that is mostly numbers, but not all, is refused.
 
     Parameters
     ----------
@@ -53,7 +51,7 @@ class TableEncoder(TransformerMixin, Stored):
     Attributes
     ----------
     categories_ : dict
-        The levels of each category, at most its 100 commonest.
+        The levels of each category.
     offset_, unit_ : ndarray of shape (n_numeric_columns,)
         A number, or its rank, becomes ``(number - offset_) / unit_``.
     fill_ : ndarray of shape (n_numeric_columns,) or None
@@ -104,15 +102,17 @@ class TableEncoder(TransformerMixin, Stored):
         """
         check_choice("scale", self.scale, SCALES)
         check_choice("missing", self.missing, self._MISSING)
-        frame = read_frame(X)
+        frame = read_frame(X, categorical=self.categorical)
         if not len(frame) or not frame.names:
             raise ValueError(f"X has {len(frame)} rows and {len(frame.names)} columns.")
         if absent := [name for name in self.categorical if name not in frame.names]:
-            raise ValueError(f"categorical must list columns of X, which has no {absent[0]!r}.")
+            raise ValueError(f"categorical must list columns of X, which has no {listed(absent)}.")
         codes = [frame.names.index(name) for name in self.categorical]
         frame = _with_categories(frame, {*frame.categories, *codes})
+        require_categories(frame)
         self._require_usable(frame)
-        levels = {at: _common_levels(frame.names[at], c) for at, c in frame.categories.items()}
+        _refuse(frame, [at for at, c in frame.categories.items() if c.codes.max() < 0], _EMPTY)
+        levels = {at: levels_of(frame.names[at], c) for at, c in frame.categories.items()}
         self._measure(frame)
         self._n_levels = np.array([len(levels.get(at, ())) for at in range(len(frame.names))])
         self._levels = np.array([name for at in sorted(levels) for name in levels[at]], object)
@@ -134,30 +134,34 @@ class TableEncoder(TransformerMixin, Stored):
         Returns
         -------
         ndarray of shape (n_rows, n_features_out)
+            A sparse matrix if the categories have more than 1,000 levels in all.
         """
         check_is_fitted(self)
-        frame = read_frame(X, getattr(self, "feature_names_in_", None))
+        names = getattr(self, "feature_names_in_", None)
+        categorical = np.flatnonzero(self._n_levels).tolist()
+        coded = {*map(default_name, categorical)} if not has_names(X) else self.categories_
+        frame = read_frame(X, None if names is None else list(names), categorical=coded)
         if len(frame.names) != self.n_features_in_:
             raise ValueError(
                 f"X has {len(frame.names)} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
-        categorical = np.flatnonzero(self._n_levels).tolist()
-        if strays := frame.categories.keys() - categorical:
-            raise ValueError(f"Column {frame.names[min(strays)]!r} held numbers, but now has text.")
+        strays = sorted(frame.categories.keys() - categorical)
+        _refuse(frame, strays, "held numbers, but now hold text; correct or empty those cells")
         frame = _with_categories(frame, set(categorical))
         self._require_usable(frame)
         numbers = self._scaled(frame.numbers)
         if not categorical:
             return numbers
-        encoded = np.empty((len(frame), len(is_level := self._is_level())))
-        encoded[:, ~is_level] = _dense(numbers)
         codes = [
-            _recoded(name, frame.categories[at], levels)
+            recoded(name, frame.categories[at], levels)
             for at, (name, levels) in zip(categorical, self.categories_.items(), strict=True)
         ]
-        encoded[:, is_level] = self._one_hot().transform(np.transpose(codes))
-        return encoded
+        hot = self._one_hot().transform(np.transpose(codes))
+        order = np.argsort(np.argsort(self._is_level(), kind="stable"))
+        if len(self._levels) > MOST_DENSE_LEVELS or sparse.issparse(numbers):
+            return sparse.hstack([sparse.csr_array(numbers), hot], "csr", np.float64)[:, order]
+        return np.hstack([numbers, hot.toarray()]).take(order, axis=1)
 
     def inverse_transform(self, X: Data) -> NDArray[Any]:
         """Rows in the table's own units, with the likeliest level of each category.
@@ -214,59 +218,57 @@ class TableEncoder(TransformerMixin, Stored):
 
     def _one_hot(self, handle_unknown: str = "ignore") -> OneHotEncoder:
         codes = [np.arange(count) for count in self._n_levels if count]
-        encoder = OneHotEncoder(
-            categories=codes, handle_unknown=handle_unknown, sparse_output=False
-        )
+        encoder = OneHotEncoder(categories=codes, handle_unknown=handle_unknown)
         return encoder.set_output(transform="default").fit(np.zeros((1, len(codes)), np.intp))
 
     def _require_usable(self, frame: Frame) -> None:
-        values = frame.numbers.data if sparse.issparse(frame.numbers) else frame.numbers
-        gaps = [at for at, column in frame.categories.items() if column.codes.min(initial=0) < 0]
-        if not np.isfinite(values).all():
-            numbers = _dense(frame.numbers)
-            if (is_infinite := np.isinf(numbers).any(axis=0)).any():
-                name = frame.names[frame.numeric[is_infinite.argmax()]]
-                raise ValueError(f"Column {name!r} contains infinity; correct or empty such cells.")
-            gaps.append(frame.numeric[np.isnan(numbers).any(axis=0).argmax()])
-        if gaps and self.missing == "error":
-            raise ValueError(
-                f"Column {frame.names[min(gaps)]!r} has missing cells (NaN); use missing='median' "
-                "or 'mean', or drop their rows."
-            )
+        infinite = _columns_with(np.isinf, frame)
+        _refuse(frame, infinite, "contain infinity; correct or empty such cells")
+        if self.missing == "error":
+            gaps = [at for at, column in frame.categories.items() if (column.codes < 0).any()]
+            advice = "have missing cells (NaN); use missing='median' or 'mean', or drop their rows"
+            _refuse(frame, sorted(gaps + _columns_with(np.isnan, frame)), advice)
 
     def _measure(self, frame: Frame) -> None:
-        n_columns = frame.numbers.shape[1]
-        offset, unit, fill, quantiles = np.zeros(n_columns), np.ones(n_columns), None, None
-        if n_columns and (self.scale != "none" or self.missing in ("mean", "median")):
-            X = _dense(frame.numbers)
+        X, fills = frame.numbers, self.missing in ("mean", "median")
+        offset, unit, fill, quantiles = np.zeros(X.shape[1]), np.ones(X.shape[1]), None, None
+        if sparse.issparse(X) and self.scale == "none":
+            if fills:
+                fill = SimpleImputer(strategy=self.missing).fit(X.astype(float)).statistics_
+                _refuse(frame, np.array(frame.numeric)[np.isnan(fill)].tolist(), _EMPTY)
+        elif X.shape[1] and (self.scale != "none" or fills):
+            X = _dense(X)
             low, high = (end.reduce(X).astype(np.float64) for end in (np.fmin, np.fmax))
-            if np.isnan(low).any():
-                name = frame.names[frame.numeric[np.isnan(low).argmax()]]
-                raise ValueError(f"Column {name!r} is empty; leave it out.")
+            _refuse(frame, np.array(frame.numeric)[np.isnan(low)].tolist(), _EMPTY)
             # Within [0, 1], squares cannot overflow and a constant column has no variance at all.
-            span = np.where(high > low, high - low, 1.0)
-            shares = (X - low) / span
-            moments = StandardScaler().fit(shares)
+            is_flat = is_constant(low, high, X.dtype)
+            span = np.where(is_flat, np.where(high > low, np.abs(high), 1.0), high - low)
+            if (is_flat & (high > low)).any():
+                X, low = np.where(is_flat, high, X), np.where(is_flat, high, low)
+            moments = StandardScaler().fit((X - low) / span)
             mean = low + span * moments.mean_
             if self.scale == "standard":
                 offset, unit = mean, span * moments.scale_
             elif self.scale == "robust":
                 offset = RobustScaler(with_scaling=False).fit(X).center_.astype(np.float64)
-                middle = np.subtract(*np.nanquantile(X, [0.75, 0.25], axis=0))
+                quartiles = np.nanquantile(X, [0.25, 0.75], axis=0).astype(np.float64)
                 # Where most cells are equal, only the variance tells the column's unit.
-                unit = np.where(middle > 0, middle, span * moments.scale_).astype(np.float64)
+                is_narrow = is_constant(quartiles[0], quartiles[1], frame.numbers.dtype)
+                unit = np.where(is_narrow, span * moments.scale_, quartiles[1] - quartiles[0])
             elif self.scale == "rank":
                 quantiles = _ranker(X).quantiles_.astype(np.float64)
                 offset, unit = offset + 0.5, unit / math.sqrt(12)
             elif self.scale == "range":
                 offset, unit = low, span
-            if self.missing in ("mean", "median"):
+            if fills:
                 fill = mean if self.missing == "mean" else np.nanmedian(X, 0).astype(np.float64)
         self.offset_, self.unit_, self.fill_, self._quantiles = offset, unit, fill, quantiles
 
     def _scaled(self, X: Checked) -> Checked:
-        if self.fill_ is not None and np.isnan(X.data if sparse.issparse(X) else X).any():
-            X = _dense(X)
+        if self.fill_ is not None and sparse.issparse(X) and np.isnan(X.data).any():
+            X = X.copy()
+            X.data = np.where(np.isnan(X.data), self.fill_[X.indices], X.data)
+        elif self.fill_ is not None and not sparse.issparse(X) and np.isnan(X).any():
             X = np.where(np.isnan(X), self.fill_, X)
         if self.scale == "none":
             return X
@@ -281,7 +283,7 @@ class TableEncoder(TransformerMixin, Stored):
         if not (self.unit_ > 0).all():
             raise ValueError("unit_ holds a value that is not positive.")
         counts = self._n_levels
-        if counts.min() < 0 or counts.max() > MOST_LEVELS or counts.sum() != len(self._levels):
+        if counts.min() < 0 or counts.sum() != len(self._levels):
             raise ValueError("_n_levels does not count its _levels.")
         if np.count_nonzero(counts == 0) != len(self.unit_):
             raise ValueError("unit_ does not have a value for each column of numbers.")
@@ -310,37 +312,14 @@ def _with_categories(frame: Frame, positions: set[int]) -> Frame:
     return frame_of(list(zip(frame.names, columns, strict=True)))
 
 
-def _spelling(level: str) -> str:
-    """Programs write booleans in different cases, and some put a space after the comma."""
-    level = level.strip()
-    return level.title() if level.lower() in ("true", "false") else level
+def _columns_with(test: np.ufunc, frame: Frame) -> list[int]:
+    """Those in which some number passes `test`."""
+    X = frame.numbers
+    found = np.unique(X.indices[test(X.data)]) if sparse.issparse(X) else test(X).any(axis=0)
+    return list(np.array(frame.numeric, np.intp)[found])
 
 
-def _common_levels(name: str, column: Categories) -> list[str]:
-    counts = column.counts()
-    if not counts.any():
-        raise ValueError(f"Column {name!r} is empty; leave it out.")
-    if column.is_free_text() and np.count_nonzero(counts) > MOST_LEVELS // 5:
-        warnings.warn(
-            f"Column {name!r} has {np.count_nonzero(counts):,} levels in {len(column):,} rows, as "
-            "ids and free text do, so it tells little about which rows are alike; leave it out.",
-            stacklevel=4,
-        )
-    common = np.sort(np.argsort(-counts, kind="stable")[:MOST_LEVELS])
-    return list(dict.fromkeys(_spelling(column.levels[at]) for at in common if counts[at]))
-
-
-def _recoded(name: str, column: Categories, levels: list[str]) -> NDArray[np.intp]:
-    """Each cell's place among the fitted `levels`, or -1."""
-    position = {level: at for at, level in enumerate(levels)}
-    places = np.array([*(position.get(_spelling(level), -1) for level in column.levels), -1])
-    counts = np.where(places[:-1] < 0, column.counts(), 0)
-    # With the most levels, those left over are expected.
-    if counts.any() and len(levels) < MOST_LEVELS:
-        warnings.warn(
-            f"Column {name!r} has a level that the fit did not see, such as "
-            f"{column.levels[counts.argmax()]!r}, in {counts.sum():,} of {len(column):,} rows. It "
-            "counts as equally unlike all the others.",
-            stacklevel=4,
-        )
-    return places[column.codes]
+def _refuse(frame: Frame, columns: list[int], fault: str) -> None:
+    if columns:
+        names = listed([repr(frame.names[at]) for at in columns], 50)
+        raise ValueError(f"These columns {fault}: {names}.")

@@ -2,9 +2,10 @@
 
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 
@@ -23,11 +24,33 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         target.exists() and not os.access(target, os.W_OK)
     ):
         raise PermissionError(f"Cannot write {path}: it or its folder is read-only.")
-    with tempfile.TemporaryDirectory(prefix=".lowdim-", dir=target.parent) as folder:
-        draft = Path(folder, Path(path).name)
+    for old in target.parent.glob(".lowdim-*/"):
+        # Whoever writes a draft holds its folder's lock, which ends with the process.
+        with suppress(OSError), ExitStack() as stack:
+            if (old / Path(path).name).is_file() and _lock(old, stack):
+                shutil.rmtree(old)
+    with ExitStack() as stack:
+        folder = Path(
+            stack.enter_context(tempfile.TemporaryDirectory("", ".lowdim-", target.parent))
+        )
+        with suppress(OSError):
+            _lock(folder, stack)
+        draft = folder / Path(path).name
+        draft.touch()
         yield draft
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
+
+
+def _lock(folder: Path, stack: ExitStack) -> bool:
+    """Whether the system locks folders. Raises OSError if another process holds this one."""
+    if sys.platform == "win32":
+        return False
+    import fcntl
+
+    stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    return True

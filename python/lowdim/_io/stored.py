@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 from sklearn.base import BaseEstimator
 
 from lowdim._io.fields import Field
+from lowdim._io.mapped import MappedFile
 from lowdim._io.model_file import Section
 from lowdim._io.state import FORMAT_VERSION, check_version, checked_state, fitted_state
 
@@ -19,19 +20,18 @@ class Stored(BaseEstimator):
 
     _fields: ClassVar[Mapping[str, Field]]
     _handle: Any
+    #: The memory map that the state still reads, if there is one.
+    _mapped: MappedFile | None = None
+
+    def _require_unchanged(self) -> None:
+        if self._mapped is not None:
+            self._mapped.require_unchanged()
 
     def _open(self) -> Any:
         """The core's object for the fitted attributes, if there is one."""
 
     def _check_fields(self) -> None:
         """Raise ValueError if loaded attributes disagree in a way that `_fields` cannot state."""
-
-    @classmethod
-    def _upgrade_parameters(cls, parameters: dict[str, Any], version: int) -> None:
-        """Change, in place, the parameters of an older format `version` into today's.
-
-        A parameter that is still absent afterwards takes its default.
-        """
 
     def _upgrade_fitted(self, fitted: dict[str, Any], version: int) -> None:
         """Change, in place, the fitted state of an older format `version` into today's.
@@ -73,6 +73,7 @@ class Stored(BaseEstimator):
                 f"A model file holds lowdim's own estimators, and not {type(self).__name__}; "
                 "pickle it instead."
             )
+        self._require_unchanged()
         fitted = fitted_state(self, self._stored_fields())
         return {
             "class": type(self).__name__,
@@ -85,8 +86,6 @@ class Stored(BaseEstimator):
     @classmethod
     def _from_section(cls, section: Section) -> Self:
         parameters, version = dict(section["parameters"]), section["format_version"]
-        if version < FORMAT_VERSION:
-            cls._upgrade_parameters(parameters, version)
         model = cls(**parameters)
         if section["output"] is not None:
             model.set_output(transform=section["output"])
@@ -97,15 +96,16 @@ class Stored(BaseEstimator):
         return "_handle" in self.__dict__
 
     def __getstate__(self) -> dict[str, Any]:
+        self._require_unchanged()
         fitted = fitted_state(self, self._stored_fields()) if self.__sklearn_is_fitted__() else {}
-        others = {k: v for k, v in self.__dict__.items() if k not in fitted and k != "_handle"}
+        left_out = {*fitted, "_handle", "_mapped", "_index"}
+        others = {name: value for name, value in self.__dict__.items() if name not in left_out}
         return {"format_version": FORMAT_VERSION, "attributes": others, "fitted": fitted}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_version(version := state["format_version"])
         attributes = dict(state["attributes"])
         if version < FORMAT_VERSION:
-            self._upgrade_parameters(attributes, version)
             attributes = self._defaults() | attributes
         self.__dict__.update(attributes)
         if state["fitted"]:

@@ -3,14 +3,23 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Real
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from lowdim._validation.cells import as_array
 from lowdim._validation.dask_arrays import is_dask_array
-from lowdim._validation.rows import Checked, Data, check_rows, column_names, is_distance_matrix
+from lowdim._validation.names import (
+    as_names,
+    column_names,
+    is_anndata,
+    is_numbered,
+    match,
+    row_index,
+)
+from lowdim._validation.rows import Checked, Data, check_rows, frame_columns, is_distance_matrix
 
 Names = list[str] | None
 
@@ -34,7 +43,7 @@ def as_square(X: Data) -> Square:
         return Square(as_square(X.data).values, as_names(X.ids))
     if isinstance(X, Mapping) or getattr(getattr(X, "index", None), "nlevels", 1) == 2:
         return _from_keyed(X)
-    if column_names(X) is not None:
+    if column_names(X) is not None and not is_anndata(X):
         return _from_frame(X)
     if isinstance(X, list | tuple) and all(isinstance(row, Sequence | np.ndarray) for row in X):
         if X and all(len(row) == 3 for row in X) and isinstance(X[0][0], str):
@@ -42,7 +51,7 @@ def as_square(X: Data) -> Square:
         if len({len(row) for row in X}) > 1:
             return from_cells(_padded(X), None, None)
     if isinstance(X, Sequence | np.ndarray) or hasattr(X, "__array__"):
-        X = np.asarray(X)
+        X = np.asanyarray(X)
         if X.ndim == 1:
             return Square(_unfolded(X))
     values = check_rows(X, allow_nan=True)
@@ -87,14 +96,6 @@ def from_pairs(first: Iterable[Any], second: Iterable[Any], distances: Data) -> 
     return Square(values, names)
 
 
-def as_names(labels: Iterable[Any]) -> list[str]:
-    """As text, since a CSV file gives numeric ids as numbers down its side and as text on top."""
-    return [
-        str(label).removesuffix(".0") if isinstance(label, Real) else str(label).strip()
-        for label in labels
-    ]
-
-
 def require_dense(distances: Data) -> None:
     if sparse.issparse(distances):
         raise TypeError(
@@ -106,11 +107,6 @@ def require_dense(distances: Data) -> None:
 def bands(n_items: int) -> list[slice]:
     """Large tables are transposed in bands, which is faster and lets Ctrl-C through."""
     return [slice(first, min(first + 128, n_items)) for first in range(0, n_items, 128)]
-
-
-def is_numbered(labels: Iterable[Any]) -> bool:
-    """Whether the labels are only pandas' default numbers."""
-    return all(label == at for at, label in enumerate(labels))
 
 
 def _from_keyed(X: Data) -> Square:
@@ -127,9 +123,8 @@ def _from_keyed(X: Data) -> Square:
 
 def _from_frame(X: Data) -> Square:
     labels = column_names(X) or []
-    is_pandas = hasattr(X, "iloc")
-    index = list(X.index) if is_pandas else list(range(len(X)))
-    ends = [np.asarray(X.iloc[:, at] if is_pandas else X[c]) for at, c in enumerate(labels[:3])]
+    index = list(range(len(X)) if row_index(X) is None else X.index)
+    ends = [as_array(cells) for _, cells in islice(frame_columns(X), 3)]
     is_text = [any(isinstance(cell, str) for cell in column[:10]) for column in ends]
     if len(labels) == 3 and (
         is_text == [True, True, False] or (not any(is_text) and _are_pairs(np.transpose(ends)))
@@ -139,7 +134,7 @@ def _from_frame(X: Data) -> Square:
     # As read_csv gives it without index_col.
     if rows is None and ends and (is_text[0] or set(as_names(ends[0])) == {*as_names(labels[1:])}):
         rows, labels = as_names(ends[0]), labels[1:]
-        X = X.iloc[:, 1:] if is_pandas else X.select(labels)
+        X = X.select(labels) if row_index(X) is None else X.iloc[:, 1:]
     columns = None if is_numbered(labels) else as_names(labels)
     numbers = as_names(range(len(index)))
     if {*(rows or numbers)} == {*(columns or numbers)} and (rows or columns):
@@ -200,9 +195,6 @@ def _matched(values: Checked, rows: list[str], columns: list[str]) -> Square:
     """Columns in the order of the rows. A triangle may lack its empty row and its empty column."""
     if rows == columns:
         return Square(values, rows)
-    position = {name: at for at, name in enumerate(columns)}
-    if position.keys() == set(rows):
-        return Square(np.ascontiguousarray(values[:, [position[name] for name in rows]]), rows)
     for names in ([*columns[:1], *rows], [*rows, *columns[-1:]], rows, columns):
         ends = (names, names[1:], names[:-1])
         if len(set(names)) == len(names) and rows in ends and columns in ends:
@@ -211,15 +203,9 @@ def _matched(values: Checked, rows: list[str], columns: list[str]) -> Square:
             whole[top : top + len(rows), left : left + len(columns)] = values
             if not ((whole > 0) & (whole.T > 0) & ~np.eye(len(whole), dtype=bool)).any():
                 return Square(whole, names)
-    strays = [
-        f"only the {side} name {', '.join(map(repr, only[:5]))}"
-        for side, own, other in (("rows", rows, position), ("columns", columns, set(rows)))
-        if (only := [name for name in own if name not in other])
-    ]
-    raise ValueError(
-        f"The rows and columns of the distances must name the same items, but "
-        f"{' and '.join(strays)}; correct the names."
-    )
+    places = match(rows, columns, "The header of the distances", "item", "their side")
+    match(columns, rows, "The side of the distances", "item", "their header")
+    return Square(_completed(values if places is None else values.take(places, axis=1)), rows)
 
 
 def _unfolded(condensed: Data) -> Checked:

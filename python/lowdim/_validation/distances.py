@@ -7,23 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from lowdim import _core
-from lowdim._validation.distance_forms import (
-    Square,
-    as_names,
-    as_square,
-    bands,
-    is_numbered,
-    require_dense,
-)
-from lowdim._validation.rows import (
-    Checked,
-    Data,
-    as_rows,
-    check_rows,
-    column_names,
-    is_distance_matrix,
-    is_ready,
-)
+from lowdim._validation.distance_forms import Square, as_square, bands, require_dense
+from lowdim._validation.names import as_names, column_names, match
+from lowdim._validation.rows import Checked, Data, as_rows, check_rows, is_distance_matrix, is_ready
 
 #: Differences up to this share of a distance are rounding, as in the core's check.
 ROUNDING = 1e-6
@@ -101,19 +87,8 @@ def distances_to(X: Data, names: Sequence[str] | None, allow_nan: bool) -> Check
     is_matrix = is_distance_matrix(X)
     labels = X.ids if is_matrix else column_names(X)
     values = check_rows(as_square(X).values if is_matrix else X, allow_nan=allow_nan)
-    if names is None or labels is None:
-        return values
-    position = {name: at for at, name in enumerate(as_names(labels))}
-    wanted = as_names(names)
-    absent = [name for name in wanted if name not in position]
-    if len(position) < len(labels):
-        raise ValueError("Labels repeat, so columns cannot be matched to items; make them unique.")
-    if absent and not is_numbered(labels):
-        raise ValueError(
-            f"The distances must have one column for each fitted item, but there is none for "
-            f"{absent[0]!r}; correct the labels, or pass an array."
-        )
-    return values if absent else np.ascontiguousarray(values[:, [position[n] for n in wanted]])
+    places = match(names, labels, "The table of distances")
+    return values if places is None else np.ascontiguousarray(values[:, places])
 
 
 def without_zero_triangle(values: Checked) -> Checked:

@@ -43,6 +43,13 @@ def describe_blank_rows(blank: NDArray[np.intp], n_rows: int, metric: str, which
 def warn_of_blank_rows(
     X: Checked, metric: str, stacklevel: int = 3, names: Sequence[str] | None = None
 ) -> None:
+    """And of values that the metric is not meant for."""
+    if metric == "braycurtis" and X.min() < 0:
+        warnings.warn(
+            "Bray-Curtis compares counts or shares, but some values are negative; do not centre "
+            "or standardise the columns.",
+            stacklevel=stacklevel + 1,
+        )
     if len(blank := blank_rows(X, metric)):
         which = f"namely {named(names, blank)}" if names else f"the first being row {blank[0]}"
         warnings.warn(

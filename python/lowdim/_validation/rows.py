@@ -1,15 +1,18 @@
 """From what users pass as data to the rows that the core reads."""
 
-import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from numbers import Number
 from typing import Any, TypeAlias
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
 from lowdim import _core
+from lowdim._validation.cells import Categories, as_array, as_column, as_vectors
+from lowdim._validation.names import column_names, is_anndata, row_index
+from lowdim._validation.wording import listed
 
 #: Anything array-like, a DataFrame, a SciPy sparse matrix or an AnnData.
 Data: TypeAlias = Any
@@ -21,11 +24,11 @@ _BLOCK_VALUES = 1 << 22
 
 def check_rows(X: Data, *, name: str = "X", min_rows: int = 1, allow_nan: bool = False) -> Checked:
     """`X` in a form that the core reads, which is `X` itself where possible."""
-    columns = column_names(X)
+    columns = None
     if not (is_ready(X) and len(X) >= min_rows):
         _require_in_memory(X, name)
-        X = matrix_of(X, name)
-        _require_numeric_columns(X, name)
+        columns = column_names(X)
+        X = _as_numbers(matrix_of(X, name), name)
         X = check_array(
             X,
             accept_sparse="csr",
@@ -38,6 +41,9 @@ def check_rows(X: Data, *, name: str = "X", min_rows: int = 1, allow_nan: bool =
         if sparse.issparse(X):
             # On a new wrapper, since the check may replace its arrays.
             sparse.csr_array((X.data, X.indices, X.indptr), shape=X.shape).check_format()
+            if not X.has_canonical_format:  # Many of SciPy's functions would sort it in place.
+                X = X.copy()
+                X.sum_duplicates()
         else:
             X = np.require(X, requirements="A")
     _require_finite(X, name, columns, allow_nan)
@@ -58,28 +64,17 @@ def as_rows(X: Checked, *, unit_length: bool = False) -> _core.Rows:
     return rows.unit_length() if unit_length else rows
 
 
-def column_names(X: Data) -> list[Any] | None:
-    """Those of a pandas or polars DataFrame, or of an Arrow table."""
-    names = X.column_names if hasattr(type(X), "column_names") else getattr(X, "columns", None)
-    return None if names is None else list(names)
-
-
-def row_names(X: Data) -> list[str] | None:
-    """Those of an AnnData, or the index of a pandas DataFrame unless it only counts the rows."""
-    index = X.obs_names if is_anndata(X) else X.index if hasattr(X, "iloc") else None
-    if index is None or (index.dtype.kind == "i" and (index == np.arange(len(index))).all()):
-        return None
-    return list(map(str, index))
+def frame_columns(X: Data) -> Iterator[tuple[Any, Data]]:
+    """The names and the columns of a data frame, each of its own library's type."""
+    if row_index(X) is not None:  # The names of pandas may repeat, which narwhals refuses.
+        return iter(X.items())
+    return ((column.name, column.to_native()) for column in nw.from_native(X).iter_columns())
 
 
 def is_distance_matrix(X: Data) -> bool:
     """Whether it is one of scikit-bio's, or is like them."""
-    return hasattr(X, "ids") and hasattr(X, "data") and column_names(X) is None
-
-
-def is_anndata(X: Data) -> bool:
-    """Tell without importing anndata."""
-    return isinstance(X, getattr(sys.modules.get("anndata"), "AnnData", ()))
+    is_own_type = isinstance(X, np.ndarray) or row_index(X) is not None or column_names(X)
+    return not is_own_type and hasattr(X, "ids") and hasattr(X, "data")
 
 
 def matrix_of(X: Data, name: str = "X") -> Data:
@@ -127,22 +122,44 @@ def _require_in_memory(X: Data, name: str) -> None:
     """Converting a Dask collection would gather all of it."""
     if type(X).__module__.startswith(("dask.", "dask_expr.")):
         raise TypeError(
-            f"{name} is a Dask {type(X).__name__}. Only fit, transform and fit_transform take Dask "
-            "data, and as an array (see to_dask_array); elsewhere, pass computed blocks."
+            f"{name} is a Dask {type(X).__name__}. Only the fit and transform of a map take Dask "
+            "data, and only as an array (an AnnData's .X, or see to_dask_array); elsewhere, pass "
+            "computed blocks."
         )
 
 
-def _require_numeric_columns(X: Data, name: str) -> None:
-    """Name the column of a pandas DataFrame that does not hold numbers."""
-    if not hasattr(X, "select_dtypes"):
-        return
-    for column, values in X.select_dtypes(exclude=["number", "bool"]).items():
-        try:
-            values.astype(np.float64)
-        except (TypeError, ValueError) as error:
-            raise ValueError(
-                f"Column {column!r} of {name} is not numeric ({error}); drop or encode it."
-            ) from None
+def _as_numbers(X: Data, name: str) -> Data:
+    """Masked cells as NaN, vectors in cells as rows, and a frame only if it holds numbers."""
+    if isinstance(X, np.ma.MaskedArray):
+        return np.ma.filled(X.astype(np.result_type(X, np.float32)), np.nan)
+    if column_names(X) is None:
+        is_column = hasattr(X, "to_frame") or (isinstance(X, np.ndarray) and X.ndim == 1)
+        return X if not is_column or (vectors := as_vectors(X)) is None else vectors
+    if row_index(X) is not None and all(dtype.kind in "biuf" for dtype in X.dtypes):
+        return X
+    columns = [(label, _column_as_numbers(cells)) for label, cells in frame_columns(X)]
+    refused = [repr(label) for label, values in columns if values is None]
+    if refused:
+        raise ValueError(
+            f"{name} has columns that are not numeric: {listed(refused, 50)}. Drop them, or pass "
+            "the table through TableEncoder, which takes text and dates."
+        )
+    return np.column_stack([values for _, values in columns] or [np.empty((len(X), 0))])
+
+
+def _column_as_numbers(cells: Data) -> Any:
+    """None for words, and for dates, whose seconds would outweigh every other column."""
+    if (vectors := as_vectors(cells)) is not None:
+        return vectors
+    if (values := as_array(cells)).dtype.kind == "b":
+        return values
+    if not isinstance(
+        column := as_column(cells, as_typed=values.dtype.kind not in "iuf"), Categories
+    ):
+        return column
+    is_boolean = {*column.levels} <= {"False", "True"}
+    numbers = np.isin(column.levels, "True") if is_boolean else column.numbers()
+    return None if np.isinf(numbers).any() else np.append(numbers, np.nan)[column.codes]
 
 
 def _require_finite(X: Checked, name: str, columns: Sequence[Any] | None, allow_nan: bool) -> None:
@@ -159,7 +176,7 @@ def _require_finite(X: Checked, name: str, columns: Sequence[Any] | None, allow_
         else:
             row, column = divmod(at, X.shape[1])
         kind = "NaN" if np.isnan(values[at]) else "infinity"
-        label = column if columns is None else columns[column]
+        label = column if columns is None or len(columns) != X.shape[1] else columns[column]
         raise ValueError(
             f"{name} contains {kind} at row {row}, column {label!r}; drop or fill such cells."
         )

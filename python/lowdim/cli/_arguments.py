@@ -33,13 +33,13 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     _add_input(embed)
     _add_preparation(embed, distances=True)
     _add_outputs(embed).add_argument("--save-model", metavar="FILE", help="write the model (.npz)")
-    embed.add_argument("--method", choices=[*METHODS, "auto"], default="nndp", help="default: nndp")
+    embed.add_argument("--method", choices=[*METHODS, "auto"], default="auto", help="default: auto")
     _add_parameters(embed, list(PARAMETERS))
 
     transform = command("transform", "Place new rows on a saved map.")
     transform.add_argument("model", metavar="MODEL", help="written by embed --save-model")
     _add_input(transform)
-    _add_outputs(transform)
+    _add_outputs(transform).add_argument("--exclude", metavar="A,B,C:F", help="columns not to copy")
     _add_parameters(transform, ["n_jobs"])
 
     plot = command("plot", "Draw a saved map again, without fitting.")
@@ -50,7 +50,8 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     add("--id", metavar="COLUMN", help="the column that names them (default: a unique first one)")
     add("--labels", metavar="FILE", help="more columns, such as the input's, by id or in order")
     add("--columns", metavar="A,B", help="the coordinates (default: component1 and so on)")
-    add("--exclude", metavar="A,B,C:F", help="columns to keep off a page")
+    add("--keep", metavar="A,B,C:F", help="more columns to put on a page")
+    add("--exclude", metavar="A,B,C:F", help="columns, such as genes, to keep off a page")
     add("--key", metavar="NAME", help="the map's in an .h5ad (default: X_lowdim) or .npz")
     add("--use", metavar="KEY", help="the matrix of an .h5ad that gives columns (default: X)")
     _add_style(plot)
@@ -61,7 +62,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     _add_input(explain, missing=False)
     _add_choice(explain)
     add = explain.add_argument
-    add("--groups", dest="label", metavar="COLUMN", help="the same as --label")
+    add("--direction", choices=["both", "higher", "lower"], default="both", help="of the effects")
     add("--top", type=int, default=10, metavar="N", help="columns for each group (default: 10)")
     add("-o", "--output", metavar="FILE", help=".csv, .tsv, .parquet or .feather")
     explain.set_defaults(categories="encode")
@@ -79,7 +80,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     compare.add_argument(
         "--methods",
         metavar="A,B",
-        default="pca,nndp,affine-lle,ltsa,isomap,laplacian-eigenmaps",
+        default="pca,neighbor-map,nndp,affine-lle,ltsa,isomap,laplacian-eigenmaps",
         help="any of pca, " + ", ".join(METHODS) + " (default: %(default)s)",
     )
     _add_parameters(compare, ["n_components", "n_neighbors", "random_state", "n_jobs"])
@@ -96,7 +97,7 @@ def _add_input(parser: argparse.ArgumentParser, missing: bool = True) -> None:
         "input",
         nargs="?",
         metavar="INPUT",
-        help="text, .xlsx, .parquet, .feather, .npy, .npz or .h5ad",
+        help="text, .xlsx, .jsonl, .parquet, .feather, .npy, .npz, .h5ad, .mtx or a 10x folder",
     )
     add = parser.add_argument_group("input").add_argument
     add("--sample", choices=SAMPLES, help="a built-in data set in place of INPUT")
@@ -148,7 +149,7 @@ def _add_preparation(parser: argparse.ArgumentParser, distances: bool = False) -
     add(
         "--categories",
         choices=["skip", "encode"],
-        help="whether columns of text with few levels, and booleans, count (default: skip)",
+        help="whether columns of text with few levels, booleans and dates count (default: skip)",
     )
     if distances:
         add("--distances", action="store_true", help="INPUT is a table or a list of distances")

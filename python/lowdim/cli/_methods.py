@@ -27,6 +27,10 @@ METHODS: dict[str, tuple[str, dict[str, str]]] = {
     "nonmetric-mds": ("NonMetricMDS", {}),
 }
 
+#: Among fewer rows, a row's neighbours are a large part of the whole, which any method keeps.
+FEWEST_FOR_NEIGHBORS = 100
+MOST_NEIGHBOR_MAP_COMPONENTS = 3
+
 #: The parameters that have a flag, with its help.
 PARAMETERS = {
     "n_components": "the number of coordinates (default: 2); embed with an LLE method takes mle",
@@ -64,23 +68,44 @@ def given_parameters(arguments: Namespace) -> dict[str, Any]:
 
 def choose_method(X: Checked, parameters: dict[str, Any]) -> tuple[str, str]:
     """The method that `--method auto` stands for, and the reason."""
-    metric = parameters.get("metric", "euclidean")
-    count = parameters.get("n_components", 2)
+    able = able_methods(parameters)
+    # A flag that NeighborMap lacks says which kind of method is meant.
+    method, reason = _best_method(X, parameters) if able[0] == "neighbor-map" else ("", "")
+    return (method, reason) if method in able else (able[0], "it takes the given flags")
+
+
+def able_methods(parameters: dict[str, Any]) -> list[str]:
+    """Those that take all the parameters, in the order of `METHODS`."""
+    count, metric = parameters.get("n_components", 2), parameters.get("metric")
+    check_integer("n_components", count, 1, also=["mle"])
+    able = [
+        method
+        for method, (name, _) in METHODS.items()
+        if parameters.keys() - {"random_state"} <= getattr(lowdim, name)().get_params().keys()
+        and (metric != "geodesic" or name == "NNDP")
+        and (count != "mle" or name == "AffineLLE")
+        and (name != "NeighborMap" or count <= MOST_NEIGHBOR_MAP_COMPONENTS)
+    ]
+    if not able:
+        flags = ", ".join("--" + name.replace("_", "-") for name in parameters)
+        raise ValueError(f"No method takes all of {flags}; choose one with --method.")
+    return able
+
+
+def _best_method(X: Checked, parameters: dict[str, Any]) -> tuple[str, str]:
+    metric, count = parameters.get("metric", "euclidean"), parameters.get("n_components", 2)
     if metric == "precomputed":
         return "nndp", "the input is a table of distances"
-    if metric == "geodesic":
-        return "nndp", "no other method takes --metric geodesic"
-    if count == "mle":
-        return "affine-lle", "no other method takes --n-components mle"
+    if X.shape[0] < FEWEST_FOR_NEIGHBORS:
+        return "nndp", "a map of so few rows can keep their distances"
     if metric not in ("euclidean", "cosine"):
-        return "neighbor-map", f"--metric {metric} gives no coordinates in which to find a sheet"
-    check_integer("n_components", count, 1)
+        return "neighbor-map", f"--metric {metric} gives no coordinates in which to find a manifold"
     with running(parameters.get("n_jobs")) as context:
         is_thin = _core.is_thin_sheet(as_rows(X, unit_length=metric == "cosine"), count, context)
-    sheet = f"thin sheet of {count} dimension{'s' * (count != 1)}"
+    manifold = f"thin manifold of {count} dimension{'s' * (count != 1)}"
     if is_thin:
-        return "affine-lle", f"the rows lie on a {sheet}"
-    return "neighbor-map", f"the rows lie on no {sheet}"
+        return "affine-lle", f"the rows lie on a {manifold}"
+    return "neighbor-map", f"the rows lie on no {manifold}"
 
 
 def make_estimator(method: str, parameters: dict[str, Any], *, strict: bool = True) -> Any:

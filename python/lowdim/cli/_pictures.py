@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
-from lowdim._validation.frames import Frame, as_text, frame_of
-from lowdim.cli._choose import numbers_of
-from lowdim.cli._numbers import read_column
-from lowdim.cli._table import Table
+from lowdim._tables.numbers import read_column, read_ids
+from lowdim._tables.table import Table
+from lowdim._tables.values import numbers_of
+from lowdim._validation.frames import Frame, frame_of
+from lowdim._validation.wording import listed
+from lowdim.cli._report import say
 
 DOTS_PER_INCH = 150
 MOST_NAMED_ROWS = 60
@@ -31,20 +32,15 @@ class Drawing:
     #: The names of the columns that name and colour the rows.
     id: str | None
     color: str | None
+    #: The columns that a page holds.
+    shown: list[str]
     #: The estimator, which names the axes.
     model: Any = None
     #: Whether the rows are new, and go over the estimator's own.
     is_new: bool = False
 
     def ids(self) -> list[str] | None:
-        if self.id is None:
-            return None
-        cells = (
-            self.table.cells(self.table.names.index(self.id))
-            .filter(pa.array(self.kept))
-            .to_pylist()
-        )
-        return ["" if cell is None else as_text(cell) for cell in cells]
+        return None if self.id is None else read_ids(self.table, self.id, self.kept)
 
 
 def check_style(arguments: Namespace) -> None:
@@ -131,7 +127,7 @@ def _axis_names(drawing: Drawing) -> list[str]:
 
 def _arrows(table: Table, arguments: Namespace) -> Frame:
     chosen = table.positions(arguments.arrows, "--arrows")
-    return Frame([table.names[at] for at in chosen], numbers_of(table, chosen, {}))
+    return Frame([table.names[at] for at in chosen], numbers_of(table, chosen))
 
 
 def _name_rows(ax: Any, drawing: Drawing) -> None:
@@ -145,22 +141,17 @@ def _name_rows(ax: Any, drawing: Drawing) -> None:
 
 
 def _write_page(path: Path, drawing: Drawing, arguments: Namespace) -> None:
-    """With every column but those of --exclude and the parts of vectors."""
     from lowdim.plot._page.document import Contents, Style, make_page
 
+    drawing = drawing if drawing.id in drawing.shown else replace(drawing, id=None)
     table, kept = drawing.table, drawing.kept
-    hidden = {*table.vectors, drawing.id, drawing.color}
-    if arguments.exclude:
-        hidden |= {table.names[at] for at in table.positions(arguments.exclude, "--exclude")}
-    others = [
-        (name, read_column(table, at))
-        for at, name in enumerate(table.names[table.matrix_width :], table.matrix_width)
-        if name not in hidden and not pa.types.is_nested(table.cells(at).type)
-    ]
-    frames = [frame_of(others, len(table))]
-    if table.matrix is not None:
-        matrix = Frame(table.names[: table.matrix_width], table.matrix)
-        frames.append(matrix.without(*filter(None, hidden)))
+    say("page", f"holds the map and {listed(drawing.shown, 30) or 'no column'}; --keep adds others")
+    shown = {*drawing.shown} - {drawing.id, drawing.color}
+    places = [at for at, name in enumerate(table.names) if name in shown]
+    typed = [(table.names[at], read_column(table, at)) for at in places if at >= table.matrix_width]
+    frames = [frame_of(typed, len(table))]
+    if places := [at for at in places if at < table.matrix_width]:
+        frames.append(Frame([table.names[at] for at in places], numbers_of(table, places)))
     contents = Contents(
         drawing.Y,
         _axis_names(drawing),

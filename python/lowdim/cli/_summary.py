@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lowdim import NonMetricMDS, PCoA, metrics
-from lowdim._validation.metric import METRICS
+from lowdim import NonMetricMDS, PCoA, _core
+from lowdim._runtime.quality import measure
 from lowdim._validation.rows import Checked
-from lowdim.cli._methods import METHODS
-from lowdim.cli._report import listed, say
+from lowdim._validation.wording import listed
+from lowdim.cli._methods import FEWEST_FOR_NEIGHBORS, able_methods
+from lowdim.cli._report import say
 
 #: Quality is measured on so many rows, with so many neighbours.
 QUALITY_ROWS = 2000
@@ -19,28 +20,21 @@ QUALITY_NEIGHBORS = 10
 TRUSTWORTHINESS = 0.97, 0.9
 DISTANCE_ERROR = 0.1, 0.25
 STRESS = 0.1, 0.2
-#: Among fewer rows, ten neighbours are a large part of the whole, which any method keeps.
-FEWEST_FOR_NEIGHBOR_MAP = 100
-
-
-def metric_of(model: Any) -> str:
-    metric = getattr(model, "metric", None)
-    return metric if metric in METRICS else "euclidean"
 
 
 def quality(model: Any, X: Checked, Y: NDArray[Any]) -> tuple[float, float]:
-    """Distance error and trustworthiness. The latter is NaN where ranks are not defined."""
+    """Distance error and trustworthiness, in the fitted metric. NaN where ranks are not defined."""
     options: dict[str, Any] = {
-        "metric": metric_of(model),
+        "metric": getattr(model, "_fitted_distance", "euclidean"),
         "sample_size": QUALITY_ROWS if len(Y) > QUALITY_ROWS else None,
-        "random_state": 0,
         "n_jobs": getattr(model, "n_jobs", None),
     }
-    error = metrics.distance_error(X, Y, **options)
+    is_geodesic = getattr(model, "metric", None) == "geodesic"
+    error = model.distance_error_ if is_geodesic else measure(_core.distance_error, X, Y, **options)
     n_neighbors = min(QUALITY_NEIGHBORS, (len(Y) - 1) // 2)
     if n_neighbors < 1 or (options["metric"] == "precomputed" and np.isnan(X).any()):
         return error, math.nan
-    return error, metrics.trustworthiness(X, Y, n_neighbors=n_neighbors, **options)
+    return error, measure(_core.trustworthiness, X, Y, n_neighbors, rescale=False, **options)
 
 
 def summarize(method: str, model: Any, X: Checked, Y: NDArray[Any]) -> None:
@@ -51,7 +45,7 @@ def summarize(method: str, model: Any, X: Checked, Y: NDArray[Any]) -> None:
     if isinstance(model, PCoA):
         say("axes", _of_axes(model))
     if not math.isnan(trust):
-        say("neighbours", _of_neighbors(trust, method, len(Y)))
+        say("neighbours", _of_neighbors(trust, method, Y))
     say(
         "distances",
         _of_order(model) if isinstance(model, NonMetricMDS) else _of_distances(error, model),
@@ -63,7 +57,7 @@ def _shown(value: object) -> str:
     return f"{value:.4g}" if isinstance(value, float) else str(value).lower()
 
 
-def _of_neighbors(trust: float, method: str, n_rows: int) -> str:
+def _of_neighbors(trust: float, method: str, Y: NDArray[Any]) -> str:
     if trust >= TRUSTWORTHINESS[0]:
         return "can be trusted: rows that lie close on the map are alike"
     words = (
@@ -71,7 +65,8 @@ def _of_neighbors(trust: float, method: str, n_rows: int) -> str:
         if trust >= TRUSTWORTHINESS[1]
         else "cannot be trusted: rows that lie close on the map are often not alike"
     )
-    if method != "neighbor-map" and "neighbor-map" in METHODS and n_rows >= FEWEST_FOR_NEIGHBOR_MAP:
+    is_able = "neighbor-map" in able_methods({"n_components": Y.shape[1]})
+    if method != "neighbor-map" and is_able and len(Y) >= FEWEST_FOR_NEIGHBORS:
         return f"{words}; --method neighbor-map keeps neighbours better"
     return words
 
@@ -85,7 +80,7 @@ def _of_distances(error: float, model: Any) -> str:
         if error <= DISTANCE_ERROR[1]
         else f"cannot be trusted: {size}, so the sizes of groups and gaps mean little"
     )
-    if type(model).__name__ == "NNDP" and model.metric != "geodesic":
+    if type(model).__name__ == "NNDP":
         return f"{words}; a larger --n-components keeps more"
     return f"{words}; --method nndp keeps straight distances better"
 

@@ -14,12 +14,14 @@ from numpy.typing import NDArray
 from pyarrow import feather, parquet
 
 from lowdim._io.atomic import replacing
-from lowdim.cli._formats.arrow import FEATHER_SUFFIXES, PARQUET_SUFFIXES
-from lowdim.cli._formats.h5ad import DEFAULT_KEY, write_h5ad
-from lowdim.cli._numbers import is_plain_number
+from lowdim._tables.formats.arrow import FEATHER_SUFFIXES, PARQUET_SUFFIXES
+from lowdim._tables.numbers import as_cells, is_plain_number
+from lowdim._tables.prepare import Prepared
+from lowdim._tables.table import free_name
+from lowdim._validation.wording import listed
+from lowdim.cli._h5ad import checked_key, write_h5ad
 from lowdim.cli._pictures import check_style
-from lowdim.cli._prepare import Prepared
-from lowdim.cli._report import listed, say
+from lowdim.cli._report import say
 
 DELIMITERS = {".csv": ",", ".tsv": "\t"}
 TABLES = (*DELIMITERS, *PARQUET_SUFFIXES, *FEATHER_SUFFIXES)
@@ -52,6 +54,9 @@ def drafts(arguments: Namespace) -> Iterator[dict[str, Path]]:
             # The file only gains a map, so it may be the input itself.
             if not (flags["input"] or "").lower().endswith(".h5ad") or flags["transpose"]:
                 raise ValueError(f"{flag} {path} needs an .h5ad INPUT to add the map to.")
+            checked_key(arguments, arguments.use)
+        elif path.exists() and path.resolve().parent in taken and path.suffix.lower() in TABLES:
+            raise ValueError(f"{flag} {path} would overwrite a file of the input's folder.")
         elif other != name:
             raise ValueError(f"{flag} {path} would overwrite the {other}; choose another name.")
     if "plot" in wanted:
@@ -65,25 +70,28 @@ def drafts(arguments: Namespace) -> Iterator[dict[str, Path]]:
 def write_coordinates(
     path: Path | None, Y: NDArray[Any], data: Prepared, arguments: Namespace
 ) -> None:
-    """One row for each row of the input; a dropped one has no coordinates. None is stdout."""
-    if not data.kept.all():
-        placed, Y = Y, np.full((len(data.kept), Y.shape[1]), np.nan, Y.dtype)
-        Y[data.kept] = placed
-    suffix = path.suffix.lower() if path else ".csv"
+    """A dropped row has no coordinates, nor has an empty one of an output without ids.
+
+    None is standard output.
+    """
+    suffix, slots = path.suffix.lower() if path else ".csv", data.table.slots
+    if slots is None or (data.columns.id is not None and suffix != ".npy"):
+        slots = np.arange(len(data.table))
+    source = np.full(slots[-1] + 1, -1)
+    source[slots] = np.arange(len(slots))
+    placed, Y = Y, np.full((len(source), Y.shape[1]), np.nan, Y.dtype)
+    Y[slots[data.kept]] = placed
     if path and suffix == ".npy":
         with path.open("wb") as file:
             np.save(file, Y)
-        return
-    if path and suffix == ".h5ad":
-        write_h5ad(path, Path(arguments.input), arguments.key or DEFAULT_KEY, Y)
-        return
-    columns = dict(data.carried)
-    for at, values in enumerate(Y.T):
-        name = f"component{at + 1}"
-        while name in columns:
-            name += "_"
-        columns[name] = pa.array(values, mask=~data.kept)
-    write_table(path, pa.table(columns))
+    elif path and suffix == ".h5ad":
+        write_h5ad(path, Path(arguments.input), checked_key(arguments, data.columns.use), Y)
+    else:
+        rows = pa.array(source, mask=source < 0)
+        columns = {name: cells.take(rows) for name, cells in data.carried.items()}
+        for at, values in enumerate(Y.T, 1):
+            columns[free_name(f"component{at}", columns)] = pa.array(values, mask=np.isnan(values))
+        write_table(path, pa.table(columns))
 
 
 def write_table(path: Path | None, table: pa.Table) -> None:
@@ -106,7 +114,7 @@ def _write_text(file: TextIO, table: pa.Table, delimiter: str) -> None:
         columns = (
             column.to_pylist()
             if pa.types.is_floating(column.type)
-            else map(_as_text, column.to_pylist())
+            else map(_as_text, as_cells(column))
             for column in batch.columns
         )
         writer.writerows(zip(*columns, strict=True))

@@ -1,5 +1,6 @@
 """Arrows that show the way in which variables rise across a map."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.utils.extmath import row_norms
 
 from lowdim._validation.frames import read_frame
 from lowdim._validation.rows import Checked, Data
+from lowdim._validation.wording import listed
 from lowdim.plot._axes import write_literally
 
 COLOR = "0.15"
@@ -17,14 +19,15 @@ COLOR = "0.15"
 
 def draw_arrows(ax: Axes, points: NDArray[Any], variables: Data, n_arrows: int) -> None:
     """Those that a plane over the map fits best. A length is the correlation with that plane."""
-    if hasattr(variables, "to_frame"):
-        variables = variables.to_frame()
     frame = read_frame(variables, name="arrows")
     if len(frame) != len(points) or not frame.numeric:
         raise ValueError(
             f"arrows needs columns of numbers for each of {len(points)} rows, got "
             f"{len(frame.numeric)} for {len(frame)}."
         )
+    if frame.categories:
+        names = listed([repr(frame.names[at]) for at in frame.categories])
+        warnings.warn(f"Only numbers have a direction, so {names} get no arrows.", stacklevel=3)
     centre = points.mean(axis=0, dtype=np.float64)
     arrows = _fitted_planes(points - centre, frame.numbers.astype(np.float64))
     lengths = row_norms(arrows)

@@ -1,6 +1,5 @@
 """The colour of each row, and the legend or colour bar that explains it."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +11,7 @@ from matplotlib.colors import Colormap, Normalize, to_rgba, to_rgba_array
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
-from lowdim._validation.frames import Categories, as_column, is_categorical
+from lowdim._validation.cells import Categories, as_categories, as_column
 from lowdim._validation.parameters import check_choice
 from lowdim._validation.rows import Data
 from lowdim.plot._axes import write_literally
@@ -80,22 +79,21 @@ def row_colors(color: Data, n_rows: int, kind: str = "auto", cmap: Any = None) -
     colormap = None if cmap is None else colormaps.get_cmap(cmap)
     if color is None:
         return Classes([], to_rgba_array("C0"), np.zeros(n_rows, np.intp))
-    is_declared = is_categorical(color)
-    cells: Any = as_column(color) if is_declared else np.asarray(color)
-    if (shape := (len(cells),) if is_declared else cells.shape) != (n_rows,):
-        raise ValueError(f"color needs one entry for each of {n_rows} rows, got {shape}.")
-    if not is_declared and cells.dtype.kind == "O" and not isinstance(as_column(cells), Categories):
-        cells = as_column(cells)  # Numbers with None among them.
-    if is_declared or cells.dtype.kind not in ("biuf" if kind == "scale" else "iuf"):
-        if kind == "scale":
+    if not isinstance(color, Categories) and np.shape(color) != (n_rows,):
+        raise ValueError(f"color needs one entry for each of {n_rows} rows, got {np.shape(color)}.")
+    cells = as_column(color)
+    if isinstance(cells, Categories):
+        if kind != "scale":
+            return _classes(cells, colormap)
+        if not {*cells.levels} <= {"False", "True"}:
             raise ValueError(
                 "A colour scale needs numbers, but the colours are text or categories."
             )
-        return _classes(cells if is_declared else _levels(cells), colormap)
+        cells = np.where(cells.codes < 0, np.nan, cells.cells() == "True")
     known = cells[np.isfinite(cells)].astype(np.float64)
     is_few = (known == np.round(known)).all() and len(np.unique(known)) <= MAX_CLASSES
     if kind == "classes" or (kind == "auto" and is_few) or not len(known):
-        return _classes(_levels(cells), colormap)
+        return _classes(as_categories(color), colormap)
     # The scale ends at the last value that lies within one span of the middle nine tenths.
     low, high = np.quantile(known, [0.05, 0.95], method="nearest")
     usual = known[np.abs(known - np.clip(known, low, high)) <= high - low] if high > low else known
@@ -103,18 +101,6 @@ def row_colors(color: Data, n_rows: int, kind: str = "auto", cmap: Any = None) -
     return Values(
         cells.astype(np.float64), ScalarMappable(Normalize(usual.min(), usual.max()), colormap)
     )
-
-
-def _levels(cells: NDArray[Any]) -> Categories:
-    """In rising order. A missing label is a class too."""
-    if cells.dtype.kind == "O":
-        cells = np.array([str(cell) for cell in cells], object)  # None cannot be sorted among text.
-    classes, codes = np.unique(cells, return_inverse=True)
-    names = [str(c).removesuffix(".0") if cells.dtype.kind == "f" else str(c) for c in classes]
-    order = np.arange(len(names))
-    if cells.dtype.kind in "OU":
-        order = np.array(sorted(order, key=lambda at: _with_padded_numbers(names[at])))
-    return Categories([names[at] for at in order], np.argsort(order)[codes])
 
 
 def _classes(column: Categories, colormap: Colormap | None) -> Classes:
@@ -140,8 +126,3 @@ def _classes(column: Categories, colormap: Colormap | None) -> Classes:
         names.append("missing")
         palette = np.vstack([palette, GREY])
     return Classes(names, palette, slots[column.codes])
-
-
-def _with_padded_numbers(name: str) -> str:
-    """A key by which "day 2" comes before "day 10"."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)

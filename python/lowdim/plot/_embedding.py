@@ -11,7 +11,7 @@ from lowdim._validation.rows import Data
 from lowdim.plot._arrows import draw_arrows
 from lowdim.plot._axes import axes_or_new, write_literally
 from lowdim.plot._colors import Classes, Values, row_colors
-from lowdim.plot._map import read_map
+from lowdim.plot._map import beside_map, read_map
 
 #: Beyond this, markers hide each other and are slow to draw.
 MAX_MARKERS = 50_000
@@ -77,6 +77,7 @@ def embedding(
     check_real("size", size, 0, above_low=True, also=[None])
     check_integer("n_arrows", n_arrows, 0)
     points, names = read_map(Y)
+    color, arrows = beside_map(Y, color=color, arrows=arrows)
     n_rows, n_components = points.shape
     colors = row_colors(color, n_rows, color_kind, cmap)
     axes = axes_or_new(ax, "3d" if n_components == 3 and arrows is None else None)

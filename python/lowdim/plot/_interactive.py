@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from lowdim._validation.frames import as_column, as_text, is_missing, read_frame
+from lowdim._validation.cells import as_column, as_text, is_missing
+from lowdim._validation.frames import read_frame
+from lowdim._validation.names import is_anndata, row_names
 from lowdim._validation.parameters import check_integer, check_real
-from lowdim._validation.rows import Data, is_anndata, row_names
-from lowdim.plot._map import read_map
+from lowdim._validation.rows import Data
+from lowdim.plot._map import beside_map, read_map
 from lowdim.plot._page.document import MAX_ROWS, Contents, Page, Style, make_page
 
 
@@ -58,12 +60,12 @@ def interactive(
     check_real("size", size, 0, above_low=True, also=[None])
     check_integer("max_rows", max_rows, 1)
     points, axis_names = read_map(Y)
-    if hasattr(data, "to_frame"):
-        data = data.to_frame()
+    data, color, ids = beside_map(Y, data=data, color=color, ids=ids)
+    data = data.to_frame() if hasattr(data, "to_frame") else data
     sources = [] if data is None else [data]
     if is_anndata(data):
         sources = [data.obs] * bool(data.obs.shape[1]) + [data] * (data.X is not None)
-    frames = [read_frame(source, name="data") for source in sources]
+    frames = [read_frame(source, as_typed=True, name="data") for source in sources]
     if any(len(frame) != len(points) for frame in frames):
         raise ValueError(f"data has {len(frames[0]):,} rows, and the map {len(points):,}.")
 
@@ -88,6 +90,6 @@ def interactive(
         id_column = name, ["" if is_missing(c) else as_text(c) for c in np.asarray(cells, object)]
     if color is not None:
         name, cells = named(color, "color")
-        color_column = name, as_column(cells)
+        color_column = name, as_column(cells, as_typed=True)
     contents = Contents(points, axis_names, frames, id_column, color_column)
     return make_page(contents, Style(title, size, cmap, color_kind), max_rows)

@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim import PCoA
-from lowdim._validation.rows import Data, check_rows, column_names
+from lowdim._validation.names import column_names, in_order, row_index
+from lowdim._validation.rows import Data, check_rows
 
 
 def read_map(Y: Data) -> tuple[NDArray[Any], list[str]]:
@@ -21,3 +22,27 @@ def read_map(Y: Data) -> tuple[NDArray[Any], list[str]]:
         shares = enumerate(model.explained_variance_ratio_, 1)
         names = [f"PCo {number} ({share:.1%})" for number, share in shares]
     return points, list(map(str, names))
+
+
+def map_rows(Y: Data) -> Any:
+    """The names of the map's rows, or None."""
+    return getattr(Y, "_index", None) if hasattr(Y, "fit") else row_index(Y)
+
+
+def beside_map(Y: Data, **inputs: Data) -> list[Data]:
+    """The inputs with their rows in the order of the map's, where both have names.
+
+    If the map has none, they are in the order of `data`, or else must agree among themselves.
+    """
+    rows, owner = map_rows(Y), "the map"
+    if rows is None:
+        owner = next((name for name, given in inputs.items() if row_index(given) is not None), "")
+        rows = row_index(inputs.get(owner))
+    ordered = {name: in_order(given, rows, name, owner) for name, given in inputs.items()}
+    moved = [name for name in inputs if ordered[name] is not inputs[name]]
+    if moved and owner not in ("the map", "data", "X"):
+        raise ValueError(
+            f"{owner} and {moved[0]} have their rows in different orders, and Y does not name its "
+            "own; give Y an index, or sort them alike."
+        )
+    return list(ordered.values())

@@ -11,13 +11,14 @@ from sklearn.isotonic import isotonic_regression
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms
 
-from lowdim import NonMetricMDS, PCoA
+from lowdim import NonMetricMDS
 from lowdim._validation.distances import read_distances
 from lowdim._validation.metric import METRICS
+from lowdim._validation.names import match
 from lowdim._validation.parameters import check_choice, check_integer
 from lowdim._validation.rows import Checked, Data, check_rows
 from lowdim.plot._axes import axes_or_new
-from lowdim.plot._map import read_map
+from lowdim.plot._map import beside_map, map_rows, read_map
 
 MAX_MARKERS = 5_000
 
@@ -60,12 +61,17 @@ def shepard(
         metric = Y.metric if getattr(Y, "metric", None) in METRICS else "euclidean"
     check_choice("metric", metric, METRICS)
     check_integer("n_pairs", n_pairs, 1)
-    X = read_distances(X).values if metric == "precomputed" else check_rows(X)
     points = check_rows(read_map(Y)[0], name="Y", min_rows=2)
+    if metric == "precomputed":
+        table = read_distances(X)
+        places = match(table.names, map_rows(Y), "Y", "row", "X")
+        X, points = table.values, points if places is None else points[places]
+    else:
+        X = check_rows(beside_map(Y, X=X)[0])
     if X.shape[0] != len(points):
         raise ValueError(f"X of shape {X.shape} does not describe the {len(points)} rows of Y.")
     pairs, before = _sampled_distances(X, metric, n_pairs)
-    if metric == "cosine" and isinstance(Y, PCoA | NonMetricMDS):
+    if metric == "cosine" and getattr(Y, "_cosine", "") == "cosine":
         before = before**2 / 2
     known = ~np.isnan(before)
     before, after = before[known], _pair_distances(points, pairs)[known]

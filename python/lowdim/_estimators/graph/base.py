@@ -76,7 +76,7 @@ class GraphMethod(Estimator):
             if is_dask_array(X) and rows.shape[0] != X.shape[0]:
                 options |= self._sample_options
             if options.get("label_weight"):
-                options["labels"] = label_codes(y, rows.shape[0])
+                options["labels"] = label_codes(y, rows.shape[0], self._index)
             if neighbors is not None:
                 options["neighbors"] = core_graph(neighbors, context)
             result = type(self)._method(as_rows(rows, unit_length=is_cosine), options, context)

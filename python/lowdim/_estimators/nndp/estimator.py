@@ -11,13 +11,14 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from lowdim import _core, metrics
-from lowdim._estimators.nndp.options import check_weights, core_options
+from lowdim._estimators.nndp.options import check_weights, core_options, require_like_earlier
 from lowdim._estimators.nndp.state import NndpState
 from lowdim._io.model_file import FilePath
 from lowdim._runtime.context import running
 from lowdim._validation.metric import warn_of_blank_rows
+from lowdim._validation.names import in_order, row_index, row_names
 from lowdim._validation.parameters import check_choice, check_integer
-from lowdim._validation.rows import Data, as_rows, check_rows, row_names
+from lowdim._validation.rows import Data, as_rows, check_rows
 
 _SCORED_ROWS = 5000
 
@@ -180,8 +181,9 @@ class NNDP(NndpState):
         """Train on one chunk of a stream of rows. The parameters are those of `fit`.
 
         The first call is a whole fit, and fixes the scaling of the inputs and the centre, axes and
-        scale of the map. Each later call makes one pass over its rows. Chunks should be random
-        parts of the data, as distances are learnt within a chunk.
+        scale of the map. Each later call makes one pass over its rows. Distances are learnt
+        within a chunk, so each must be a random part of the data; one that lies to one side of the
+        map, as in sorted data, is refused.
 
         Returns
         -------
@@ -232,7 +234,7 @@ class NNDP(NndpState):
         with running(self.n_jobs, self.verbose) as context:
             return np.asarray(self._handle.novelty(rows, context))
 
-    def to_onnx(self, path: FilePath, *, dtype: Any = "float32") -> None:
+    def to_onnx(self, path: FilePath, *, dtype: Any = "auto") -> None:
         """Write `transform` as an ONNX model, with its scaling. This needs the extra ``onnx``.
 
         The input ``X`` has any number of rows, and the output is called ``embedding``. The metric
@@ -241,8 +243,9 @@ class NNDP(NndpState):
         Parameters
         ----------
         path : str or path-like
-        dtype : {"float32", "float64"}, default="float32"
-            Of the input and the output.
+        dtype : {"auto", "float32", "float64"}, default="auto"
+            Of the input and the output. "auto" is float32, unless rounding the rows to that would
+            move their places, as with a column of Unix times.
         """
         self._require_fitted()
         if self._metric not in ("euclidean", "cosine", "geodesic"):
@@ -250,10 +253,11 @@ class NNDP(NndpState):
                 f"A model with metric={self._metric!r} cannot be written as ONNX; only one on "
                 "Euclidean or cosine rows can. Use save."
             )
-        check_choice("dtype", np.dtype(dtype).name, ["float32", "float64"])
+        name = "auto" if isinstance(dtype, str) and dtype == "auto" else np.dtype(dtype).name
+        check_choice("dtype", name, ["auto", "float32", "float64"])
         from lowdim._estimators.nndp.to_onnx import write_onnx
 
-        write_onnx(self, path, np.dtype(dtype))
+        write_onnx(self, path, name)
 
     def score(self, X: Data, y: None = None) -> float:
         """Minus the distance error of the map of `X`, so that higher is better.
@@ -275,11 +279,11 @@ class NNDP(NndpState):
             return -self._place_items(X)[1]
         if self._metric == "geodesic":
             check_integer("n_neighbors", self.n_neighbors, 1)
-            places, rows = self._transform(X), as_rows(check_rows(X))
+            places, rows = self._transform(X), as_rows(self._check_rows(X, reset=False))
             with running(self.n_jobs, self.verbose) as context:
                 return -_core.geodesic_error(rows, places, self.n_neighbors, context)
         return -metrics.distance_error(
-            X,
+            self._check_rows(X, reset=False),
             self._transform(X),
             metric=self._metric,
             sample_size=_SCORED_ROWS,
@@ -301,19 +305,22 @@ class NNDP(NndpState):
                 table = self._read_table(X, reset=start is None)
                 if sample_weight is None:  # The core leaves out items of weight 0 first.
                     table.require_connected()
-                X = table.values
+                X, index = table.values, table.names
             else:
-                X, names = self._check_rows(X, reset=start is None, min_rows=2), row_names(X)
+                index, names = row_index(X), row_names(X)
+                X = self._check_rows(X, reset=start is None, min_rows=2)
                 warn_of_blank_rows(X, self.metric, names=names)
-            weights = check_weights(sample_weight, X.shape[0])
+            weights = check_weights(in_order(sample_weight, index, "sample_weight"), X.shape[0])
             rows = as_rows(X)
             if precomputed:
                 parts = _core.fit_nndp_table(rows, weights, options, context, start)
             elif one_pass:
+                require_like_earlier(start.transform(rows, context), len(self.embedding_))
                 parts = _core.update_nndp(start, rows, weights, options, context)
             else:
                 parts = _core.fit_nndp(rows, weights, options, context, start)
             self._keep(parts, self.metric, self.network)
+            self._index = index
         if parts["n_parts"] > 1:
             warnings.warn(
                 f"The graph of n_neighbors={self.n_neighbors} falls into {parts['n_parts']} parts. "

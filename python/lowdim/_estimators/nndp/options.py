@@ -72,3 +72,14 @@ def _layer_sizes(sizes: Any) -> list[int] | None:
     for size in listed:
         check_integer("Each of hidden_layer_sizes", size, 1, _core.NNDP_MAX_WEIGHTS)
     return [int(size) for size in listed]
+
+
+def require_like_earlier(places: NDArray[np.float64], n_earlier: int) -> None:
+    """Refuse a chunk whose places are off the map's centre by more than chance and their spread."""
+    places = places / (np.abs(places).max() or 1)
+    shift, spread = np.sum(places.mean(axis=0) ** 2), np.sum(places.var(axis=0))
+    if len(places) >= 10 and shift > (0.25 + 15 / len(places) + 15 / n_earlier) * spread:
+        raise ValueError(
+            "These rows lie to one side of the earlier ones. partial_fit learns distances within "
+            "a chunk, so it would spoil the map; shuffle the data first, or fit a sample of it all."
+        )

@@ -1,5 +1,6 @@
 """A fitted network as an ONNX graph, step for step as `NndpModel` of lowdim/nndp.hpp has it."""
 
+import warnings
 from itertools import pairwise
 from typing import Any
 
@@ -53,9 +54,19 @@ class _Graph:
         return name
 
 
-def write_onnx(model: Any, path: FilePath, dtype: np.dtype[Any]) -> None:
-    if not 1e-30 < model._unit < 1e30 and dtype == np.float32:
+def write_onnx(model: Any, path: FilePath, type_name: str) -> None:
+    is_in_range = 1e-30 < model._unit < 1e30
+    rounding = np.linalg.norm(model._offset / model._unit) * np.finfo(np.float32).eps
+    is_single = is_in_range and rounding < 1e-4
+    if type_name == "float32" and not is_in_range:
         raise ValueError("The rows' unit is beyond float32; pass dtype='float64'.")
+    if type_name == "float32" and not is_single:
+        warnings.warn(
+            f"Rounding the rows to float32 moves them by up to {rounding:.2g} of their spread, as "
+            "some column has a large offset; pass dtype='float64'.",
+            stacklevel=3,
+        )
+    dtype = np.dtype(type_name.replace("auto", "float32" if is_single else "float64"))
     graph = _Graph(dtype)
     rows = "X"
     if model._metric == "cosine":

@@ -1,6 +1,5 @@
 """What PCoA and non-metric MDS share: rows or a table in, and new items placed by distances."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,9 @@ from lowdim._estimators.base import Estimator
 from lowdim._estimators.kept_rows import kept_rows
 from lowdim._validation.distances import DistanceTable
 from lowdim._validation.metric import METRICS, warn_of_blank_rows
+from lowdim._validation.names import row_names
 from lowdim._validation.parameters import check_choice, check_integer
-from lowdim._validation.rows import Checked, Data, as_rows, row_names
+from lowdim._validation.rows import Checked, Data, as_rows
 
 MAX_COMPONENTS = 1000
 
@@ -24,6 +24,7 @@ class Ordination(Estimator):
     metric: str
     max_iter: int
     _metric: str
+    _cosine = "cosine"
 
     def _check_table(self, table: DistanceTable) -> None:
         """Refuse the unknown pairs that the method cannot do without."""
@@ -42,12 +43,6 @@ class Ordination(Estimator):
             return table.values
         rows = self._check_rows(X, reset=True, min_rows=2)
         warn_of_blank_rows(rows, self.metric, names=row_names(X))
-        if self.metric == "braycurtis" and rows.min() < 0:
-            warnings.warn(
-                "Bray-Curtis compares counts or shares, but some values are negative; do not "
-                "centre or standardise the columns.",
-                stacklevel=3,
-            )
         return rows
 
     def _fitted_and_new(self, X: Data, allow_nan: bool) -> tuple[_core.Rows, _core.Rows]:

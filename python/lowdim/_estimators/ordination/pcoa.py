@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 from sklearn.exceptions import ConvergenceWarning
 
-from lowdim import _core, metrics
+from lowdim import _core
 from lowdim._estimators.kept_rows import KEPT_ROWS, kept_attributes
 from lowdim._estimators.ordination.base import Ordination
 from lowdim._io.fields import Array, Field, Value
 from lowdim._runtime.context import running
+from lowdim._runtime.quality import measure
 from lowdim._validation.distances import DistanceTable
 from lowdim._validation.parameters import check_choice, check_integer, draw_seed
 from lowdim._validation.rows import Data, as_rows
@@ -169,10 +170,13 @@ class PCoA(Ordination):
         self._require_fitted()
         places = self._transform(X)
         if self._metric != "precomputed":
-            options: dict[str, Any] = {"sample_size": _SCORED_ROWS, "random_state": 0}
-            return -metrics.distance_error(
-                X, places, metric=self._metric, n_jobs=self.n_jobs, **options
-            )
+            rows = self._check_rows(X, reset=False)
+            options: Any = {
+                "metric": self._metric,
+                "n_jobs": self.n_jobs,
+                "sample_size": _SCORED_ROWS,
+            }
+            return -float(measure(_core.distance_error, rows, places, **options))
         unit = vars(self)["_unit"]
         given = self._check_distances(X).astype(np.float64) / unit
         misses = cdist(places / unit, self.embedding_ / unit) - given

@@ -11,8 +11,9 @@ from matplotlib.colors import to_hex
 from numpy.typing import NDArray
 from scipy import sparse
 
-from lowdim._explain import effect_sizes
-from lowdim._validation.frames import Categories, Column, Frame
+from lowdim._groups.effects import Measure, effect_sizes
+from lowdim._validation.cells import Categories, Column
+from lowdim._validation.frames import Frame
 from lowdim.plot._colors import Classes, row_colors
 
 #: A browser holds each number of these in memory, and reads them all for a lasso.
@@ -47,11 +48,9 @@ def pack_column(name: str, column: Column, kind: str | None = "auto", cmap: Any 
         codes = packed(column.codes.astype(np.min_scalar_type(-1 - len(column.levels))))
         cells = {"kind": "category", "cells": codes, "levels": packed(column.levels)}
     else:
-        # Single precision shows 6 digits, so it is for numbers that came in it or have no more.
         with np.errstate(over="ignore"):
             single = column.astype(np.float32)
-        is_small = np.abs(np.log10(np.abs(column[np.isfinite(column) & (column != 0)]))) < 6
-        is_single = column.dtype == np.float32 or (len(column) > 20_000 and is_small.all())
+        is_single = np.array_equal(single, column, equal_nan=True)
         cells = {"kind": "number", "cells": packed(single if is_single else column.astype(float))}
     return {"name": name, **cells, "colors": kind and _coloring(column, kind, cmap)}
 
@@ -115,7 +114,9 @@ def _variation(frame: Frame, points: NDArray[Any]) -> NDArray[np.float64]:
     """How far each column sets some region of the map apart, on a grid of 6 by 6 quantiles."""
     x, y = (6 * np.argsort(np.argsort(axis)) // len(points) for axis in points.T)
     names = [frame.names[at] for at in frame.numeric]
-    effects = np.abs(effect_sizes(frame.numbers, 6 * x + y, 36, names)[0])
+    regions = Categories([""] * 36, 6 * x + y)
+    found = effect_sizes(Measure("number", "", names, frame.numbers), regions)
+    effects = np.abs([of_region[0] for of_region in found])
     shares = np.bincount(6 * x + y, minlength=36)[:, None] / len(points)
     return np.nansum(shares * np.minimum(effects, 10) ** 2, axis=0)
 

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from lowdim._io.atomic import replacing
 from lowdim._io.model_file import FilePath
-from lowdim._validation.frames import Column, Frame, frame_of
+from lowdim._validation.cells import Column
+from lowdim._validation.frames import Frame, frame_of
 from lowdim.plot._page.columns import pack_column, pack_columns, packed, size_of
 
 MAX_ROWS = 200_000

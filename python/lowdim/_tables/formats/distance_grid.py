@@ -3,51 +3,59 @@
 The rows become a table of one of two layouts: items by items, or a list of pairs.
 """
 
+import re
 import warnings
-from argparse import Namespace
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 
-from lowdim._validation.frames import default_name
-from lowdim.cli._formats.grid import Grid, gather, with_decimal_mark
-from lowdim.cli._formats.layout import HEAD_ROWS, Row, is_text
-from lowdim.cli._numbers import is_plain_number
-from lowdim.cli._report import counted, say
-from lowdim.cli._table import Table
+import numpy as np
+import pyarrow as pa
 
-Numbered = list[tuple[int, Row]]
+from lowdim._tables.formats.grid import Grid, with_decimal_mark
+from lowdim._tables.formats.layout import HEAD_ROWS, Row, is_text
+from lowdim._tables.formats.phylip import Numbered, phylip_items
+from lowdim._tables.numbers import is_plain_number
+from lowdim._tables.options import Options
+from lowdim._tables.table import Table
+from lowdim._validation.frames import default_name
+from lowdim._validation.wording import counted
 
 #: What people put on a diagonal, or in the half that they leave out.
 _DASHES = {"-", "–", "—", "--", "---", "*", "."}
-#: How many distances follow the name of item i of n, in each of PHYLIP's layouts.
-_PHYLIP_LAYOUTS: list[Callable[[int, int], int]] = [
-    lambda i, n: n,
-    lambda i, n: i + 1,
-    lambda i, n: n - i,
-    lambda i, n: i,
-    lambda i, n: n - i - 1,
-]
 
 
-def read_distance_grid(grid: Grid, arguments: Namespace) -> Table:
+def read_distance_grid(grid: Grid, options: Options) -> Table:
     """The table's `id` is the column that names its rows, if it has one."""
-    rows = [(n, _tidied(row)) for n, row in enumerate(grid.rows(strict=True), 1)]
+    rows = [(n, _tidied(row)) for n, row in enumerate(grid.rows(), 1)]
     if not (rows := [(number, row) for number, row in rows if any(row)]):
         raise ValueError("The input has no rows of data.")
+    if all(is_text(row[-1]) and not is_text(row[0]) for _, row in rows[1:]) and len(rows) > 2:
+        rows = [(number, [row[-1], *row[:-1]]) for number, row in rows]  # The names come last.
     header: Row | None = None
-    if (items := _phylip_items(rows)) is not None:
-        rows, has_names = items, True
+    if (items := phylip_items(grid.lines())) is not None:
+        rows, has_names = items if options.similarities else _without_unknown(items, options), True
     else:
-        rows, header = _split_header(rows, arguments)
-        has_names = _has_names(rows, header, arguments)
+        rows, header = _split_header(rows, options)
+        has_names = _has_names(rows, header, options)
     rows = _padded(rows, has_names, header)
     width = len(rows[0][1])
     names = [""] * (width - len(header or ())) + (header or [])
     names = [name or default_name(at) for at, name in enumerate(names)]
-    table = Table(names, *gather(rows, width), has_header=header is not None)
-    table = with_decimal_mark(table, [row for _, row in rows[:HEAD_ROWS]], grid, arguments)
+    columns = [
+        pa.array(cells, pa.string()) for cells in zip(*(row for _, row in rows), strict=True)
+    ]
+    table = Table(names, columns, np.array([number for number, _ in rows]), header is not None)
+    table = with_decimal_mark(table, [row for _, row in rows[:HEAD_ROWS]], grid, options)
     return replace(table, id=names[0]) if has_names else table
+
+
+def _without_unknown(items: Numbered, options: Options) -> Numbered:
+    """PHYLIP's programs write -1 where they cannot tell a distance."""
+    is_unknown = re.compile(r"-1(\.0*)?").fullmatch
+    known = [(n, [row[0], *("NA" if is_unknown(c) else c for c in row[1:])]) for n, row in items]
+    if known != items:
+        options.note("note", "a distance of -1 is unknown, as in PHYLIP's programs")
+    return known
 
 
 def _tidied(row: Row) -> Row:
@@ -61,40 +69,7 @@ def _trimmed(row: Row) -> Row:
     return row[:end]
 
 
-def _phylip_items(rows: Numbered) -> Numbered | None:
-    """After a line with their count, each item's name and distances, which may be wrapped."""
-    first = " ".join(rows[0][1]).split()
-    if (
-        len(first) != 1
-        or not first[0].isdecimal()
-        or not 1 < (n_items := int(first[0])) < len(rows)
-    ):
-        return None
-    records: list[tuple[int, list[str]]] = []
-    for number, row in rows[1:]:
-        words = " ".join(row).split()
-        if records and len(rows) > n_items + 1 and is_plain_number(words[0]):
-            records[-1][1].extend(words)
-        else:
-            records.append((number, words))
-    if len(records) != n_items:
-        return None
-    # A name may hold spaces and end in a number, so the layout decides where it ends.
-    for layout in _PHYLIP_LAYOUTS:
-        cuts = [len(words) - layout(at, n_items) for at, (_, words) in enumerate(records)]
-        if min(cuts) < 1:
-            continue
-        items = [
-            (number, [" ".join(words[:cut]), *words[cut:]])
-            for cut, (number, words) in zip(cuts, records, strict=True)
-        ]
-        is_named = len({row[0] for _, row in items}) == n_items and max(cuts) - min(cuts) < 5
-        if is_named and not any(is_text(c) for _, row in items for c in row[1:2]):
-            return items
-    return None
-
-
-def _split_header(rows: Numbered, arguments: Namespace) -> tuple[Numbered, Row | None]:
+def _split_header(rows: Numbered, options: Options) -> tuple[Numbered, Row | None]:
     """The rows of distances and the header, without what stands above them."""
     head = [_trimmed(row) for _, row in rows[:HEAD_ROWS]]
 
@@ -106,16 +81,16 @@ def _split_header(rows: Numbered, arguments: Namespace) -> tuple[Numbered, Row |
     usual = n_words(head[-1])
     wordiest = max(range(min(top + 2, len(head))), key=lambda at: n_words(head[at]))
     is_wide = 2 * len(head[wordiest]) > max(map(len, head))
-    if arguments.header is not False and n_words(head[wordiest]) > usual and is_wide:
+    if options.header is not False and n_words(head[wordiest]) > usual and is_wide:
         top, has_header = wordiest, True
-    elif arguments.header is None:
+    elif options.header is None:
         has_header = _are_ids(head[top], [row for _, row in rows[top + 1 :]], rows[top][0])
     else:
-        has_header = arguments.header
+        has_header = options.header
     if not has_header and top and len(head[top]) == 2 and is_text(head[top][0]):
         top -= 1  # The first item of a triangle has a name and no distances.
     if top:
-        say("skipped", f"{counted(top, 'row')} above the table")
+        options.note("skipped", f"{counted(top, 'row')} above the table")
     if top + has_header >= len(rows):
         raise ValueError("The input has no rows of data.")
     return rows[top + has_header :], head[top] if has_header else None
@@ -148,16 +123,16 @@ def _are_ids(first: Row, rows: list[Row], number: int) -> bool:
     return False
 
 
-def _has_names(rows: Numbered, header: Row | None, arguments: Namespace) -> bool:
+def _has_names(rows: Numbered, header: Row | None, options: Options) -> bool:
     """Whether the first column names the rows."""
     side = [row[0] for _, row in rows]
     if 2 * sum(map(is_text, side)) > len(side):
         return True
     if header is not None:
         is_listed = 2 * len(set(side) & set(header)) > len(side) == len(set(side))
-        return is_listed or arguments.id in (header[0], default_name(0))
+        return is_listed or options.id in (header[0], default_name(0))
     width = max(len(_trimmed(row)) for _, row in rows)
-    return arguments.id == default_name(0) or (width == len(rows) + 1 and all(side))
+    return options.id == default_name(0) or (width == len(rows) + 1 and all(side))
 
 
 def _padded(rows: Numbered, has_names: bool, header: Row | None) -> Numbered:

@@ -8,8 +8,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
+from lowdim._tables.numbers import is_plain_number, resembles_number
+from lowdim._tables.vectors import is_vector
+from lowdim._validation.cells import MISSING
 from lowdim._validation.frames import default_name
-from lowdim.cli._numbers import MISSING, is_plain_number, resembles_number
+from lowdim._validation.wording import counted
 
 Row = list[str]
 
@@ -27,12 +30,14 @@ class Layout:
 def find_layout(rows: list[Row], header: bool | None, named: Collection[str | None]) -> Layout:
     """`header` is what the user says of it, and `named` the column names in the other flags."""
     rows = [[cell.strip() for cell in row] for row in rows]
-    counts = [sum(bool(resembles_number(cell)) for cell in row) for row in rows]
-    if not any(counts):
-        raise ValueError(
-            "The first rows hold no numbers; check the file, --delimiter, --encoding and "
-            "--skip-rows."
-        )
+    counts = [sum(map(_is_numeric, row)) for row in rows]
+    widths = [len(row) for row, count in zip(rows, counts, strict=True) if count]
+    width = statistics.mode(reversed(widths or [len(row) for row in rows if any(row)]))
+    if (
+        4 * len(widths) < len(full := [row for row in rows if len(row) == width and all(row)])
+        or not widths
+    ):
+        return _of_words(rows, next(iter(full), None), header, named)
     usual_count = statistics.median(count for count in counts if count)
     body = [at for at, count in enumerate(counts) if 2 * count > usual_count]
     width = statistics.mode(len(rows[at]) for at in reversed(body))
@@ -56,10 +61,7 @@ def find_layout(rows: list[Row], header: bool | None, named: Collection[str | No
             if any(name in rows[top] for name in named if name):
                 header = True
             elif n_texts(rows[top]) or _counts_along(rows[top], others, numeric):
-                raise ValueError(
-                    f"Row {top + 1} ({', '.join(rows[top][:4])}, ...) may hold column names or "
-                    "data; say which with --header or --no-header, or pass --skip-rows."
-                )
+                raise _doubtful_header(top, rows[top])
     else:
         header = True
 
@@ -68,7 +70,7 @@ def find_layout(rows: list[Row], header: bool | None, named: Collection[str | No
     names = table[0] if header else []
     while width > 1 and not any(any(row[width - 1 : width]) for row in table):
         width -= 1
-    names = _aligned(names, width) if header else [""] * width
+    names = aligned(names, width) if header else [""] * width
     if any(names[width:]):
         raise ValueError(
             f"The header in row {top + 1} has {len(names)} names, but the rows have {width} "
@@ -79,7 +81,41 @@ def find_layout(rows: list[Row], header: bool | None, named: Collection[str | No
 
 
 def is_text(cell: str) -> bool:
-    return cell.lower() not in MISSING and not resembles_number(cell)
+    return cell.lower() not in MISSING and not _is_numeric(cell)
+
+
+def wrong_width(number: int, n_cells: int, width: int, start: str) -> ValueError:
+    return ValueError(
+        f"Row {number} has {counted(n_cells, 'cell')}, but the table has {width} columns; correct "
+        f"or delete it. It begins with {start[:40]!r}."
+    )
+
+
+def _is_numeric(cell: str) -> bool:
+    return bool(resembles_number(cell)) or is_vector(cell)
+
+
+def _of_words(
+    rows: list[Row], first: Row | None, header: bool | None, named: Collection[str | None]
+) -> Layout:
+    """Where few rows hold numbers, the first full one is the header, unless it is like data."""
+    first = first or next(row for row in rows if any(row))
+    top = rows.index(first)
+    if header is None and not {*named} & {*first}:
+        recurs = any(a == b for row in rows[top + 1 :] for a, b in zip(first, row, strict=False))
+        if recurs or len(first) == 1 or max(map(len, first)) > 60:
+            raise _doubtful_header(top, first)
+    names = [
+        name if header is not False and name else default_name(at) for at, name in enumerate(first)
+    ]
+    return Layout(names, header is not False, top)
+
+
+def _doubtful_header(top: int, row: Row) -> ValueError:
+    return ValueError(
+        f"Row {top + 1} ({', '.join(row[:4])[:60]}, ...) may hold column names or data; say which "
+        "with --header or --no-header, or pass --skip-rows."
+    )
 
 
 def _numeric_positions(rows: list[Row], width: int) -> list[int]:
@@ -90,7 +126,7 @@ def _numeric_positions(rows: list[Row], width: int) -> list[int]:
     return [at for at in range(width) if is_numeric(at)]
 
 
-def _aligned(names: Row, width: int) -> Row:
+def aligned(names: Row, width: int) -> Row:
     """R writes no name above its row names, and NumPy a # before the header."""
     if names[:1] == ["#"] and len(names) == width + 1:
         return names[1:]
@@ -106,7 +142,9 @@ def _text_header(above: list[Row], width: int, numeric: list[int]) -> int | None
         if len(row) < width - 1:
             continue
         words = sum(map(is_text, row))
-        shifts = [row, _aligned(row, width)]
+        shifts = [row, aligned(row, width)]
+        # pandas and R leave only the cell above the rows' names blank.
+        shifts += [["corner", *row[1:]]] if len(row) > 1 and not row[0] and all(row[1:]) else []
         over_numbers = max(sum(is_text(s[c]) for c in numeric if c < len(s)) for s in shifts)
         if 2 * over_numbers > len(numeric) and words > most_words:
             best, most_words = at, words

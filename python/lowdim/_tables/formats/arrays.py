@@ -1,6 +1,7 @@
 """NumPy's and SciPy's files."""
 
 import zipfile
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
 
+from lowdim._tables.table import Table, counting
 from lowdim._validation.frames import default_name
-from lowdim.cli._report import listed
-from lowdim.cli._table import Table, counting
+from lowdim._validation.wording import listed
 
 
 def open_npy(path: Path) -> NDArray[Any]:
@@ -52,3 +53,14 @@ def matrix_table(matrix: Any, path: Path) -> Table:
         )
     names = [default_name(at) for at in range(matrix.shape[1])]
     return Table(names, [], counting(matrix.shape[0]), has_header=False, matrix=matrix)
+
+
+def unique_names(names: list[str]) -> list[str]:
+    """As AnnData numbers the genes that repeat: A, A-1, A-2."""
+    taken, repeats = set(names), Counter[str]()
+    for at, name in enumerate(names := list(names)):
+        while repeats[name] and f"{name}-{repeats[name]}" in taken:
+            repeats[name] += 1
+        names[at] = f"{name}-{repeats[name]}" if repeats[name] else name
+        repeats[name] += 1
+    return names

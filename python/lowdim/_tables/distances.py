@@ -1,20 +1,22 @@
 """From a table's cells to the distances among its items, for --distances and --similarities."""
 
-import warnings
-from argparse import Namespace
+import re
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from lowdim._validation.distance_forms import Square, as_names, from_cells, from_pairs
+from lowdim._tables.choose import choose_columns
+from lowdim._tables.numbers import read_numbers
+from lowdim._tables.options import Options
+from lowdim._tables.table import Table, counting
+from lowdim._tables.values import numbers_of
+from lowdim._validation.distance_forms import Square, from_cells, from_pairs
 from lowdim._validation.distances import DistanceTable, read_distances, without_zero_triangle
+from lowdim._validation.names import as_names, folded, match
 from lowdim._validation.rows import Checked, check_rows
-from lowdim.cli._choose import choose_columns, numbers_of
-from lowdim.cli._numbers import read_numbers
-from lowdim.cli._report import counted, listed, say
-from lowdim.cli._table import Table, counting
+from lowdim._validation.wording import counted
 
 
 @dataclass(frozen=True)
@@ -27,27 +29,29 @@ class Items:
     top_similarity: float | None
 
 
-def read_items(table: Table, roles: list[int], arguments: Namespace) -> Items:
+def read_items(table: Table, roles: list[int], options: Options) -> Items:
     """`roles` are the id and label columns."""
-    if arguments.scale not in (None, "none") or arguments.missing:
+    if options.scale not in (None, "none") or options.missing:
         raise ValueError("--scale and --missing do not apply to --distances; leave them out.")
-    if (ends := _pair_columns(table, arguments)) is not None:
+    if (ends := _pair_columns(table, options)) is not None:
         first, second = (table.cells(at).to_pylist() for at in ends[:2])
-        square = from_pairs(first, second, numbers_of(table, ends[2:], {}))
-        say("used", f"{counted(len(table), 'pair')} of {counted(len(square.values), 'item')}")
-        name = arguments.id or "id"
+        square = from_pairs(first, second, numbers_of(table, ends[2:]))
+        options.note(
+            "used", f"{counted(len(table), 'pair')} of {counted(len(square.values), 'item')}"
+        )
+        name = options.id or "id"
         items: Table | None = Table(
             [name], [pa.array(square.names)], counting(len(square.values)), id=name
         )
         column_names = square.names
     else:
-        square, items, column_names = _from_square(table, roles, arguments)
+        square, items, column_names = _from_square(table, roles, options)
 
     top = None
-    if arguments.similarities:
-        square, top = _from_similarities(square)
+    if options.similarities:
+        square, top = _from_similarities(square, options)
     elif np.isnan(square.values.diagonal()).all() and ends is None:
-        say(
+        options.note(
             "note",
             "the diagonal is blank; large values count as far, unless you pass --similarities",
         )
@@ -55,7 +59,7 @@ def read_items(table: Table, roles: list[int], arguments: Namespace) -> Items:
     n_items = len(distances.values)
     n_unknown = int(np.isnan(distances.values).sum()) // 2
     of_all = f"{n_unknown:,} of {counted(n_items * (n_items - 1) // 2, 'distance')}"
-    say("missing", f"{of_all}, which carry no weight" if n_unknown else "no distances")
+    options.note("missing", f"{of_all}, which carry no weight" if n_unknown else "no distances")
     return Items(distances, items, column_names, top)
 
 
@@ -68,13 +72,11 @@ def looks_like_distances(values: Checked) -> bool:
     return bool(is_hollow and (np.isclose(own, other, rtol=0.01) | np.isnan(own + other)).all())
 
 
-def _pair_columns(table: Table, arguments: Namespace) -> list[int] | None:
+def _pair_columns(table: Table, options: Options) -> list[int] | None:
     """If the table is a list of pairs, the columns of the two items and of their distance."""
-    chosen = list(range(len(table.names)))
-    if arguments.columns:
-        chosen = table.positions(arguments.columns, "--columns")
-    if arguments.exclude:
-        chosen = [at for at in chosen if at not in table.positions(arguments.exclude, "--exclude")]
+    excluded = table.positions(options.exclude, "--exclude")
+    named = table.positions(options.columns, "--columns") or range(len(table.names))
+    chosen = [at for at in named if at not in excluded]
     if not 3 <= len(chosen) <= max(3, len(table) - 2):
         return None
     first, second = (read_numbers(table, at) for at in chosen[:2])
@@ -96,16 +98,18 @@ def _pair_columns(table: Table, arguments: Namespace) -> list[int] | None:
 
 
 def _from_square(
-    table: Table, roles: list[int], arguments: Namespace
+    table: Table, roles: list[int], options: Options
 ) -> tuple[Square, Table | None, list[str] | None]:
     if table.id is not None:
         roles = list(dict.fromkeys([*roles, table.names.index(table.id)]))
-    choice = choose_columns(table, roles, arguments)
-    if choice.frame.categories:
-        raise ValueError("--distances takes only numbers; check --columns.")
-    values = check_rows(choice.frame.numbers, allow_nan=True)
-    header = choice.frame.names if table.has_header else None
-    cells = {name: as_names(column.to_pylist()) for name, column in choice.carried.items()}
+    choice = choose_columns(table, roles, options)
+    if choice.categorical or not choice.used:
+        raise ValueError("--distances needs columns of numbers; check the file and --columns.")
+    values = check_rows(numbers_of(table, choice.used), allow_nan=True)
+    options.note("used", f"{counted(len(table), 'row')}, {counted(len(choice.used), 'column')}")
+    header = [table.names[at] for at in choice.used] if table.has_header else None
+    carried = {table.names[at]: table.cells(at) for at in choice.carried}
+    cells = {name: as_names(column.to_pylist()) for name, column in carried.items()}
     distinct = [name for name in cells if len(set(cells[name])) == len(table)]
     side = max(distinct, key=lambda name: len({*cells[name]} & {*(header or ())}), default=table.id)
     rows = None if side is None else cells[side]
@@ -114,47 +118,47 @@ def _from_square(
             f"--distances needs as many columns of numbers as rows, got {values.shape[1]} and "
             f"{len(table)}; if a column names the rows, pass it as --id."
         )
-    is_respelt = rows is not None and header is not None and _is_respelt(values, rows, header)
+    if is_respelt := rows is not None and header is not None and _is_respelt(rows, header):
+        options.note("matched", "columns to rows in order, as they are numbered or shortened")
     square = from_cells(values, rows, None if is_respelt else header)
     column_names = header if is_respelt else square.names
     if side is None or rows is None or square.names is None:
-        is_whole = choice.carried and len(square.values) == len(table)
-        same = (
-            Table([*choice.carried], [*choice.carried.values()], table.row_numbers)
-            if is_whole
-            else None
-        )
+        is_whole = carried and len(square.values) == len(table)
+        same = Table([*carried], [*carried.values()], table.row_numbers) if is_whole else None
         return square, same, column_names
-    columns = dict(choice.carried)
-    if square.names != rows:
-        position = {name: at for at, name in enumerate(rows)}
-        places = pa.array([position.get(name) for name in square.names], pa.int64())
-        columns = {name: column.take(places) for name, column in columns.items()}
-        columns[side] = pa.array(square.names)
-    items = Table([*columns], [*columns.values()], counting(len(square.values)), id=side)
+    if (places := match(square.names, rows, "The side", "item", may_lack=True)) is not None:
+        carried = {name: c.take(pa.array(places, mask=places < 0)) for name, c in carried.items()}
+        carried[side] = pa.array(square.names)
+    items = Table([*carried], [*carried.values()], counting(len(square.values)), id=side)
     return square, items, column_names
 
 
-def _is_respelt(values: Checked, rows: list[str], header: list[str]) -> bool:
+def _is_respelt(rows: list[str], header: list[str]) -> bool:
     """Whether the header has the rows' items in their order, but shortened or numbered."""
-    if len(rows) != len(header) or set(rows) == set(header):
+
+    def is_within(short: str, long: str) -> bool:
+        rest = iter(folded(long))
+        return all(letter in rest for letter in folded(short) if letter.isalnum())
+
+    others = [(row, name) for row, name in zip(rows, header, strict=False) if row != name]
+    if len(rows) != len(header) or not others or {row for row, _ in others} & set(header):
         return False
-    others = [(row, name) for row, name in zip(rows, header, strict=True) if row != name]
-    if {row for row, _ in others} & set(header) or len({*np.nan_to_num(values.diagonal())}) > 1:
-        return False
-    pairs = listed([f"{name!r} as {row!r}" for row, name in others])
-    warnings.warn(f"Columns are matched to rows in order, which takes {pairs}.", stacklevel=1)
-    return True
+    stem = re.sub(r"\d+$", "", header[0])
+    counts = ([f"{stem}{at + first}" for at in range(len(header))] for first in (0, 1))
+    if header in counts and not all(re.fullmatch(rf"{re.escape(stem)}\d+", row) for row in rows):
+        return True
+    # R puts an X before a name that begins with a digit.
+    return all(is_within(re.sub(r"^X(?=\d)", "", name), row) for row, name in others)
 
 
-def _from_similarities(square: Square) -> tuple[Square, float]:
+def _from_similarities(square: Square, options: Options) -> tuple[Square, float]:
     """The similarity of an item to itself, less each similarity."""
     values: NDArray[np.float64] = without_zero_triangle(square.values).astype(np.float64)
     top = largest = float(np.fmax.reduce(values, axis=None))
     if not (values.diagonal() == largest).any():
         # Without a diagonal, shares and percentages still tell what the most would be.
         top = 1.0 if 0 < largest <= 1 else 100.0 if 10 < largest <= 100 else largest
-    say("distances", f"{top:g} minus each similarity")
+    options.note("distances", f"{top:g} minus each similarity")
     values = top - values
     np.fill_diagonal(values, 0)
     return Square(values, square.names), top

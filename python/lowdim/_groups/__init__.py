@@ -1,0 +1,1 @@
+"""What sets groups of rows apart, and their names."""

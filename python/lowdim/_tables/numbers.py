@@ -1,0 +1,198 @@
+"""Which cells are numbers, and their values or categories."""
+
+import re
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, cast
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from lowdim._tables.table import Table, is_text
+from lowdim._validation.cells import (
+    CODE,
+    MISSING,
+    NUMBER,
+    Categories,
+    Column,
+    as_categories,
+    as_column,
+    as_text,
+)
+
+_GROUPED = r"[+\-−]?[1-9][0-9]{{0,2}}(?:{1}[0-9]{{3}})+(?:{0}[0-9]*)?"
+_SPACERS = " '\u00a0\u202f\u2019"
+#: A number in any dress: with either mark, grouped, in brackets, or with a sign such as $ or %.
+_DRESSED = (
+    rf"['(+\-−<>~$€£¥ ]*[.,]?[0-9]+(?:[.,{_SPACERS}][0-9]{{3}})*(?:[.,][0-9]*)?"
+    r"(?:[eE][+\-]?[0-9]+)?[)%$€£¥\- ]*"
+)
+
+is_plain_number = re.compile(NUMBER.format("[.,]")).fullmatch
+resembles_number = re.compile(_DRESSED).fullmatch
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A column read as numbers."""
+
+    #: NaN where a cell is missing or bad.
+    values: NDArray[Any]
+    #: The rows whose cell is neither a finite number nor missing.
+    bad_rows: NDArray[np.intp]
+    #: How many of those still resemble a number.
+    n_near_misses: int = 0
+
+    @property
+    def n_good(self) -> int:
+        return int(np.isfinite(self.values).sum())
+
+    @property
+    def n_numeric(self) -> int:
+        return self.n_good + self.n_near_misses
+
+    @property
+    def are_words(self) -> bool:
+        """Whether most of the cells that are not missing are."""
+        return len(self.bad_rows) - self.n_near_misses > self.n_numeric
+
+
+def read_numbers(table: Table, position: int) -> Numbers:
+    """The column at `position`, whatever its type. No cell of a category is a number."""
+    if position not in table.read:
+        table.read[position] = _read(table.cells(position), table.decimal, table.grouped_digits)
+    return cast(Numbers, table.read[position])
+
+
+def read_all_numbers(table: Table, positions: Sequence[int]) -> list[Numbers]:
+    """On all threads, as Arrow lets go of the interpreter."""
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(partial(read_numbers, table), positions))
+
+
+def read_dates(table: Table, position: int) -> Any:
+    """In seconds, if the column holds dates or durations, or text such as 2024-05-31. Else None."""
+    if is_text(cells := table.cells(position)):
+        cells = pc.if_else(_are_missing(cells), None, cells)
+        for zone in (None, "UTC"):
+            with suppress(pa.ArrowInvalid):
+                cells = cells.cast(pa.timestamp("us", zone)) if is_text(cells) else cells
+    return as_column(cells) if pa.types.is_temporal(cells.type) else None
+
+
+def read_categories(table: Table, position: int, with_gaps: bool = False) -> Categories:
+    """The cells as typed, or a declared category with its levels.
+
+    `with_gaps`, NA and its like are missing. None is a level, as in "none, mild, severe".
+    """
+    if is_text(cells := table.cells(position)):
+        spellings = [gap for gap in MISSING if gap != "none"] if with_gaps else [""]
+        cells = pc.if_else(_are_missing(cells, spellings), None, cells)
+    return as_categories(cells if pa.types.is_dictionary(cells.type) else as_cells(cells))
+
+
+def read_column(table: Table, position: int) -> Column:
+    """Numbers, unless some cell is none or they are codes such as 007."""
+    numbers, cells = read_numbers(table, position), table.cells(position)
+    is_code = is_text(cells) and pc.any(pc.match_substring_regex(cells, CODE)).as_py()
+    is_long = pa.types.is_integer(cells.type) and (np.abs(numbers.values) >= 2**53).any()
+    if len(numbers.bad_rows) or table.names[position] in table.text or is_code or is_long:
+        return read_categories(table, position)
+    return numbers.values
+
+
+def read_ids(table: Table, name: str, kept: NDArray[np.bool_]) -> list[str]:
+    cells = as_cells(table.cells(name).filter(pa.array(kept)))
+    return ["" if cell is None else as_text(cell) for cell in cells]
+
+
+def as_cells(column: Any) -> list[Any]:
+    """As Python's values. Without pandas, those cannot hold nanoseconds."""
+    is_fine = getattr(column.type, "unit", "") == "ns"
+    if is_fine and pa.types.is_timestamp(column.type):
+        with suppress(pa.ArrowInvalid):
+            return list(column.cast(pa.timestamp("us", column.type.tz)).to_pylist())
+    return list((column.cast(pa.string()) if is_fine else column).to_pylist())
+
+
+def describe_bad_cell(table: Table, at: int) -> str:
+    rows = read_numbers(table, at).bad_rows
+    return (
+        f"Row {table.row_numbers[rows[0]]}, column {table.names[at]!r}: "
+        f"{str(table.cells(at)[rows[0]])[:40]!r} is not a finite number"
+        + (f" (one of {len(rows):,} such cells)" if len(rows) > 1 else "")
+    )
+
+
+def find_decimal_mark(cells: Iterable[str], delimiter: str) -> str:
+    """The mark that most of the cells use. Refuses to guess what 1,234 means."""
+    votes = {".": 0, ",": 0}
+    doubtful = {}
+    for cell in filter(is_plain_number, cells):
+        for mark in votes:
+            if re.fullmatch(rf"[+\-−]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}", cell):
+                doubtful[mark] = cell
+            elif mark in cell:
+                votes[mark] += 1
+    if any(votes.values()):
+        return max(votes, key=votes.__getitem__)
+    # A point is a decimal point, except where semicolons hint at a European spreadsheet.
+    if cell := doubtful.get(",", doubtful.get(".", "") if delimiter == ";" else ""):
+        raise ValueError(
+            f"The mark in {cell!r} may be a decimal mark or may group thousands; "
+            "say which the decimal mark is with --decimal ',' or --decimal '.'."
+        )
+    return "."
+
+
+def _read(column: Any, decimal: str, grouped_digits: bool) -> Numbers:
+    kind = column.type
+    if pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind):
+        return _from_floats(_as_floats(column))
+    if not is_text(column):
+        return Numbers(np.full(len(column), np.nan), np.flatnonzero(column.is_valid()))
+    if decimal == "." and not grouped_digits:
+        # The quick way first, which fails if some cell needs a closer look.
+        with suppress(pa.ArrowInvalid):
+            is_gap = pc.is_in(column, pa.array(["", "NA"], kind))
+            has_gap = pc.any(is_gap).as_py()
+            return _from_floats(_as_floats(pc.if_else(is_gap, None, column) if has_gap else column))
+    return _from_text(column, decimal, grouped_digits)
+
+
+def _are_missing(cells: Any, spellings: Sequence[str] = MISSING) -> Any:
+    return pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(cells)), pa.array(spellings, cells.type))
+
+
+def _as_floats(column: Any) -> NDArray[Any]:
+    if column.type != pa.float32():
+        column = pc.cast(column, pa.float64(), safe=False)
+    return np.asarray(column.to_numpy(zero_copy_only=False))
+
+
+def _from_floats(values: NDArray[Any]) -> Numbers:
+    infinite = np.flatnonzero(np.isinf(values))
+    return Numbers(values, infinite, len(infinite))
+
+
+def _from_text(column: Any, decimal: str, grouped_digits: bool) -> Numbers:
+    def matches(pattern: str) -> NDArray[np.bool_]:
+        return np.asarray(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
+
+    cells = pc.utf8_trim_whitespace(column.fill_null(""))
+    group_marks = f"[{_SPACERS}{',' if decimal == '.' else '.'}]"
+    is_number = matches(NUMBER.format(f"[{decimal}]"))
+    digits = cells
+    if grouped_digits:
+        is_number = is_number | matches(_GROUPED.format(f"[{decimal}]", group_marks))
+        digits = pc.replace_substring_regex(digits, group_marks, "")
+    digits = pc.replace_substring(pc.replace_substring(digits, decimal, "."), "−", "-")
+    values = _as_floats(pc.if_else(is_number, digits, None))
+    is_bad = ~np.isfinite(values) & ~np.asarray(_are_missing(cells))
+    n_near_misses = int((is_bad & matches(_DRESSED)).sum()) if is_bad.any() else 0
+    return Numbers(values, np.flatnonzero(is_bad), n_near_misses)

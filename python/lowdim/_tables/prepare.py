@@ -1,0 +1,227 @@
+"""From an input to the rows that an estimator sees, for a new fit or for a saved model."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from lowdim._estimators.columns import Columns
+from lowdim._tables.choose import Choice, choose_columns
+from lowdim._tables.distances import looks_like_distances, read_items
+from lowdim._tables.labels import with_labels
+from lowdim._tables.numbers import read_all_numbers, read_categories, read_numbers
+from lowdim._tables.options import Options
+from lowdim._tables.source import read_table
+from lowdim._tables.table import Table, counting
+from lowdim._tables.transpose import transposed
+from lowdim._tables.values import numbers_of, take_columns
+from lowdim._validation.cells import Categories
+from lowdim._validation.distances import DistanceTable
+from lowdim._validation.frames import Frame
+from lowdim._validation.names import match
+from lowdim._validation.rows import Checked
+from lowdim._validation.wording import counted, listed
+
+SCALINGS = {
+    "standard": "each column to mean 0 and variance 1",
+    "robust": "each column to median 0 and an interquartile range of 1",
+    "rank": "each column to its ranks, with variance 1",
+    "range": "each column to the range from 0 to 1",
+    "none": "none",
+}
+#: These read counts or presence, which centring would destroy.
+COUNT_METRICS = ("braycurtis", "jaccard", "hamming")
+
+
+@dataclass(frozen=True)
+class Prepared:
+    #: Filled and scaled, without the dropped rows.
+    X: Checked
+    #: Which of the table's rows are in `X`.
+    kept: NDArray[np.bool_]
+    #: The columns that are copied to the output, with every row of the table.
+    carried: dict[str, pa.Array]
+    columns: Columns
+    #: The column that colours the rows, if one does.
+    color_name: str | None
+    #: All that the input says of its rows.
+    table: Table
+    #: The columns that a page may hold: those that shape the map, and those that flags name.
+    shown: list[str]
+    #: `X` with its items' names, if it holds distances.
+    distances: DistanceTable | None = None
+
+
+def open_input(source: Path | Table, options: Options, expected: Sequence[str] = ()) -> Table:
+    """The table, turned and joined as the options say."""
+    expected = () if options.transpose else expected
+    table = source if isinstance(source, Table) else read_table(source, options, expected)
+    if options.transpose:
+        table = transposed(table, options)
+    if options.labels is not None and not options.distances:
+        table = with_labels(table, options)
+    return table
+
+
+def prepare_for_fit(source: Path | Table, options: Options) -> Prepared:
+    """Read the input, then choose, fill and scale its columns as the options say."""
+    table = open_input(source, options)
+    if options.distances:
+        return _prepare_distances(table, options)
+    columns = Columns(missing=options.missing or "error", use=options.use)
+    choice = choose_columns(table, assign_roles(table, columns, options), options)
+    if len(choice.used) == len(table) and not choice.categorical:
+        _doubt_distances(numbers_of(table, choice.used), columns.missing)
+    frame, kept = take_columns(table, choice, options, columns.missing)
+    in_vector = np.array([frame.names[at] in table.vectors for at in frame.numeric], bool)
+    shares_unit = table.matrix is not None or (in_vector.all() and in_vector.any())
+    is_counts = options.metric in COUNT_METRICS
+    columns.scale = options.scale or ("none" if shares_unit or is_counts else "standard")
+    columns.fit(frame)
+    scaling = SCALINGS[columns.scale]
+    if options.scale is None and columns.scale != "none" and in_vector.any():
+        _keep_vectors(columns, in_vector)
+        scaling = "none of the vectors; each other column to the spread of one of their parts"
+    options.note("scaling", scaling)
+    if table.has_header or len(frame.names) < len(table.names) or frame.categories:
+        columns.feature_names_in_ = np.array(frame.names, dtype=object)
+    data = _finish(table, choice, columns, columns.transform(frame), kept, options)
+    taken = {*data.carried, *data.shown, *table.vectors}
+    columns.exclude = tuple(n for n in table.names[table.matrix_width :] if n not in taken)
+    return data
+
+
+def prepare_for_model(
+    source: Path | Table, options: Options, columns: Columns, is_distances: bool
+) -> Prepared:
+    """Read the input, and treat it as `columns` treated the training rows."""
+    if options.use is None and str(getattr(source, "suffix", "")).lower() in (".h5ad", ".npz"):
+        options.use = columns.use
+    table = open_input(source, options, list(getattr(columns, "feature_names_in_", ())))
+    roles = assign_roles(table, columns, options)
+    hidden = {*roles, *map(table.find, [*columns.exclude, *table.aside])}
+    hidden |= {*table.positions(options.exclude, "--exclude")}
+    used = _matching_positions(table, columns, options, hidden)
+    categorical = {at for at, count in zip(used, columns._n_levels, strict=True) if count}
+    others = sorted(
+        {*range(table.matrix_width, len(table.names))} - ({*used} - categorical) - hidden
+    )
+    text = [
+        at
+        for at, numbers in zip(others, read_all_numbers(table, others), strict=True)
+        if table.names[at] in table.text or len(numbers.bad_rows)
+    ]
+    missing = options.missing or columns.missing
+    if missing in ("mean", "median") and missing != columns.missing:
+        raise ValueError(
+            f"The model holds no {missing}s; fit with --missing {missing}, or use --missing drop."
+        )
+    choice = Choice(used, categorical, [*roles, *text])
+    frame, kept = take_columns(table, choice, options, "keep" if is_distances else missing)
+    options.note("scaling", SCALINGS[columns.scale])
+    return _finish(table, choice, columns, columns.transform(frame), kept, options)
+
+
+def prepare_groups(source: Path | Table, options: Options) -> tuple[Frame, Categories]:
+    """The chosen columns as they are, with their gaps and text, and the groups of --label."""
+    table, columns = open_input(source, options), Columns()
+    roles = assign_roles(table, columns, options)
+    if columns.label is None:
+        raise ValueError(f"Name the column of groups with --label, among {listed(table.names)}.")
+    choice = choose_columns(table, roles, options, with_text=True)
+    groups = read_categories(table, table.names.index(columns.label))
+    return take_columns(table, choice, options, "keep")[0], groups
+
+
+def assign_roles(table: Table, columns: Columns, options: Options) -> list[int]:
+    """Set the id and label of `columns` as the table spells them, and return their positions.
+
+    A flag comes first, then a model's own choice if the table has that column, then the table's.
+    """
+    positions = []
+    for role in ("id", "label"):
+        if (given := getattr(options, role)) is not None:
+            table.position(given, f"--{role}")
+        found = map(table.find, (given, getattr(columns, role), getattr(table, role)))
+        at = next((at for at in found if at is not None), None)
+        setattr(columns, role, None if at is None else table.names[at])
+        positions += [] if at is None else [at]
+    return positions
+
+
+def _doubt_distances(values: Checked, missing: str) -> None:
+    if looks_like_distances(values):
+        doubt = "The input looks like a table of distances; if it is, use embed with --distances."
+        if missing == "error" and np.isnan(values).any():
+            raise ValueError(f"{doubt} If not, choose --missing drop, mean or median for its gaps.")
+        warnings.warn(doubt, stacklevel=1)
+
+
+def _prepare_distances(table: Table, options: Options) -> Prepared:
+    roles = [at for name in (options.id, options.label) if (at := table.find(name)) is not None]
+    items = read_items(table, roles, options)
+    values, numbers = items.distances.values, counting(len(items.distances.values))
+    columns = Columns(use=options.use, top_similarity=items.top_similarity).fit(values[:1])
+    columns.exclude = tuple(table.names[at] for at in table.positions(options.exclude, "--exclude"))
+    if items.column_names is not None:
+        columns.feature_names_in_ = np.array(items.column_names, dtype=object)
+    described = items.table or Table(["row"], [pa.array(numbers)], numbers)
+    carried = list(range(len(described.names))) if items.table else []
+    if options.labels is not None:
+        described = with_labels(described, options)
+    choice = Choice([], set(), carried + assign_roles(described, columns, options))
+    prepared = _finish(described, choice, columns, values, numbers > 0, options)
+    return replace(prepared, distances=items.distances)
+
+
+def _keep_vectors(columns: Columns, in_vector: NDArray[np.bool_]) -> None:
+    """Undo the scaling of a vector's parts, and let each other column weigh as one of them."""
+    spread = np.sqrt(np.mean(columns.unit_[in_vector] ** 2))
+    columns.offset_ = np.where(in_vector, 0, columns.offset_)
+    columns.unit_ = np.where(in_vector, 1, columns.unit_ / spread)
+
+
+def _matching_positions(
+    table: Table, columns: Columns, options: Options, hidden: set[int | None]
+) -> list[int]:
+    """By name where both sides have names, and otherwise in order."""
+    names = getattr(columns, "feature_names_in_", None)
+    if names is not None and (table.has_header or {*names} <= {*table.names}):
+        places = match(names, table.names, "The input")
+        if places is not None or len(names) == len(table.names):
+            return list(range(len(names)) if places is None else places.tolist())
+    chosen = [
+        at
+        for at in range(len(table.names))
+        if at not in hidden
+        and (at < table.matrix_width or columns._n_levels.any() or read_numbers(table, at).n_good)
+    ]
+    if len(chosen) != columns.n_features_in_:
+        raise ValueError(
+            f"The model needs {counted(columns.n_features_in_, 'column')} of numbers, but the "
+            f"input has {len(chosen)}, and there are no names to match them by."
+        )
+    options.note("matched", "columns in order, as there are no names to match them by")
+    return chosen
+
+
+def _finish(
+    table: Table,
+    choice: Choice,
+    columns: Columns,
+    X: Checked,
+    kept: NDArray[np.bool_],
+    options: Options,
+) -> Prepared:
+    copied = table.positions(options.keep, "--keep")
+    if (color_name := options.color or columns.label) is not None:
+        copied.append(table.position(color_name, "--color"))
+        color_name = table.names[copied[-1]]
+    carried = {table.names[at]: table.cells(at) for at in (*choice.carried, *copied)}
+    used = [table.names[at] for at in choice.used if table.names[at] not in table.vectors]
+    shown = [*filter(None, (columns.id, columns.label)), *(table.names[a] for a in copied), *used]
+    return Prepared(X, kept, carried, columns, color_name, table, list(dict.fromkeys(shown)))
