@@ -3,10 +3,8 @@
 #include "base/random.hpp"
 #include "base/require.hpp"
 #include "harness.hpp"
-#include "kernels/dispatch.hpp"
-#include "neighbor_map/affinities.hpp"
-#include "neighbor_map/graph.hpp"
-#include "neighbor_map/repulsion.hpp"
+#include "neighbor_map/divergence.hpp"
+#include "neighbor_map/plan.hpp"
 
 namespace bench {
 namespace {
@@ -21,9 +19,9 @@ void forces(const Options& options, const Context& context) {
   NeighborMapOptions chosen;
   chosen.n_components = n_axes;
   const MatrixF places = fit_neighbor_map(rows, chosen, context).map.parts().places.cast<float>();
-  const RowIds order = tree_order(places, context);
-  const MatrixF map = places(order, Eigen::indexing::all);
-  const MapPlan plan = plan_map(count, chosen);
+  const JointAffinities p(NeighborGraph(rows, {}, context).affinities(kPerplexityShare, context),
+                          tree_order(places, context), context);
+  const MatrixF map = places(p.order(), Eigen::indexing::all);
 
   // A pair takes a difference, its square and a force on each axis, a reciprocal, q^2 and a sum.
   const Index n_paired = std::min<Index>(count, 8192);
@@ -35,26 +33,21 @@ void forces(const Options& options, const Context& context) {
          1e-9 * static_cast<double>(n_paired * n_paired * (5 * n_axes + 3)), "GFLOP/s");
 
   constexpr Index steps = 32;  // The tree is built again now and then.
-  Repulsion tree(count, n_axes, plan.schedule.opening);
+  Repulsion tree(count, n_axes, Stage().opening);
   seconds = best_time(options, [&] {
     for (Index step = 0; step < steps; ++step) tree.sum(map, gradient, context);
   });
   report(message("repulsion of ", count, " by the tree"), options, seconds / steps,
          1e-6 * static_cast<double>(count), "Mrows/s");
 
-  const NeighborIndex index(Rows(rows).subset(order), context);
-  Adjacency graph = as_graph(index.search_self(plan.n_neighbors, context));
-  to_probabilities(graph, 2, kPerplexityShare, context);
-  const Affinities p = joint_affinities(graph, context);
-  const auto attract = kernels::active<kernels::Forces>().of_axes[n_axes - 1].attract;
+  const Divergence divergence(p, n_axes, 0, Random(0));
   seconds = best_time(options, [&] {
-    context.parallel_for(p.n_slices(), 128, [&](Index begin, Index end) {
-      attract({map.data(), p.rows.data(), p.offsets.data(), p.targets.data(), p.weights.data(),
-               begin, end, 1, 0, gradient.data()});
+    context.parallel_for(count, 2048, [&](Index begin, Index end) {
+      divergence.attract(map, begin, end, gradient.row(begin).data());
     });
   });
-  report(message("attraction along ", p.targets.size(), " edges"), options, seconds,
-         8e-9 * static_cast<double>(p.targets.size()), "GB/s");
+  report(message("attraction along ", p.n_words(), " edges"), options, seconds,
+         1e-9 * static_cast<double>(p.n_words()), "Gedges/s");
 }
 
 [[maybe_unused]] const bool forces_added = add("forces", forces);

@@ -1,9 +1,11 @@
 #include <cmath>
 
 #include "base/random.hpp"
+#include "base/row_ids.hpp"
 #include "check.hpp"
+#include "knn_graph/affinities.hpp"
 #include "neighbor_map/divergence.hpp"
-#include "neighbor_map/graph.hpp"
+#include "neighbor_map/plan.hpp"
 #include "neighbors/method.hpp"
 
 using namespace lowdim;
@@ -54,7 +56,7 @@ TEST(the_tree_is_near_the_sums_over_all_pairs) {
       const MatrixF map = clumped_map(count, n_axes, radius);
       Matrix exact;
       const double total = exact_repulsion(map.cast<double>(), exact);
-      Repulsion tree(count, n_axes, plan_map(count, {}).schedule.opening);
+      Repulsion tree(count, n_axes, Stage().opening);
       MatrixF forces;
       CHECK_AT_MOST(std::abs(tree.sum(map, forces, Context(2)) / total - 1), 0.01);
       CHECK_AT_MOST((forces.cast<double>() - exact).norm() / exact.norm(), 0.05);
@@ -75,7 +77,7 @@ TEST(one_near_point_opens_a_leaf_for_all_its_siblings_at_any_vector_width) {
 
 TEST(a_stale_tree_is_as_exact) {
   MatrixF map = clumped_map(1000, 2, 30);
-  Repulsion tree(map.rows(), 2, plan_map(map.rows(), {}).schedule.opening);
+  Repulsion tree(map.rows(), 2, Stage().opening);
   MatrixF forces;
   tree.sum(map, forces, Context());
   map = map.colwise().reverse().eval();
@@ -96,7 +98,8 @@ TEST(probabilities_have_the_perplexity) {
 
 TEST(the_divergence_and_its_gradient_are_those_of_t_sne) {
   const Context context(2);
-  for (const auto& [count, n_axes] : {std::pair{7, 2}, {130, 1}, {301, 2}, {257, 3}}) {
+  for (const auto& [count, n_axes] :
+       {std::pair{7, 2}, {130, 1}, {301, 2}, {257, 3}, {60, 5}, {61, 64}}) {
     const Matrix rows = Random(1).matrix(count, 12);
     Adjacency graph = as_graph(NeighborIndex(rows, context).search_self(5, context));
     to_probabilities(graph, 2, 0.7, context);
@@ -121,13 +124,32 @@ TEST(the_divergence_and_its_gradient_are_those_of_t_sne) {
         expected.row(a) += 4 * p(a, b) * q * (map.row(a) - map.row(b));
       }
     }
-    const Affinities affinities = joint_affinities(graph, context);
-    Divergence divergence(affinities, n_axes, 0);
-    MatrixF gradient;
-    CHECK_AT_MOST(std::abs(divergence.evaluate(places, gradient, context).value - value), 1e-3);
-    CHECK_AT_MOST((gradient.cast<double>() - expected).norm() / expected.norm(), 1e-3);
-    MatrixF again;
-    divergence.slope(places, again, Context());
-    CHECK_AT_MOST((again - gradient).norm(), 1e-6 * gradient.norm());
+    const JointAffinities affinities(graph, all_rows(count), context);
+    const MatrixF sorted = places(affinities.order(), Eigen::indexing::all);
+    Divergence divergence(affinities, n_axes, 0, Random(0));
+    CHECK_AT_MOST(std::abs(divergence.value(sorted, context) - value), 1e-3);
+    MatrixF gradient(count, n_axes);
+    MatrixF repulsion;
+    divergence.attract(sorted, 0, count, gradient.data());
+    const auto factor = static_cast<float>(divergence.repel(sorted, repulsion, context));
+    const Matrix found = 4.0 / count * (gradient - factor * repulsion).cast<double>();
+    CHECK_AT_MOST((found - expected(affinities.order(), Eigen::indexing::all)).norm(),
+                  1e-3 * expected.norm());
   }
+}
+
+TEST(the_sampled_repulsion_is_right_on_average) {
+  const MatrixF map = clumped_map(300, 7, 1);
+  Matrix exact;
+  const double total = exact_repulsion(map.cast<double>(), exact);
+  SampledRepulsion sampled(map.rows(), Random(0));
+  Matrix mean = Matrix::Zero(map.rows(), map.cols());
+  double mean_total = 0;
+  MatrixF forces;
+  for (int round = 0; round < 400; ++round) {
+    mean_total += sampled.sum(map, forces, Context()) / 400;
+    mean += forces.cast<double>() / 400;
+  }
+  CHECK_AT_MOST(std::abs(mean_total / total - 1), 0.005);
+  CHECK_AT_MOST((mean - exact).norm() / exact.norm(), 0.08);
 }

@@ -26,3 +26,22 @@ TEST(a_map_parts_two_groups_and_places_their_rows) {
   CHECK(opened.novelty(rows, Context()).isZero());
   CHECK_THROWS(NeighborMap(Rows(rows).slice(0, 10), fit.map.parts()), "do not match");
 }
+
+TEST(a_grown_map_moves_no_row_and_sets_a_new_group_apart) {
+  Matrix rows = Random(0).matrix(460, 10);
+  rows.bottomRows(40).array() += 2;
+  const Rows fitted = Rows(rows).slice(0, 400);
+  const Rows added = Rows(rows).slice(400, 460);
+  NeighborMapOptions options;
+  options.n_components = 5;
+  options.max_iter = 40;
+  const NeighborMap map = fit_neighbor_map(fitted, options, Context(2)).map;
+  const NeighborMap grown =
+      map.grown(added.slice(0, 10), Context(2)).map.grown(added, Context(2)).map;
+  const Matrix& places = grown.parts().places;
+  CHECK(places.topRows(400) == map.parts().places);
+  CHECK(places.middleRows(400, 10) == map.transform(added.slice(0, 10), Context()));
+  const Neighbors near = NeighborIndex(places, Context()).search_self(5, Context());
+  CHECK(near.indices.bottomRows(40).minCoeff() >= 420);
+  CHECK(NeighborMap(fitted, grown.parts(), added).transform(rows, Context()) == places);
+}

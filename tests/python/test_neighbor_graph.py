@@ -25,7 +25,7 @@ METHODS = {
     "diffusion": lowdim.DiffusionMap(),
     "projection": lowdim.LocalityPreservingProjection(),
 }
-TAKERS = [lowdim.AffineLLE, lowdim.Isomap, lowdim.LocalityPreservingProjection]
+TAKERS = [lowdim.AffineLLE, lowdim.Isomap, lowdim.LocalityPreservingProjection, lowdim.NeighborMap]
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan", "precomputed"])

@@ -11,9 +11,10 @@ from scipy import sparse
 from scipy.spatial import procrustes
 from scipy.spatial.distance import cdist, pdist
 from scipy.stats import spearmanr
+from sklearn.cluster import HDBSCAN
 from sklearn.datasets import load_digits, make_blobs
 from sklearn.decomposition import PCA
-from sklearn.metrics import roc_auc_score, silhouette_score
+from sklearn.metrics import adjusted_mutual_info_score, roc_auc_score, silhouette_score
 from sklearn.neighbors import KNeighborsClassifier, kneighbors_graph
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -47,7 +48,7 @@ def layout_kept(rows, Y):
 
 
 @parametrize_with_checks([lowdim.NeighborMap(max_iter=20), lowdim.NeighborIndex(3)])
-@pytest.mark.filterwarnings("ignore:The map keeps only")
+@pytest.mark.filterwarnings("ignore:.*like one cloud")
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -61,6 +62,7 @@ def test_digits_keep_their_classes_neighbours_and_layout():
     assert usual().kl_divergence_ == pytest.approx(divergence(affinities(X), Y)[0], abs=0.01)
 
 
+@pytest.mark.filterwarnings("ignore:.*like one cloud")
 def test_the_first_steps_are_those_of_the_reference():
     rows = np.random.default_rng(0).normal(size=(301, 5)) * [5, 3, 1, 1, 1]
     options = {"init": rows[:, :2], "max_iter": 4, "distance_weight": 1}
@@ -77,6 +79,42 @@ def test_the_whole_descent_ends_where_the_reference_does():
     exact = [divergence(affinities(rows), Y)[0] for Y in maps]
     assert np.mean(exact) == pytest.approx(expected.kl_divergence_, rel=0.02)
     assert max(procrustes(Y, expected.embedding_)[2] for Y in maps) < 0.02
+
+
+@pytest.mark.slow
+def test_the_coarse_level_serves_as_in_the_reference():
+    expected, found = reference.NeighborMap().fit(X), usual()
+    assert found.kl_divergence_ == pytest.approx(expected.kl_divergence_, rel=0.04)
+    assert silhouette_score(found.embedding_, y) > silhouette_score(expected.embedding_, y) - 0.04
+
+
+@pytest.mark.slow
+def test_many_rows_keep_their_neighbours_and_whole_clusters():
+    """Twelve curved sheets of three dimensions, which overlap in any linear view."""
+    rng = np.random.default_rng(0)
+    labels = np.arange(20_000) % 12
+    inner = rng.normal(size=(20_000, 3))
+    bends, centres = rng.normal(size=(12, 3, 60)), rng.normal(size=(12, 60))
+    rows = np.sin(0.5 * np.einsum("ij,ijk->ik", inner, bends[labels])) + 0.4 * centres[labels]
+    rows += 0.05 * rng.normal(size=rows.shape)
+    model = NeighborMap().fit(rows)
+    assert not model.plan_["exact"] and model.plan_["levels"] == 2 and model.n_iter_ <= 200
+    Y = model.embedding_
+    near = lowdim.NeighborIndex(16, exact=True).fit(rows).kneighbors(rows[:500])[1][:, 1:]
+    on_map = lowdim.nearest_neighbors(Y, 15)[1][:500]
+    kept = np.mean([len(np.intersect1d(a, b)) for a, b in zip(near, on_map, strict=True)]) / 15
+    assert kept > 0.5 and model.neighbor_recall_ == pytest.approx(kept, abs=0.03)
+    assert accuracy(Y, labels) > 0.995
+    assert silhouette_score(Y[:2000], labels[:2000]) > 0.5
+    assert model.plan_["structure"]
+
+
+@pytest.mark.slow
+def test_five_components_suit_a_search_for_dense_clusters():
+    found = HDBSCAN(min_cluster_size=10, copy=True).fit_predict(
+        NeighborMap(5).fit_transform(DIGITS)
+    )
+    assert adjusted_mutual_info_score(CLASSES, found) > 0.85
 
 
 @pytest.mark.slow
@@ -98,7 +136,7 @@ def test_each_control_does_what_it_says():
     assert layout_kept(X, held) > layout_kept(X, free) + 0.05
 
 
-@pytest.mark.parametrize("n_components", [1, 3])
+@pytest.mark.parametrize("n_components", [1, 3, 4, 5, 17, 64])
 def test_other_numbers_of_components(n_components):
     Y = NeighborMap(n_components).fit_transform(X)
     assert Y.shape == (700, n_components)
@@ -125,18 +163,6 @@ def test_a_table_with_copies_and_unknown_pairs():
     vote = KNeighborsClassifier(10).fit(model.embedding_[:400], y[:400])
     assert vote.score(model.transform(cdist(X[400:], rows)), y[400:]) > 0.8
     assert not hasattr(model, "inverse_transform")
-
-
-def test_a_given_graph_counts_by_its_edges_alone():
-    maps = [
-        NeighborMap().fit_transform(X, neighbors=kneighbors_graph(X, 12, mode=mode))
-        for mode in ("distance", "connectivity")
-    ]
-    assert_array_equal(*maps)
-    assert accuracy(maps[0]) > 0.96
-    ragged = kneighbors_graph(X, 9).tolil()
-    ragged[:20] = 0
-    assert accuracy(NeighborMap().fit_transform(X, neighbors=ragged)) > 0.96
 
 
 def test_new_rows_go_to_their_class_whatever_their_batch():
@@ -179,6 +205,7 @@ def test_a_refit_on_grown_data_stays_recognisable(tmp_path):
     assert_array_equal(again.embedding_, model.embedding_)
 
 
+@pytest.mark.filterwarnings("ignore:.*like one cloud")
 def test_labels_part_classes_that_overlap():
     rows, labels = make_blobs(600, 10, centers=3, cluster_std=9, random_state=0)
     plain = accuracy(NeighborMap().fit_transform(rows, labels), labels)
@@ -247,7 +274,7 @@ def test_a_dask_array_is_fitted_on_a_sample(monkeypatch):
 @pytest.mark.parametrize(
     ("parameters", "arguments", "words"),
     [
-        ({"n_components": 4}, {}, "1 to 3 components.* use NNDP"),
+        ({"n_components": 65}, {}, "1 to 64 components"),
         ({"n_neighbors": 700}, {}, "needs at least 701 distinct rows"),
         ({"separation": 0}, {}, "separation must be"),
         ({"label_weight": 0.5}, {}, "needs labels"),
@@ -256,7 +283,7 @@ def test_a_dask_array_is_fitted_on_a_sample(monkeypatch):
         ({"init": "pca"}, {}, "init must be 'auto' or an earlier map"),
         ({"init": np.ones((701, 2))}, {}, "at most the 700 rows"),
         ({"init": np.full((7, 2), np.nan)}, {}, "no row without NaN"),
-        ({}, {"neighbors": sparse.eye(9)}, r"shape \(9, 9\), but X has 700"),
+        ({}, {"neighbors": kneighbors_graph(X[:9], 3)}, r"shape \(9, 9\), but X has 700"),
     ],
 )
 def test_bad_input_names_its_cause(parameters, arguments, words):

@@ -5,6 +5,7 @@
 
 #include "lowdim/context.hpp"
 #include "lowdim/distance.hpp"
+#include "lowdim/neighbor_graph.hpp"
 #include "lowdim/plan.hpp"
 
 // A map that keeps each row's neighbours, by the forces of t-SNE (van der Maaten and Hinton 2008),
@@ -14,24 +15,26 @@ namespace lowdim {
 
 /// What is left unset is chosen from the data.
 struct NeighborMapOptions {
-  Index n_components = 2;  ///< From 1 to 3.
+  Index n_components = 2;  ///< From 1 to 64. Above 3 the map is made for clustering.
   /// More neighbours favour larger structure, and take longer.
   std::optional<Index> n_neighbors;
   /// With "precomputed", the rows are a square table of distances, with NaN for unknown pairs.
   Metric metric = {};
   /// The factor on the attraction. Raising it widens the gaps between clusters, and loses the
   /// order within them: 1 is t-SNE, and 4 looks like UMAP.
-  double separation = 1.3;
+  std::optional<double> separation;
   /// How much the layout counts against the neighbours. From about 3 up, clusters break.
   double distance_weight = 0.25;
   /// From 0 to 1: how much a labelled row is drawn to its own class. At 0.5, classes part.
   double label_weight = 0;
   /// Each row's class, negative where it is unknown. Read only if `label_weight` is positive.
   RowIds labels;
-  /// The layout to start from and to keep, for the first rows, with NaN for rows that it lacks.
+  /// An earlier map to start from and to keep, for the first rows, with NaN for rows that it lacks.
   Matrix init;
-  /// Neighbours found elsewhere: row i has a value other than 0 in the column of each of its own.
-  std::optional<Rows> neighbors;
+  /// Takes the place of the search. Unless it is a search of these very rows, it is believed where
+  /// they disagree with it.
+  std::optional<NeighborGraph> neighbors;
+  /// The steps on all rows.
   std::optional<Index> max_iter;
   std::uint64_t seed = 0;
 };
@@ -44,24 +47,27 @@ struct NeighborMapParts {
   Matrix places;    ///< Of every row.
   RowIds distinct;  ///< The rows that copy no earlier one.
   Vector spacings;  ///< Of each distinct row, the mean distance to its neighbours.
+  /// The ratio of distance to spacing that has a novelty of 1.
+  double novelty_unit = 1;
 };
 
 struct NeighborMapFit;
+struct NeighborMapGrowth;
 
-/// A finished map, on which rows are placed. No result depends on the other rows of a call, and any
-/// number of threads may use one map at once.
+/// A finished map, on which rows are placed. It never changes, and any number of threads may use it
+/// at once. Except in `grown`, no result depends on the other rows of a call.
 class NeighborMap {
  public:
-  /// `rows` are the fitted ones, which must outlive the map; a table is not needed. Throws
-  /// std::invalid_argument unless the parts fit together.
-  NeighborMap(const Rows& rows, NeighborMapParts parts);
+  /// The rows of the map are `rows` and then `added`, and must outlive it. A table is not needed.
+  /// Throws std::invalid_argument unless the parts fit together.
+  NeighborMap(const Rows& rows, NeighborMapParts parts, const Rows& added = {});
 
   const NeighborMapParts& parts() const;
 
   /// For a table, each row holds its distances to all the fitted items.
   Matrix transform(const Rows& rows, const Context& context) const;
 
-  /// The distance of each row to the nearest fitted one, over the spacing of the rows around it.
+  /// How far each row is from the fitted ones. About 1% of rows like them score above 1.
   Vector novelty(const Rows& rows, const Context& context) const;
 
   /// The share of each row's nearest fitted rows that are also nearest to it on the map.
@@ -70,10 +76,15 @@ class NeighborMap {
   /// For each place, a mean of the fitted rows that lie around it.
   Matrix inverse_transform(const Rows& places, const Context& context) const;
 
+  /// The map with more rows, and with no place changed. `added` holds the rows that were added
+  /// before, and then the new ones. A group that is unlike the earlier rows gets its own place.
+  NeighborMapGrowth grown(const Rows& added, const Context& context) const;
+
+  struct State;
+
  private:
   friend NeighborMapFit fit_neighbor_map(const Rows&, const NeighborMapOptions&, const Context&);
 
-  struct State;
   std::shared_ptr<State> state_;
 };
 
@@ -81,13 +92,23 @@ struct NeighborMapFit {
   NeighborMap map;
   /// Kullback and Leibler's, from the rows' affinities to the map's.
   double divergence = 0;
-  /// The share of each row's 15 nearest that are among its 15 nearest on the map, for a sample.
+  /// The share of each row's 15 nearest that are among its 15 nearest on the map. The plan's
+  /// "recall_against" tells whether those are nearest in the rows or in a given graph.
   double neighbor_recall = 0;
+  /// The same share for each row, of its first neighbours in the graph.
+  Vector row_recall;
   Index n_iter = 0;
+  /// Its "structure" is false if the rows cannot be told from one cloud, whatever the map shows.
   PlanSummary plan;
 };
 
-/// `rows` must outlive the result.
+struct NeighborMapGrowth {
+  NeighborMap map;
+  Vector row_recall;  ///< Of the new rows.
+};
+
+/// `rows` must outlive the result. With `options.neighbors` there may be none, and the map then
+/// places no further rows.
 NeighborMapFit fit_neighbor_map(const Rows& rows, const NeighborMapOptions& options,
                                 const Context& context);
 

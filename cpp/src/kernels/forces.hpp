@@ -7,7 +7,9 @@
 
 namespace lowdim::kernels {
 
+/// The tree serves maps of up to this many axes.
 constexpr int kMostMapAxes = 3;
+constexpr int kMostComponents = 64;
 /// The points in a leaf of the tree, and the children of any other node.
 constexpr std::ptrdiff_t kFanOut = 16;
 
@@ -76,33 +78,50 @@ struct NearSum {
   float* forces;            ///< Of all rows. Takes the sums of q^2 d.
 };
 
-/// Turns `gradient` from the sums of q^2 d into pull * (sum of p q d) - push * (those sums).
+/// The points that repel each other in a map of more axes than the tree serves.
+constexpr std::ptrdiff_t kRepellingBlock = 64;
+
+struct BlockSum {
+  const float* map;
+  std::ptrdiff_t n_axes;
+  const std::int32_t* ids;
+  std::ptrdiff_t count;  ///< At most `kRepellingBlock`.
+  float factor;
+  float* forces;  ///< Of all rows. Takes the sums of q^2 d, times `factor`.
+};
+
+/// An edge is one word, since the attraction waits for memory. The low bits name its target. The
+/// others are the leading bits of the float (weight + `kLeastWeight`), which is below 2, after the
+/// `kSharedWeightBits` that all such floats have in common with `kLeastWeight`.
+constexpr float kLeastWeight = 0x1p-15f;
+constexpr int kSharedWeightBits = 5;
+
 /// The rows come in slices of `kFanOut`, whose edges are stored first by first, second by second.
 struct Attraction {
   const float* map;
-  const std::int32_t* rows;       ///< The last slice repeats its last row.
+  std::ptrdiff_t n_axes;
   const std::ptrdiff_t* offsets;  ///< Of each slice.
-  const std::int32_t* targets;
-  const float* weights;
-  std::ptrdiff_t first_slice;
-  std::ptrdiff_t end_slice;
-  float pull;
-  float push;
-  float* gradient;
+  const std::uint32_t* edges;
+  std::uint32_t target_mask;
+  std::ptrdiff_t begin;  ///< The first row of a slice.
+  std::ptrdiff_t end;
+  float* forces;  ///< Takes the sums of weight q d, from row `begin` on.
 };
 
-struct ForceKernels {
+struct TreeKernels {
   void (*fill_leaves)(const LeafFill&);
   FarResult (*far_sum)(const FarSum&);
   /// Returns the total of q, in which each point counts 1 with itself.
   double (*near_sum)(const NearSum&);
-  double (*attract)(const Attraction&);
-  /// Also returns the sum of -p log q.
-  double (*attract_and_sum)(const Attraction&);
 };
 
 struct Forces {
-  ForceKernels of_axes[kMostMapAxes];  ///< For maps of 1, 2 and 3 axes.
+  TreeKernels tree[kMostMapAxes];  ///< For maps of 1, 2 and 3 axes.
+  /// Returns the total of q, in which each point counts 1 with itself.
+  double (*block_sum)(const BlockSum&);
+  void (*attract)(const Attraction&);
+  /// The sum of weight log(weight / q). It writes no forces.
+  double (*edge_loss)(const Attraction&);
 };
 
 }  // namespace lowdim::kernels

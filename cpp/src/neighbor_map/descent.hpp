@@ -1,19 +1,26 @@
 #pragma once
 
+#include "base/adjacency.hpp"
 #include "base/random.hpp"
-#include "neighbor_map/affinities.hpp"
 #include "neighbor_map/plan.hpp"
 
 namespace lowdim::neighbor_map {
 
+/// The arrangement that a descent starts from and is pulled to.
+struct Guide {
+  MatrixF places;  ///< Centred, with a root-mean-square radius of 1.
+  /// 1 for a node that is pulled, and 0 for one that only starts there. If empty, all are pulled.
+  Eigen::VectorXf holds{};
+};
+
 struct Descent {
-  MatrixF map;  ///< Centred.
+  MatrixF map;
+  RowIds order;  ///< The nodes, with those that are close on the map mostly together.
   double divergence = 0;
 };
 
-/// From `layout`, which is centred, descends on the divergence plus 4 `distance_weight` times
-/// (1 - the cosine between the map and the layout).
-Descent descend(const Affinities& affinities, const MatrixF& layout, const Schedule& schedule,
-                Random random, const Context& context);
+/// Descends on the divergence from the symmetrised `probabilities`, plus the pull of the guide.
+Descent descend(Adjacency probabilities, const Guide& guide, const Stage& stage, Random random,
+                const Context& context);
 
 }  // namespace lowdim::neighbor_map

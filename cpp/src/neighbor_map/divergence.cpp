@@ -6,35 +6,43 @@
 #include "kernels/dispatch.hpp"
 
 namespace lowdim::neighbor_map {
+namespace {
 
-Divergence::Divergence(const Affinities& affinities, Index n_axes, double opening)
-    : affinities_(affinities), repulsion_(affinities.size, n_axes, opening) {}
+std::variant<Repulsion, SampledRepulsion> repulsion_for(Index n_points, Index n_axes,
+                                                        double opening, Random random) {
+  if (n_axes <= kernels::kMostMapAxes) return Repulsion(n_points, n_axes, opening);
+  return SampledRepulsion(n_points, random);
+}
 
-double Divergence::add_forces(const RowsF& map, MatrixF& gradient, bool with_value,
-                              const Context& context) {
-  // Each point's q with itself has been taken off again, and has left its rounding behind.
+}  // namespace
+
+Divergence::Divergence(const JointAffinities& affinities, Index n_axes, double opening,
+                       Random random)
+    : affinities_(affinities),
+      repulsion_(repulsion_for(affinities.size(), n_axes, opening, random)) {}
+
+void Divergence::attract(const MatrixF& map, Index begin, Index end, float* forces) const {
+  kernels::active<kernels::Forces>().attract(affinities_.task(map, begin, end, forces));
+  Eigen::Map<Eigen::ArrayXf>(forces, (end - begin) * map.cols()) *=
+      static_cast<float>(static_cast<double>(map.rows()) / std::max(affinities_.total(), 1.0));
+}
+
+double Divergence::repel(const MatrixF& map, MatrixF& forces, const Context& context) {
   const double total =
-      std::max(repulsion_.sum(map, gradient, context), 1e-3 * static_cast<double>(map.rows()));
-  const kernels::ForceKernels& forces = kernels::active<kernels::Forces>().of_axes[map.cols() - 1];
-  const Affinities& p = affinities_;
+      std::visit([&](auto& way) { return way.sum(map, forces, context); }, repulsion_);
+  // Each point's q with itself has been taken off again, and has left its rounding behind.
+  return 1 / std::max(total / static_cast<double>(map.rows()), 1e-3);
+}
+
+double Divergence::value(const MatrixF& map, const Context& context) {
+  if (affinities_.total() == 0) return 0;
   const auto term = [&](Index begin, Index end) {
-    return (with_value ? forces.attract_and_sum : forces.attract)(
-        {map.data(), p.rows.data(), p.offsets.data(), p.targets.data(), p.weights.data(), begin,
-         end, static_cast<float>(4 * exaggeration_), static_cast<float>(4 / total),
-         gradient.data()});
+    return kernels::active<kernels::Forces>().edge_loss(affinities_.task(map, begin, end, nullptr));
   };
-  const double attraction = ordered_sum(p.n_slices(), p.n_slices() / 32 + 16, 0.0, term, context);
-  return exaggeration_ * attraction + std::log(total) - p.entropy;
-}
-
-Loss Divergence::evaluate(const RowsF& map, MatrixF& gradient, const Context& context) {
-  const auto count = static_cast<double>(map.rows());
-  return {add_forces(map, gradient, true, context),
-          std::log(count * (count - 1)) - affinities_.entropy};
-}
-
-void Divergence::slope(const RowsF& map, MatrixF& gradient, const Context& context) {
-  add_forces(map, gradient, false, context);
+  MatrixF forces;
+  const double sum_of_q = static_cast<double>(map.rows()) / repel(map, forces, context);
+  return ordered_sum(map.rows(), 128 * kernels::kFanOut, 0.0, term, context) / affinities_.total() +
+         std::log(sum_of_q / affinities_.total());
 }
 
 }  // namespace lowdim::neighbor_map

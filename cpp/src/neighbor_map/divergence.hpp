@@ -1,31 +1,31 @@
 #pragma once
 
-#include "loss/map_loss.hpp"
-#include "neighbor_map/affinities.hpp"
+#include <variant>
+
+#include "neighbor_map/joint_affinities.hpp"
 #include "neighbor_map/repulsion.hpp"
+#include "neighbor_map/sampled_repulsion.hpp"
 
 namespace lowdim::neighbor_map {
 
 /// The loss of t-SNE: the sum of p log(p Z / q), with q = 1 / (1 + |d|^2) and Z the sum of all q.
-class Divergence final : public MapLoss {
+/// Its gradient is 4 / n times the attraction less the repulsion.
+class Divergence {
  public:
   /// The affinities must outlive the loss. `opening` is that of `Repulsion`.
-  Divergence(const Affinities& affinities, Index n_axes, double opening);
+  Divergence(const JointAffinities& affinities, Index n_axes, double opening, Random random);
 
-  /// The factor on the attraction, which is the term -p log q.
-  void exaggerate(double factor) { exaggeration_ = factor; }
+  /// Writes n times the sum of p q d for the rows [begin, end), which start a slice.
+  void attract(const MatrixF& map, Index begin, Index end, float* forces) const;
 
-  Loss evaluate(const RowsF& map, MatrixF& gradient, const Context& context) override;
+  /// The repulsion is the returned factor times `forces`.
+  double repel(const MatrixF& map, MatrixF& forces, const Context& context);
 
-  /// The same gradient, without the logarithms that the value costs.
-  void slope(const RowsF& map, MatrixF& gradient, const Context& context);
+  double value(const MatrixF& map, const Context& context);
 
  private:
-  double add_forces(const RowsF& map, MatrixF& gradient, bool with_value, const Context& context);
-
-  const Affinities& affinities_;
-  Repulsion repulsion_;
-  double exaggeration_ = 1;
+  const JointAffinities& affinities_;
+  std::variant<Repulsion, SampledRepulsion> repulsion_;
 };
 
 }  // namespace lowdim::neighbor_map

@@ -3,98 +3,172 @@
 #include <algorithm>
 #include <utility>
 
-#include "neighbor_map/descent.hpp"
+#include "base/row_ids.hpp"
+#include "knn_graph/given_graph.hpp"
 #include "neighbor_map/layout.hpp"
-#include "neighbor_map/repulsion.hpp"
+#include "neighbor_map/outline.hpp"
+#include "neighbor_map/probabilities.hpp"
+#include "neighbor_map/spacing.hpp"
 #include "neighbor_map/state.hpp"
+#include "neighbor_map/structure.hpp"
 #include "neighbors/method.hpp"
+#include "quality/recall.hpp"
 
 namespace lowdim {
 namespace neighbor_map {
 namespace {
 
-/// The nearest neighbours of a sample of the nodes, to hold the map against.
-class KnownNeighbors {
- public:
-  KnownNeighbors(const Adjacency& graph, const MapPlan& plan, Random random)
-      : nodes_(random.sample(graph.size(), plan.n_measured)) {
-    for (const RowId node : nodes_) {
-      const IdRange near = graph.row(node);
-      lists_.emplace_back(near.begin(), near.begin() + std::min(kScoredNeighbors, near.size()));
-    }
+Descent draw(const Rows& rows, const NeighborGraph& graph, Adjacency probabilities,
+             const RowIds& outliers, const MapPlan& plan, const NeighborMapOptions& options,
+             const Context& context) {
+  Levels levels(std::move(probabilities), plan, Random(options.seed, 4), context);
+  const RowIds seeds = levels.seeds();
+  Random random(options.seed, 5);
+  MatrixF layout = rows.rows() > 0
+                       ? layout_of_rows(rows, graph, seeds, outliers, options, context)
+                       : random.matrix(count_of(seeds), options.n_components).cast<float>();
+  if (!graph.is_searched()) layout = layout_of_graph(levels.coarsest(), layout, random, context);
+  return std::move(levels).draw(layout, context);
+}
+
+/// The nodes that have nothing in common with any other.
+RowIds unrelated_nodes(const Adjacency& probabilities) {
+  RowIds nodes;
+  for (RowId node = 0; node < probabilities.size(); ++node) {
+    if (probabilities.row_values(node).isZero(0)) nodes.push_back(node);
+  }
+  return nodes;
+}
+
+/// Moves outliers straight out of the map, and unrelated nodes out of it on all sides.
+void set_apart(Matrix& places, const RowIds& outliers, const RowIds& unrelated, Random random,
+               const Context& context) {
+  RowIds ordinary = all_rows(places.rows());
+  for (const RowId node : outliers) ordinary[node] = -1;
+  for (const RowId node : unrelated) ordinary[node] = -1;
+  ordinary.erase(std::remove(ordinary.begin(), ordinary.end(), -1), ordinary.end());
+  if (ordinary.size() < 2 || count_of(ordinary) == places.rows()) return;
+  const Outline outline(places(ordinary, Eigen::indexing::all), context);
+  const double clearance = kApartShare * outline.width();
+  for (const RowId node : unrelated) {
+    places.row(node) = places.row(ordinary[random.below(count_of(ordinary))]) +
+                       clearance * random.matrix(1, places.cols());
+  }
+  for (const RowIds* nodes : {&outliers, &unrelated}) {
+    for (const RowId node : *nodes)
+      places.row(node) = outline.exit_from(places.row(node), clearance);
+  }
+}
+
+/// For each node, the share of its first neighbours that are nearest to it on the map too.
+Vector node_recall(const Adjacency& lists, const RowIds& order, const NeighborIndex& map,
+                   const Context& context) {
+  Vector recall(lists.size());
+  const auto body = [&](Index begin, Index end) {
+    const RowIds some(order.begin() + begin, order.begin() + end);
+    recall(some) = row_recall(lists, some, map, kScoredNeighbors, Context());
+  };
+  context.parallel_for(lists.size(), 2048, body, "checking the map");
+  return recall;
+}
+
+/// The true neighbours of a sample of the nodes, which a given graph need not list.
+struct TrueLists {
+  TrueLists(const Rows& rows, const NeighborGraph& graph, Metric metric, const Context& context)
+      : nodes(Random(0).sample(graph.n_nodes(), 1000)) {
+    const Index count =
+        std::min(std::max(graph.n_neighbors(), kScoredNeighbors) + 1, graph.n_nodes());
+    const NeighborIndex index =
+        index_of(rows, graph.distinct(), {metric, Exactness::always, count}, context);
+    lists =
+        as_graph(without_own(index.search(index.points().subset(nodes), count, context), nodes));
   }
 
   double kept_by(const NeighborIndex& map, const Context& context) const {
     const Index count = std::min(kScoredNeighbors + 1, map.points().rows());
-    const Neighbors found =
-        without_own(map.search(map.points().subset(nodes_), count, context), nodes_);
-    Index kept = 0;
-    Index total = 0;
-    for (Index at = 0; at < found.indices.rows(); ++at) {
-      const auto size = static_cast<Index>(lists_[at].size());
-      for (const RowId id : lists_[at])
-        kept += (found.indices.row(at).head(size).array() == id).count();
-      total += size;
-    }
-    return static_cast<double>(kept) / static_cast<double>(std::max<Index>(total, 1));
+    const Neighbors near = map.search(map.points().subset(nodes), count, context);
+    return row_recall(lists, as_graph(without_own(near, nodes))).mean();
   }
 
- private:
-  RowIds nodes_;
-  std::vector<RowIds> lists_;
+  RowIds nodes;
+  Adjacency lists;
 };
-
-Vector mean_lengths(const Adjacency& graph) {
-  Vector means(graph.size());
-  for (Index row = 0; row < graph.size(); ++row) {
-    means[row] = (graph.row_values(row) / static_cast<double>(graph.row(row).size())).sum();
-  }
-  return means;
-}
 
 }  // namespace
 }  // namespace neighbor_map
 
-NeighborMapFit fit_neighbor_map(const Rows& given, const NeighborMapOptions& options,
+NeighborMapFit fit_neighbor_map(const Rows& rows, const NeighborMapOptions& options,
                                 const Context& context) {
   using namespace neighbor_map;
-  check_options(given, options);
+  check_options(rows, options);
   const Metric metric = options.metric;
-  DistinctRows rows(given, metric, context);
-  const MapPlan plan = plan_map(rows.size(), options);
-  const Index k = plan.n_neighbors;
 
   // 1. Each row's neighbours, and its affinity to each.
-  Matrix table;
-  std::optional<NeighborIndex> index;
-  if (!options.neighbors) {
-    index = map_index(rows_among(given, metric, rows.ids, table), metric, k, options.seed, context);
+  const NeighborGraph graph = NeighborGraph::for_fit(
+      rows, options.neighbors, {options.n_neighbors, metric, Exactness::automatic, options.seed},
+      context);
+  const Adjacency& edges = graph.edges();
+  const MapPlan plan = plan_map(graph.n_nodes(), options);
+  Adjacency probabilities = as_probabilities(edges, graph.metric(), context);
+  if (options.label_weight > 0)
+    probabilities = with_classes(probabilities, rows, graph, options, context);
+  const RowIds unrelated = unrelated_nodes(probabilities);
+  Vector spacings = spacings_of(edges, context);
+  const RowIds outliers = gross_outliers(edges, spacings, graph.metric());
+  cut_loose(probabilities, outliers);
+
+  // 2. The map, from coarse to fine or from an earlier one.
+  std::optional<EarlierMap> earlier;
+  if (options.init.size() > 0) earlier.emplace(options.init, graph, context);
+  const Descent descent =
+      earlier ? descend(std::move(probabilities), earlier->guide(), plan.stages.back(),
+                        Random(options.seed, 4), context)
+              : draw(rows, graph, std::move(probabilities), outliers, plan, options, context);
+  Matrix places = descent.map.cast<double>();
+  set_apart(places, outliers, unrelated, Random(options.seed, 6), context);
+  if (earlier) places = earlier->in_own_frame(places);
+
+  // 3. What placing rows needs. The lengths of a given graph are not those of the rows.
+  const Index k = graph.n_neighbors();
+  std::optional<TrueLists> truth;
+  if (rows.rows() > 0 && !graph.is_searched()) truth.emplace(rows, graph, metric, context);
+  if (truth)
+    spacings =
+        spacings_of(measured_lists(edges, rows, metric, graph.distinct(), k, context), context);
+  const Adjacency& true_lists = truth ? truth->lists : edges;
+  const double unit = novelty_unit(true_lists, spacings, metric, context);
+  NeighborMapFit fit{
+      NeighborMap(rows, {metric, k, options.seed, places(graph.nodes(), Eigen::indexing::all),
+                         graph.distinct(), std::move(spacings), unit}),
+      descent.divergence,
+      0,
+      {},
+      plan.stages.back().n_steps,
+      graph.summary()};
+  if (graph.index() && rows.rows() > 0) {
+    fit.map.state_->by_rows.fitted = std::make_shared<LazyIndex>(
+        graph.n_nodes(), [index = *graph.index()](const Context&) { return index; });
   }
-  Adjacency graph = index ? as_graph(index->search_self(k, context))
-                          : measured_graph(rows, *options.neighbors, k, context);
-  const KnownNeighbors sample(graph, plan, Random(options.seed, 3));
-  NeighborMapParts parts{metric, k, options.seed, {}, {}, mean_lengths(graph)};
-  to_probabilities(graph, affinity_power(metric), kPerplexityShare, context);
-  if (options.label_weight > 0) graph = with_classes(graph, rows, k, options, context);
 
-  // 2. The layout. In its order, rows that attract each other are close in memory.
-  const MatrixF layout = find_layout(rows, graph, plan, options, context);
-  const RowIds order = tree_order(layout, context);
-  graph = renumbered(graph, order, context);
-  const Affinities affinities = joint_affinities(std::exchange(graph, {}), context);
-
-  // 3. The map.
-  const Descent descent = descend(affinities, layout(order, Eigen::indexing::all), plan.schedule,
-                                  Random(options.seed, 4), context);
-  const MatrixF places = descent.map(positions_in(order), Eigen::indexing::all);
-  parts.places = places(rows.nodes, Eigen::indexing::all).cast<double>();
-  parts.distinct = std::move(rows.ids);  // Not a copy, since the index points into it.
-
-  NeighborMapFit fit{NeighborMap(given, std::move(parts)), descent.divergence, 0,
-                     plan.schedule.n_steps, summary(plan, options, index ? &*index : nullptr)};
-  NeighborMap::State& state = *fit.map.state_;
-  fit.neighbor_recall = sample.kept_by(state.place_index(context), context);
-  if (!metric.is_precomputed()) state.among_rows = std::move(index);
+  // 4. How far the map can be trusted.
+  const NeighborIndex& map = fit.map.state_->by_places.fitted->get(context);
+  const Vector recall = node_recall(edges, descent.order, map, context);
+  fit.row_recall = recall(graph.nodes());
+  fit.neighbor_recall = truth ? truth->kept_by(map, context) : recall.mean();
+  const char* layout = earlier ? "init" : graph.is_searched() && rows.rows() > 0 ? "nndp" : "graph";
+  fit.plan.insert(fit.plan.begin(),
+                  {{"objective", std::string("divergence")}, {"layout", std::string(layout)}});
+  fit.plan.insert(fit.plan.end(),
+                  {{"solver", std::string("gradient descent")},
+                   {"levels", static_cast<Index>(plan.stages.size())},
+                   {"separation", plan.stages.back().late},
+                   {"recall_against", std::string(rows.rows() > 0 ? "rows" : "graph")},
+                   {"outliers", count_of(outliers)},
+                   {"unrelated", count_of(unrelated)}});
+  if (rows.rows() > 0) {
+    fit.plan.emplace_back("structure", has_structure(rows, metric, graph.distinct(), true_lists,
+                                                     fit.neighbor_recall, context));
+  }
   return fit;
 }
 

@@ -3,115 +3,139 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/random.hpp"
+#include "base/quantile.hpp"
 #include "base/require.hpp"
+#include "base/row_ids.hpp"
 #include "distance/metric.hpp"
 #include "lowdim/nndp.hpp"
+#include "neighbor_map/probabilities.hpp"
 
 namespace lowdim::neighbor_map {
 namespace {
 
-double quantile_of(Vector values, double share) {
-  const auto rank = static_cast<Index>(share * static_cast<double>(values.size()));
-  std::nth_element(values.begin(), values.begin() + rank, values.end());
-  return values[rank];
-}
-
-Matrix nndp_layout(const DistinctRows& rows, const MapPlan& plan, const NeighborMapOptions& options,
+Matrix nndp_places(const Rows& rows, const NeighborGraph& graph, const RowIds& placed,
+                   const RowIds& outliers, const NeighborMapOptions& options,
                    const Context& context) {
   NndpOptions chosen;
   chosen.n_components = options.n_components;
   chosen.seed = options.seed;
-  chosen.max_iter = plan.layout_steps;
+  chosen.max_iter = kLayoutSteps;
   chosen.n_init = 1;
-  RowIds learnt = Random(options.seed, 2).sample(rows.size(), plan.layout_rows);
-  for (RowId& node : learnt) node = rows.ids[node];
-  if (rows.metric.is_precomputed()) {
-    return fit_nndp_table(rows.all, {}, chosen, context)
-        .result.embedding(rows.ids, Eigen::indexing::all);
-  }
+  const Metric metric = options.metric;
+  if (metric.is_precomputed())
+    return fit_nndp_table(rows, {}, chosen, context).result.embedding(placed, Eigen::indexing::all);
+  const RowIds sample = Random(options.seed, 2).sample(graph.n_nodes(), kLayoutRows);
+  RowIds learnt;
+  std::set_difference(sample.begin(), sample.end(), outliers.begin(), outliers.end(),
+                      std::back_inserter(learnt));
+  learnt = picked(graph.distinct(), learnt);
   // An angle is the square of a length, and lengths are what a plane can hold.
-  const bool is_angle = rows.metric.definition().form == MetricForm::angle;
-  const Rows all = is_angle ? rows.metric.view(rows.all) : rows.all;
-  if (!is_angle) chosen.metric = rows.metric;
+  const bool is_angle = metric.definition().form == MetricForm::angle;
+  const Rows all = is_angle ? metric.view(rows) : rows;
+  if (!is_angle) chosen.metric = metric;
   const NndpModel model = fit_nndp(all.subset(learnt), {}, chosen, context).model;
-  return transform(model, all.subset(rows.ids), context);
+  return transform(model, all.subset(placed), context);
 }
 
-/// A node without a place takes the mean of its neighbours that have one, round after round. What
-/// that does not reach is a cluster of its own, and starts in the middle.
-Matrix given_layout(const DistinctRows& rows, const Adjacency& probabilities, const Matrix& init,
-                    const Context& context) {
-  Matrix layout = Matrix::Constant(rows.size(), init.cols(), std::nan(""));
-  for (Index row = init.rows() - 1; row >= 0; --row) {
-    if (!init.row(row).hasNaN()) layout.row(rows.nodes[row]) = init.row(row);
-  }
-  RowIds placed;
-  RowIds open;
-  for (RowId node = 0; node < rows.size(); ++node) {
-    (layout.row(node).hasNaN() ? open : placed).push_back(node);
-  }
-  require(!placed.empty(), "init holds no row without NaN.");
-  const RowVector middle = (layout(placed, Eigen::indexing::all) / placed.size()).colwise().sum();
-  for (std::size_t before = 0; open.size() != before;) {
-    before = open.size();
-    const auto place = [&](RowId node) {
-      poll_now_and_then(node, context);
-      RowVector sum = RowVector::Zero(init.cols());
-      double count = 0;
-      for (const RowId other : probabilities.row(node)) {
-        if (!std::isnan(layout(other, 0))) sum += (layout.row(other) - sum) / ++count;
-      }
-      if (count > 0) layout.row(node) = sum;
-      return count > 0;
-    };
-    open.erase(std::remove_if(open.begin(), open.end(), place), open.end());
-  }
-  for (const RowId node : open) layout.row(node) = middle;
-  return layout;
-}
-
-/// Centred and scaled to a radius of 1. The outer fifth is drawn in, in its order, so that outliers
-/// end at the map's edge.
-Matrix standardized(Matrix layout) {
+/// Centred, with a radius of 1. What lies beyond `reach` times the radius of the inner four fifths
+/// is drawn in, in its order, so that outliers do not set the scale.
+MatrixF standardized(Matrix layout, double reach = 1) {
   for (auto column : layout.colwise()) column.array() -= quantile_of(column, 0.5);
   const Vector radii = layout.rowwise().stableNorm();
-  double inner = quantile_of(radii, 0.8);
+  double inner = reach * quantile_of(radii, 0.8);
   if (inner == 0) inner = radii.maxCoeff();
-  if (inner == 0) return layout;
-  for (Index row = 0; row < layout.rows(); ++row) {
+  for (Index row = 0; row < layout.rows() && inner > 0; ++row) {
     layout.row(row) /= std::max(radii[row], inner);
     if (radii[row] > inner) layout.row(row) *= 1 + 0.5 * std::tanh(2 * (radii[row] / inner - 1));
   }
-  layout.rowwise() -= layout.colwise().mean().eval();
-  return layout * std::sqrt(layout.rows()) / layout.norm();
+  return unit_sized(layout.cast<float>());
 }
 
-/// Moves each labelled node towards the mean of its class.
-Matrix with_classes_together(Matrix layout, const DistinctRows& rows,
-                             const NeighborMapOptions& options) {
-  for (const RowIds& members : classes_of(rows, options.labels)) {
-    RowVector mean = RowVector::Zero(layout.cols());
-    for (const RowId row : members) mean += layout.row(rows.nodes[row]) / members.size();
-    // Not all the way, since a class needs some extent to unfold from.
-    const double share = 0.9 * class_share(options.label_weight);
-    for (const RowId row : members) {
-      layout.row(rows.nodes[row]) += share * (mean - layout.row(rows.nodes[row]));
-    }
+/// Moves each labelled seed towards the mean of its class.
+void bring_classes_together(MatrixF& layout, const NeighborGraph& graph, const RowIds& seeds,
+                            const NeighborMapOptions& options) {
+  RowIds positions(graph.n_nodes(), -1);
+  for (RowId at = 0; at < count_of(seeds); ++at) positions[seeds[at]] = at;
+  // Not all the way, since a class needs some extent to unfold from.
+  const auto share = static_cast<float>(0.9 * class_share(options.label_weight));
+  for (const RowIds& nodes : classes_of(graph, options.labels)) {
+    RowIds members = picked(positions, nodes);
+    members.erase(std::remove(members.begin(), members.end(), -1), members.end());
+    if (members.empty()) continue;
+    const Eigen::RowVectorXf mean = layout(members, Eigen::indexing::all).colwise().mean();
+    for (const RowId at : members) layout.row(at) += share * (mean - layout.row(at));
   }
-  return standardized(std::move(layout));
 }
 
 }  // namespace
 
-MatrixF find_layout(const DistinctRows& rows, const Adjacency& probabilities, const MapPlan& plan,
-                    const NeighborMapOptions& options, const Context& context) {
-  if (options.init.size() > 0) {
-    return standardized(given_layout(rows, probabilities, options.init, context)).cast<float>();
+MatrixF layout_of_rows(const Rows& rows, const NeighborGraph& graph, const RowIds& seeds,
+                       const RowIds& outliers, const NeighborMapOptions& options,
+                       const Context& context) {
+  MatrixF layout = standardized(
+      nndp_places(rows, graph, picked(graph.distinct(), seeds), outliers, options, context));
+  if (options.label_weight == 0) return layout;
+  bring_classes_together(layout, graph, seeds, options);
+  return standardized(layout.cast<double>());
+}
+
+MatrixF layout_of_graph(const Adjacency& graph, const MatrixF& hint, Random random,
+                        const Context& context) {
+  // Averaging reaches across a large graph only on coarser ones.
+  const Coarsening coarse =
+      graph.size() > 1000 ? coarsened(graph, 4, random, context) : Coarsening();
+  MatrixF layout = hint;
+  if (!coarse.seeds.empty() && 2 * coarse.graph.size() < graph.size()) {
+    layout = layout_of_graph(coarse.graph, restricted(hint, coarse), Random(random.bits()),
+                             context)(coarse.parents, Eigen::indexing::all);
   }
-  Matrix layout = standardized(nndp_layout(rows, plan, options, context));
-  if (options.label_weight > 0) layout = with_classes_together(std::move(layout), rows, options);
-  return layout.cast<float>();
+  const auto n_rounds = static_cast<Index>(std::min(std::sqrt(graph.size()), 20.0));
+  return standardized(smoothed(std::move(layout), graph, n_rounds, context).cast<double>());
+}
+
+EarlierMap::EarlierMap(const Matrix& init, const NeighborGraph& graph, const Context& context)
+    : places_(Matrix::Constant(graph.n_nodes(), init.cols(), std::nan(""))) {
+  for (Index row = init.rows() - 1; row >= 0; --row) {
+    if (!init.row(row).hasNaN()) places_.row(graph.nodes()[row]) = init.row(row);
+  }
+  RowIds open;
+  for (RowId node = 0; node < graph.n_nodes(); ++node)
+    (places_.row(node).hasNaN() ? open : placed_).push_back(node);
+  require(!placed_.empty(), "init holds no row without NaN.");
+  guide_.holds.setZero(graph.n_nodes())(placed_).setOnes();
+  MatrixF& layout = guide_.places.setZero(graph.n_nodes(), init.cols());
+  layout(placed_, Eigen::indexing::all) = standardized(places_(placed_, Eigen::indexing::all), 4);
+
+  // A node takes the mean of its neighbours that have a place, round after round.
+  Eigen::VectorXf is_placed = guide_.holds;
+  const auto place = [&](RowId node) {
+    poll_now_and_then(node, context);
+    for (const RowId other : graph.edges().row(node)) {
+      if (is_placed[other] == 0) continue;
+      is_placed[node] += 1;
+      layout.row(node) += (layout.row(other) - layout.row(node)) / is_placed[node];
+    }
+    return is_placed[node] > 0;
+  };
+  for (std::size_t before = 0; open.size() != before;) {
+    before = open.size();
+    open.erase(std::remove_if(open.begin(), open.end(), place), open.end());
+  }
+  // What that does not reach is a cluster of its own, and starts beside the others.
+  const float edge = 1.2f * layout.col(0).maxCoeff();
+  for (const RowId node : open) layout(node, 0) = edge;
+}
+
+Matrix EarlierMap::in_own_frame(const Matrix& map) const {
+  Matrix before = places_(placed_, Eigen::indexing::all);
+  Matrix after = map(placed_, Eigen::indexing::all);
+  const RowVector old_centre = before.colwise().mean();
+  const RowVector new_centre = after.colwise().mean();
+  const double scale =
+      (before.rowwise() - old_centre).norm() / (after.rowwise() - new_centre).norm();
+  // Placing rows takes the kernel's width to be about 1.
+  const bool is_alike = scale > 0.4 && scale < 2.5 && old_centre.norm() < 1e4;
+  return is_alike ? Matrix((scale * (map.rowwise() - new_centre)).rowwise() + old_centre) : map;
 }
 
 }  // namespace lowdim::neighbor_map

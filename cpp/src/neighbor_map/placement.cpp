@@ -4,12 +4,11 @@
 #include <cmath>
 
 #include "base/require.hpp"
-#include "distance/table.hpp"
-#include "kernels/forces.hpp"
-#include "neighbor_map/affinities.hpp"
-#include "neighbor_map/graph.hpp"
+#include "knn_graph/affinities.hpp"
+#include "neighbor_map/plan.hpp"
 #include "neighbor_map/state.hpp"
 #include "neighbors/method.hpp"
+#include "quality/recall.hpp"
 
 namespace lowdim {
 namespace neighbor_map {
@@ -54,50 +53,11 @@ RowVector balance_point(const Eigen::MatrixXd& places, const Vector& weights) {
   return place;
 }
 
-Neighbors nearest_in_table(const Rows& distances, const RowIds& columns, Index count,
-                           const Context& context) {
-  const Table table(distances);
-  Neighbors found = room_for(table.rows(), count);
-  context.parallel_for(table.rows(), 16, [&](Index begin, Index end) {
-    for (Index row = begin; row < end; ++row) {
-      Shortlist best(found, row);
-      best.clear();
-      for (RowId at = 0; at < static_cast<Index>(columns.size()); ++at) {
-        best.offer(table(row, columns[at]), at);
-      }
-    }
-  });
-  finish_lists(found, Metric("precomputed"), 1, context);
-  return found;
-}
-
 }  // namespace
-}  // namespace neighbor_map
 
-const NeighborIndex& NeighborMap::State::row_index(const Context& context) {
-  const std::lock_guard<std::mutex> lock(mutex);
-  if (!among_rows) {
-    among_rows = neighbor_map::map_index(rows.subset(parts.distinct), parts.metric,
-                                         parts.n_neighbors, parts.seed, context);
-  }
-  return *among_rows;
-}
-
-const NeighborIndex& NeighborMap::State::place_index(const Context& context) {
-  const std::lock_guard<std::mutex> lock(mutex);
-  return among_places ? *among_places : among_places.emplace(places, context);
-}
-
-Neighbors NeighborMap::State::nearest(const Rows& queries, Index count, const Context& context) {
-  if (!parts.metric.is_precomputed()) return row_index(context).search(queries, count, context);
-  require(queries.cols() == parts.places.rows(), "Each row must hold its distances to the ",
-          parts.places.rows(), " fitted items, got ", queries.cols(), ".");
-  return neighbor_map::nearest_in_table(queries, parts.distinct, count, context);
-}
-
-Matrix NeighborMap::State::places_among(const Neighbors& near, const Context& context) const {
-  using namespace neighbor_map;
-  const double power = affinity_power(parts.metric);
+Matrix places_among(const Neighbors& near, const Matrix& places, Metric metric,
+                    const Context& context) {
+  const double power = affinity_power(metric);
   Matrix out(near.indices.rows(), places.cols());
   context.parallel_for(out.rows(), 64, [&](Index begin, Index end) {
     for (Index row = begin; row < end; ++row) {
@@ -110,71 +70,43 @@ Matrix NeighborMap::State::places_among(const Neighbors& near, const Context& co
   return out;
 }
 
-NeighborMap::NeighborMap(const Rows& rows, NeighborMapParts parts)
-    : state_(std::make_shared<State>()) {
-  const RowIds& distinct = parts.distinct;
-  const auto count = static_cast<Index>(distinct.size());
-  require(parts.places.cols() >= 1 && parts.places.cols() <= kernels::kMostMapAxes &&
-              (parts.metric.is_precomputed() || rows.rows() == parts.places.rows()),
-          "its places do not match its rows.");
-  require(count >= 2 && distinct[0] >= 0 && distinct.back() < parts.places.rows() &&
-              std::is_sorted(distinct.begin(), distinct.end()) && parts.spacings.size() == count,
-          "its distinct rows are not among its rows.");
-  require(parts.n_neighbors >= 1 && parts.n_neighbors < count,
-          "its number of neighbours is out of range.");
-  // A map is found in float, and placing squares the gaps on it.
-  require(parts.places.cast<float>().allFinite(), "its places are out of range.");
-  state_->rows = rows;
-  state_->places = parts.places(distinct, Eigen::indexing::all);
-  state_->parts = std::move(parts);
-}
-
-const NeighborMapParts& NeighborMap::parts() const { return state_->parts; }
+}  // namespace neighbor_map
 
 Matrix NeighborMap::transform(const Rows& rows, const Context& context) const {
-  return state_->places_among(state_->nearest(rows, parts().n_neighbors, context), context);
+  return neighbor_map::places_among(state_->nearest(rows, context), state_->places, parts().metric,
+                                    context);
 }
 
 Vector NeighborMap::novelty(const Rows& rows, const Context& context) const {
-  const Neighbors near = state_->nearest(rows, parts().n_neighbors, context);
-  Vector out(rows.rows());
-  for (Index row = 0; row < rows.rows(); ++row) {
-    const double spacing = parts().spacings(near.indices.row(row)).mean();
-    const double ratio = near.distances(row, 0) > 0 ? near.distances(row, 0) / spacing : 0;
-    out[row] = neighbor_map::affinity_power(parts().metric) == 2 ? ratio : std::sqrt(ratio);
-  }
-  return out;
+  return state_->novelty(state_->nearest(rows, context), context);
 }
 
 double NeighborMap::score(const Rows& rows, const Context& context) const {
   const Index count = std::min(neighbor_map::kScoredNeighbors, parts().n_neighbors);
-  const Neighbors near = state_->nearest(rows, parts().n_neighbors, context);
-  const Matrix places = state_->places_among(near, context);
-  const Neighbors on_map = state_->place_index(context).search(places, count, context);
-  Index kept = 0;
-  for (Index row = 0; row < rows.rows(); ++row) {
-    for (const RowId id : near.indices.row(row).head(count)) {
-      kept += (on_map.indices.row(row).array() == id).count();
-    }
-  }
-  return static_cast<double>(kept) / static_cast<double>(on_map.indices.size());
+  const Neighbors near = state_->nearest(rows, context);
+  const Matrix places = neighbor_map::places_among(near, state_->places, parts().metric, context);
+  const Neighbors on_map = state_->by_places.nearest(places, count, context);
+  return row_recall(as_graph(near), as_graph(on_map)).mean();
 }
 
 Matrix NeighborMap::inverse_transform(const Rows& places, const Context& context) const {
-  require(!parts().metric.is_precomputed(),
-          "A map of a table of distances has no rows to rebuild.");
+  const Rows& fitted = state_->rows;
+  require(!parts().metric.is_precomputed() && fitted.rows() > 0,
+          "A map of a graph or of a table of distances has no rows to rebuild.");
   require(places.cols() == state_->places.cols(), "The places have ", places.cols(),
           " columns, but the map has ", state_->places.cols(), ".");
-  const Index count = std::min(neighbor_map::kRebuildingRows, state_->places.rows());
-  const Neighbors near = state_->place_index(context).search(places, count, context);
-  Matrix out = Matrix::Zero(places.rows(), state_->rows.cols());
+  const Neighbors near = state_->by_places.nearest(places, neighbor_map::kRebuildingRows, context);
+  Matrix out = Matrix::Zero(places.rows(), fitted.cols());
   context.parallel_for(out.rows(), 16, [&](Index begin, Index end) {
     RowVector values(out.cols());
     for (Index row = begin; row < end; ++row) {
-      Vector weights = Vector::Ones(count);
+      Vector weights = Vector::Ones(near.indices.cols());
       neighbor_map::favour_nearest(weights, near.distances.row(row), 1);
-      for (Index at = 0; at < count; ++at) {
-        state_->rows.read(parts().distinct[near.indices(row, at)], values.data());
+      for (Index at = 0; at < weights.size(); ++at) {
+        const Index source = parts().distinct[near.indices(row, at)];
+        const bool is_added = source >= fitted.rows();
+        (is_added ? state_->added : fitted)
+            .read(source - (is_added ? fitted.rows() : 0), values.data());
         out.row(row) += weights[at] * values;
       }
     }

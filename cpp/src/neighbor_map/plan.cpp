@@ -4,89 +4,152 @@
 #include <cmath>
 
 #include "base/require.hpp"
-#include "distance/metric.hpp"
+#include "base/row_ids.hpp"
 #include "kernels/forces.hpp"
 
 namespace lowdim::neighbor_map {
+namespace {
 
-double Schedule::exaggeration(Index step) const {
+/// Fewer nodes are mapped as they are, from the layout.
+constexpr Index kLeastCoarsened = 128;
+/// A coarse graph of more nodes is coarsened again.
+constexpr Index kMostCoarsest = 16'000;
+
+bool is_picture(const NeighborMapOptions& options) {
+  return options.n_components <= kernels::kMostMapAxes;
+}
+
+double separation_of(const NeighborMapOptions& options) {
+  return options.separation.value_or(is_picture(options) ? 1.05 : 4);
+}
+
+/// Starts from a coarser map, whose gaps the pull keeps open while each cluster sorts its rows.
+Stage refining_stage(Index n_nodes, Index n_steps, const NeighborMapOptions& options) {
+  // A small map has spread out sooner, which leaves time for longer easing and for exact forces.
+  const bool is_small = n_nodes < 10'000;
+  Stage stage;
+  stage.n_steps = n_steps;
+  stage.n_easing = (is_small ? 35 : 20) * n_steps / 100;
+  stage.n_fading = 3 * n_steps / 10;
+  stage.late = separation_of(options);
+  stage.early = std::max(3.0, stage.late);
+  stage.tolerance = 0.2;
+  if (is_picture(options)) {
+    stage.start_radius = std::clamp(0.06 * std::sqrt(n_nodes), stage.least_radius, 30.0);
+    stage.pull = 24 * options.distance_weight;
+    stage.first_rate = 2.2;
+    stage.momentum = 0.93;
+    stage.steps_per_repulsion = is_small ? 1 : 2;
+  } else {
+    // The attraction keeps the gaps by itself. The sampled repulsion is noisy, and needs short
+    // steps.
+    stage.start_radius = stage.least_radius = 3;
+    stage.pull = 8 * options.distance_weight;
+    stage.momentum = 0.8;
+  }
+  return stage;
+}
+
+/// Starts from the layout, under so much attraction that the clusters form whole.
+Stage forming_stage(Index n_steps, double layout_weight, const NeighborMapOptions& options) {
+  Stage stage;
+  stage.name = "sketching the map";
+  stage.n_steps = n_steps;
+  stage.n_early = 3 * n_steps / 10;
+  stage.n_easing = 9 * n_steps / 20;
+  stage.late = std::max(3.2, separation_of(options));
+  stage.early = std::max(12.0, stage.late);
+  // A stronger pull cuts clusters in two where the layout stretches them.
+  stage.pull = 0.4 * layout_weight;
+  stage.first_rate = 1.3;
+  stage.momentum = 0.85;
+  if (is_picture(options)) {
+    stage.steps_per_repulsion = 2;
+  } else {
+    stage.n_fading = n_steps / 3;
+  }
+  return stage;
+}
+
+}  // namespace
+
+double Stage::exaggeration(Index step) const {
   const double eased = static_cast<double>(step - n_early + 1) / static_cast<double>(n_easing + 1);
   return early * std::pow(late / early, std::clamp(eased, 0.0, 1.0));
 }
 
+double Stage::rate(Index step) const {
+  return first_rate *
+         std::min(1.0, static_cast<double>(n_steps - step) / static_cast<double>(n_fading + 1));
+}
+
 void check_options(const Rows& rows, const NeighborMapOptions& options) {
-  require(options.n_components >= 1 && options.n_components <= kernels::kMostMapAxes,
-          "NeighborMap draws 1 to 3 components, got n_components=", options.n_components,
-          "; for more, use NNDP to keep distances or LaplacianEigenmaps to keep neighbours.");
+  require(options.n_components >= 1 && options.n_components <= kernels::kMostComponents,
+          "NeighborMap draws 1 to ", kernels::kMostComponents,
+          " components, got n_components=", options.n_components, ".");
   require(options.n_neighbors.value_or(2) >= 2, "n_neighbors must be at least 2.");
   require(options.max_iter.value_or(1) >= 1, "max_iter must be at least 1.");
-  require(options.separation >= 0.5 && options.separation <= 100,
-          "separation must be from 0.5 to 100, got ", options.separation, ".");
+  const double separation = options.separation.value_or(1);
+  require(separation >= 0.5 && separation <= 100, "separation must be from 0.5 to 100, got ",
+          separation, ".");
   require(options.distance_weight >= 0 && options.distance_weight <= 100,
           "distance_weight must be from 0 to 100, got ", options.distance_weight, ".");
   require(options.label_weight >= 0 && options.label_weight <= 1,
           "label_weight must be from 0 to 1, got ", options.label_weight, ".");
-  require(options.label_weight == 0 || static_cast<Index>(options.labels.size()) == rows.rows(),
-          "label_weight needs a label for each of the ", rows.rows(), " rows, got ",
+  require(rows.rows() > 0 || options.neighbors, "NeighborMap needs rows, or a graph of them.");
+  require(options.label_weight == 0 || rows.rows() > 0,
+          "label_weight needs X, to find each row's nearest rows of its own class.");
+  const Index n_rows = rows.rows() > 0 ? rows.rows() : options.neighbors->n_rows();
+  require(options.label_weight == 0 || count_of(options.labels) == n_rows,
+          "label_weight needs a label for each of the ", n_rows, " rows, got ",
           options.labels.size(), ".");
-  require(!options.metric.is_precomputed() || rows.rows() == rows.cols(),
-          "Precomputed distances must be square, got ", rows.rows(), " rows and ", rows.cols(),
-          " columns.");
   const Matrix& init = options.init;
-  require(init.size() == 0 || (init.rows() <= rows.rows() && init.cols() == options.n_components),
-          "init must have n_components=", options.n_components, " columns and at most the ",
-          rows.rows(), " rows of X, got ", init.rows(), " rows and ", init.cols(), " columns.");
+  require(init.size() == 0 || (init.rows() <= n_rows && init.cols() == options.n_components),
+          "init must have n_components=", options.n_components, " columns and at most the ", n_rows,
+          " rows of X, got ", init.rows(), " rows and ", init.cols(), " columns.");
   require(!init.array().isInf().any(), "init holds infinity; use NaN for a row that it lacks.");
-  if (!options.neighbors) return;
-  require(options.neighbors->rows() == rows.rows() && options.neighbors->cols() == rows.rows(),
-          "neighbors has shape (", options.neighbors->rows(), ", ", options.neighbors->cols(),
-          "), but X has ", rows.rows(), " rows.");
 }
 
-MapPlan plan_map(Index n_distinct, const NeighborMapOptions& options) {
-  require(n_distinct >= 2, "All rows are equal, so they have no neighbours to keep.");
-  require(options.n_neighbors.value_or(1) < n_distinct,
-          "n_neighbors=", options.n_neighbors.value_or(1), " needs at least ",
-          options.n_neighbors.value_or(1) + 1, " distinct rows, got ", n_distinct,
-          "; lower n_neighbors.");
-  MapPlan plan;
-  const Index usual = std::min(n_distinct - 1, std::clamp<Index>(n_distinct / 2, 4, 30));
-  plan.n_neighbors = options.n_neighbors.value_or(usual);
-  // Only the layout's coarse shape counts, which five times as many rows and steps do not improve.
-  plan.layout_rows = 4096;
-  plan.layout_steps = 150;
-  plan.n_measured = 1000;  // For an error of about 0.007.
+IndexOptions search_options(Metric metric, Index n_neighbors, std::uint64_t seed) {
+  IndexOptions options{metric, Exactness::automatic, n_neighbors, seed};
+  options.recall = NeighborGraphOptions().recall;
+  return options;
+}
 
-  Schedule& schedule = plan.schedule;
-  // Half as many lose a tenth of the neighbours that are kept, and more gain little.
-  schedule.n_steps = options.max_iter.value_or(400);
-  schedule.n_early = schedule.n_steps / 8;
-  schedule.n_easing = schedule.n_steps / 10;
-  schedule.late = options.separation;
-  schedule.early = std::max(12.0, options.separation);
-  schedule.distance_weight = options.distance_weight;
-  // The repulsion is then right to a few percent, and maps are as good as with exact sums.
-  schedule.opening = 0.6;
+MapPlan plan_map(Index n_nodes, const NeighborMapOptions& options) {
+  const Index n_steps = options.max_iter.value_or(200);
+  MapPlan plan{n_nodes < 4000 ? 4 : 8, {refining_stage(n_nodes, n_steps, options)}};
+  if (options.init.size() > 0) {
+    // An earlier map is right in its detail too, so it starts large and lets go of no row.
+    Stage& stage = plan.stages[0];
+    stage.pull = 24 * options.distance_weight;
+    stage.tolerance = Stage().tolerance;
+    if (is_picture(options)) stage.start_radius = std::max(stage.start_radius, 15.0);
+    return plan;
+  }
+  if (n_nodes < kLeastCoarsened) return plan;
+  for (Index size = n_nodes / plan.ratio; size > kMostCoarsest; size /= plan.ratio) {
+    Stage between = refining_stage(size, std::min<Index>(n_steps, 100), options);
+    between.name = "sketching the map";
+    between.late = std::max(between.late, 2.0);
+    plan.stages.push_back(between);
+  }
+  // The clusters of few rows are too small to crack, so the layout may count for more.
+  const double fewness = std::clamp(5000 / static_cast<double>(n_nodes), 1.0, 8.0);
+  const double layout_weight = fewness * options.distance_weight;
+  plan.warp = 1 - std::exp(-2.4 * layout_weight);
+  plan.warp_width = fewness > 1 ? 0.2 : 0.3;
+  plan.stages.push_back(
+      forming_stage(std::clamp<Index>(2 * n_steps, 50, 200), layout_weight, options));
+  std::reverse(plan.stages.begin(), plan.stages.end());
   return plan;
 }
 
-PlanSummary summary(const MapPlan& plan, const NeighborMapOptions& options,
-                    const NeighborIndex* index) {
-  PlanSummary out{{"objective", std::string("divergence")},
-                  {"layout", std::string(options.init.size() > 0 ? "init" : "nndp")},
-                  {"neighbors", plan.n_neighbors},
-                  {"search", std::string(index ? index->method_name() : "given")}};
-  if (index) out.emplace_back("exact", index->is_exact());
-  if (index && !index->is_exact()) out.emplace_back("search_recall", index->recall());
-  out.emplace_back("solver", std::string("gradient descent"));
-  return out;
+double firmness(const Stage& first, double radius) {
+  return std::max(1 - first.least_radius / radius, 0.1);
 }
 
 // Classes that overlap part only once a few percent are left between them, which is then at 0.5.
 double class_share(double label_weight) { return 1 - std::pow(1 - label_weight, 6); }
-
-double affinity_power(Metric metric) {
-  return metric.definition().form == MetricForm::angle ? 1 : 2;
-}
 
 }  // namespace lowdim::neighbor_map

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "lowdim/neighbor_map.hpp"
-#include "lowdim/neighbors.hpp"
 
 // Every automatic choice of NeighborMap.
 
@@ -11,41 +10,70 @@ namespace lowdim::neighbor_map {
 constexpr double kPerplexityShare = 0.7;
 /// The neighbours by which a map is measured.
 constexpr Index kScoredNeighbors = 15;
+/// The edges that a node of a coarse graph keeps.
+constexpr Index kCoarseNeighbors = 20;
+/// The rounds of averaging that spread a coarse map over the finer graph.
+constexpr Index kSmoothingRounds = 3;
+/// NNDP learns the layout from at most this many rows, in at most this many steps. Only its coarse
+/// shape counts, which five times as many do not improve.
+constexpr Index kLayoutRows = 4096;
+constexpr Index kLayoutSteps = 150;
 
-/// The attraction is `early` times too strong while the clusters form, and then eases to `late`.
-struct Schedule {
+/// A row is a gross outlier if its neighbours are this many times as far as is usual.
+constexpr double kGrossRatio = 4;
+/// What is set apart lies this share of the map's width beyond its outline.
+constexpr double kApartShare = 0.12;
+
+/// The descent on one graph.
+struct Stage {
+  const char* name = "mapping";
+  Index n_steps = 0;
+  /// The attraction counts `early` times in the first `n_early` steps, and then eases to `late`.
   Index n_early = 0;
   Index n_easing = 0;
-  Index n_steps = 0;  ///< In all.
   double early = 1;
   double late = 1;
-  double distance_weight = 0;
-  double opening = 0;  ///< Of the repulsion's tree.
+  double start_radius = 1;
+  /// The attraction is held back where it would shrink the map below this radius.
+  double least_radius = 1.5;
+  /// The weight of the pull to the guide, which halves for a row that is `tolerance` radii from
+  /// its place there.
+  double pull = 0;
+  double tolerance = 1e9;
+  double first_rate = 1;
+  double momentum = 0;
+  Index n_fading = 0;  ///< The last steps, over which the rate falls to 0.
+  /// The repulsion changes more slowly than the attraction, and costs more.
+  Index steps_per_repulsion = 1;
+  /// Of the repulsion's tree. It is then right to a few percent, and maps are as good as with exact
+  /// sums.
+  double opening = 0.65;
 
   double exaggeration(Index step) const;
+  double rate(Index step) const;
 };
 
 struct MapPlan {
-  Index n_neighbors = 0;
-  /// NNDP learns the layout from at most this many rows, in at most this many steps.
-  Index layout_rows = 0;
-  Index layout_steps = 0;
-  Index n_measured = 0;  ///< The rows on which the map's recall is measured.
-  Schedule schedule;
+  Index ratio = 0;            ///< The nodes of a graph for each node of the next coarser one.
+  std::vector<Stage> stages;  ///< One for each graph, from the coarsest to the rows' own.
+  /// The coarsest map is bent this share of the way to the layout, by a field that is smooth over
+  /// `warp_width` times its radius.
+  double warp = 0;
+  double warp_width = 0;
 };
 
 void check_options(const Rows& rows, const NeighborMapOptions& options);
 
-MapPlan plan_map(Index n_distinct, const NeighborMapOptions& options);
+/// The search by which a map finds its rows, which is that of a `NeighborGraph`.
+IndexOptions search_options(Metric metric, Index n_neighbors, std::uint64_t seed);
 
-/// `index` is null if the neighbours were given.
-PlanSummary summary(const MapPlan& plan, const NeighborMapOptions& options,
-                    const NeighborIndex* index);
+MapPlan plan_map(Index n_nodes, const NeighborMapOptions& options);
+
+/// The share of their pull that the later stages keep, if the first has ended at `radius`. A map
+/// that the attraction has pressed down to the least radius has no gaps worth keeping.
+double firmness(const Stage& first, double radius);
 
 /// The share of a labelled row's attraction that goes to its own class.
 double class_share(double label_weight);
-
-/// The power of a distance that an affinity falls with: 1 if it is a square already.
-double affinity_power(Metric metric);
 
 }  // namespace lowdim::neighbor_map

@@ -56,7 +56,8 @@ TreePoint* halve(TreeBox box) {
 RowIds tree_order(const RowsF& map, const Context& context) {
   std::vector<TreePoint> points(map.rows());
   for (RowId row = 0; row < map.rows(); ++row) {
-    std::copy_n(map.row(row).data(), map.cols(), points[row].at.begin());
+    std::copy_n(map.row(row).data(), std::min<Index>(map.cols(), kMostMapAxes),
+                points[row].at.begin());
     points[row].id = row;
   }
   std::vector<TreeBox> boxes{{points.data(), points.data() + points.size()}};
@@ -81,7 +82,7 @@ RowIds tree_order(const RowsF& map, const Context& context) {
 }
 
 Repulsion::Repulsion(Index n_points, Index n_axes, double opening)
-    : kernels_(kernels::active<kernels::Forces>().of_axes[n_axes - 1]),
+    : kernels_(kernels::active<kernels::Forces>().tree[n_axes - 1]),
       n_axes_(n_axes),
       opening_(static_cast<float>(opening)),
       points_(sets_for(n_points)) {

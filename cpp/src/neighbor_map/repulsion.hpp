@@ -32,7 +32,7 @@ class Repulsion {
   double hand_down(Index height, Index target, RowIds& parents,
                    std::vector<kernels::NearNode>& near);
 
-  const kernels::ForceKernels& kernels_;
+  const kernels::TreeKernels& kernels_;
   Index n_axes_;
   float opening_;
   Index n_sums_ = 0;
@@ -41,7 +41,8 @@ class Repulsion {
   std::vector<Level> levels_;  ///< From the leaves up to a single set of siblings.
 };
 
-/// The points in an order in which each run of 16, 256, ... is a box of a k-d tree.
+/// The points in an order in which each run of 16, 256, ... is a box of a k-d tree of the
+/// first three axes.
 RowIds tree_order(const RowsF& map, const Context& context);
 
 }  // namespace lowdim::neighbor_map

@@ -1,27 +1,59 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
 
 #include "lowdim/neighbor_map.hpp"
 #include "lowdim/neighbors.hpp"
 
 namespace lowdim {
+namespace neighbor_map {
 
-/// The indices are built when they are first needed, so that a stored map opens at once.
+/// An index that is built when it is first needed, so that a stored map opens at once.
+class LazyIndex {
+ public:
+  using Make = std::function<NeighborIndex(const Context&)>;
+  LazyIndex(Index size, Make make) : size_(size), make_(std::move(make)) {}
+
+  Index size() const { return size_; }
+  const NeighborIndex& get(const Context& context);
+
+ private:
+  Index size_;
+  Make make_;
+  std::mutex mutex_;
+  std::optional<NeighborIndex> index_;
+};
+
+/// The fitted nodes and the added ones have an index each, so that adding leaves the first as it
+/// is.
+struct NodeIndex {
+  Neighbors nearest(const Rows& queries, Index count, const Context& context) const;
+
+  std::shared_ptr<LazyIndex> fitted;
+  std::shared_ptr<LazyIndex> added;
+};
+
+/// The `count` nearest of two sets of lists. The indices of `second` are raised by `shift`.
+Neighbors merged(const Neighbors& first, const Neighbors& second, Index shift, Index count);
+
+/// For each list, the point where the attraction of its `places` balances.
+Matrix places_among(const Neighbors& near, const Matrix& places, Metric metric,
+                    const Context& context);
+
+}  // namespace neighbor_map
+
 struct NeighborMap::State {
-  const NeighborIndex& row_index(const Context& context);
-  const NeighborIndex& place_index(const Context& context);
-
-  /// The nearest distinct rows.
-  Neighbors nearest(const Rows& queries, Index count, const Context& context);
-  Matrix places_among(const Neighbors& near, const Context& context) const;
+  /// The nearest nodes.
+  Neighbors nearest(const Rows& queries, const Context& context) const;
+  Vector novelty(const Neighbors& near, const Context& context) const;
 
   Rows rows;
+  Rows added;
   NeighborMapParts parts;
-  Matrix places;  ///< Of the distinct rows.
-  std::mutex mutex;
-  std::optional<NeighborIndex> among_rows;
-  std::optional<NeighborIndex> among_places;
+  Matrix places;  ///< Of the nodes.
+  neighbor_map::NodeIndex by_rows;
+  neighbor_map::NodeIndex by_places;
 };
 
 }  // namespace lowdim

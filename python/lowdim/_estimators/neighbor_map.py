@@ -10,8 +10,10 @@ from sklearn.utils import Tags, check_array
 from sklearn.utils.metaestimators import available_if
 
 from lowdim import _core
+from lowdim._estimators.added_rows import ADDED_ROWS, added_attributes, added_rows, stacked
 from lowdim._estimators.base import Estimator
 from lowdim._estimators.kept_rows import KEPT_ROWS, kept_attributes, kept_rows
+from lowdim._estimators.neighbor_graph import NeighborGraph, core_graph, shared_rows, split_input
 from lowdim._io.fields import Array, Value
 from lowdim._runtime.context import running
 from lowdim._validation.dask_arrays import is_dask_array
@@ -24,11 +26,11 @@ from lowdim._validation.parameters import (
     check_real,
     draw_seed,
 )
-from lowdim._validation.rows import Data, as_rows, check_rows
+from lowdim._validation.rows import Checked, Data, as_rows, check_rows
 from lowdim._validation.search import MAX_NEIGHBORS
 
-#: Maps of real data keep about 0.25 to 0.6 of the neighbours, and those of noise less than this.
-POOR_RECALL = 0.1
+#: Stands for the metric of a map that was made from a graph alone, and so holds no rows.
+_NO_ROWS = "graph"
 
 
 class NeighborMap(Estimator):
@@ -41,15 +43,16 @@ class NeighborMap(Estimator):
     Parameters
     ----------
     n_components : int, default=2
-        From 1 to 3.
+        From 1 to 64. Above 3 the map is made for clustering, as in topic modelling.
     n_neighbors : int or "auto", default="auto"
         Those that attract a row; the perplexity is 0.7 of it. "auto" is 30, or less for few rows.
     metric : str, default="euclidean"
         "euclidean", "manhattan" (or "cityblock"), "cosine", "correlation", "hamming", "jaccard",
         "braycurtis" or "precomputed".
-    separation : float, default=1.3
+    separation : float or "auto", default="auto"
         Raising it widens the gaps between clusters, and loses the order within them. 1 is t-SNE,
-        and 4 looks like UMAP (Böhm, Berens and Kobak 2022).
+        and 4 looks like UMAP (Böhm, Berens and Kobak 2022). "auto" is 1.05, or 4 above three
+        components.
     distance_weight : float, default=0.25
         How much the layout counts. At 0 it is only the start; from about 3 up, clusters break.
     label_weight : float, default=0
@@ -59,7 +62,7 @@ class NeighborMap(Estimator):
         An earlier map to start from and to stay like, in place of NNDP's. It holds the first rows
         of `X`; further rows, and those with NaN, start among their neighbours.
     max_iter : int or "auto", default="auto"
-        The steps of the descent, all of which are taken.
+        The steps on all rows, all of which are taken. "auto" is 200.
     random_state : int, RandomState or None, default=None
     n_jobs : int, optional
         Threads; by default the cores that the process may use. The map does not depend on it.
@@ -70,13 +73,18 @@ class NeighborMap(Estimator):
     ----------
     embedding_ : ndarray of shape (n_rows, n_components)
     neighbor_recall_ : float
-        The share of each row's 15 nearest that are among its 15 nearest on the map, for a sample.
+        The share of each row's 15 nearest that are among its 15 nearest on the map.
+        ``plan_["recall_against"]`` tells whether they are nearest in the "rows" or in the "graph".
+    row_recall_ : ndarray of shape (n_rows,)
+        The same share for each row, of its first neighbours in the graph. Where it is low, the
+        row's surroundings on the map are not its own. It is None in a model of format 2.
     kl_divergence_ : float
         The loss of t-SNE.
     n_neighbors_ : int
     n_iter_ : int
     plan_ : dict
-        What ran, and whether the neighbours were exact.
+        What ran, and whether the neighbours were exact. ``outliers`` and ``unrelated`` count the
+        rows that were set apart, and ``structure`` is False if the rows look like a single cloud.
 
     Examples
     --------
@@ -88,9 +96,12 @@ class NeighborMap(Estimator):
     (297, 2)
     """
 
-    _fields = KEPT_ROWS | {
+    _fields = {
+        **KEPT_ROWS,
+        **ADDED_ROWS,
         "embedding_": Array("float64", ("rows", "components")),
         "neighbor_recall_": Value(float),
+        "row_recall_": Array("float64", ("rows",), optional=True),
         "kl_divergence_": Value(float),
         "n_neighbors_": Value(int),
         "n_iter_": Value(int),
@@ -98,7 +109,16 @@ class NeighborMap(Estimator):
         "_seed": Value(int),
         "_distinct": Array("int32", ("distinct",), below="rows"),
         "_spacings": Array("float64", ("distinct",)),
+        "_novelty_unit": Value(float),
     }
+    _cosine = "cosine"
+    embedding_: NDArray[np.float64]
+    row_recall_: NDArray[np.float64] | None
+    n_neighbors_: int
+    _seed: int
+    _distinct: NDArray[np.int32]
+    _spacings: NDArray[np.float64]
+    _novelty_unit: float
 
     def __init__(
         self,
@@ -106,7 +126,7 @@ class NeighborMap(Estimator):
         *,
         n_neighbors: int | str = "auto",
         metric: str = "euclidean",
-        separation: float = 1.3,
+        separation: float | str = "auto",
         distance_weight: float = 0.25,
         label_weight: float = 0,
         init: Any = "auto",
@@ -134,54 +154,85 @@ class NeighborMap(Estimator):
         ----------
         X : {array-like, sparse matrix, Dask array} of shape (n_rows, n_features)
             The rows, or a table of distances. Of a Dask array, a sample from all blocks is used.
+            With `neighbors` it may be None, and the map then places no further rows.
         y : array-like of shape (n_rows,), optional
             The classes, for `label_weight`. None, NaN, "" and -1 are unknown.
-        neighbors : sparse matrix of shape (n_rows, n_rows), optional
-            A graph found elsewhere, such as scanpy's. Its edges are used, and their lengths are
-            measured from `X`.
+        neighbors : NeighborGraph or sparse matrix of shape (n_rows, n_rows), optional
+            Takes the place of the search. A graph found elsewhere, such as scanpy's, is believed:
+            all its edges count, with its own distances or similarities.
 
         Returns
         -------
         self
         """
         options = self._options()
+        X, neighbors = split_input(X, neighbors)
         with self._fitting(), running(self.n_jobs, self.verbose) as context:
-            if self.metric == "precomputed":
-                table = self._read_table(X)
-                table.require_connected()
-                self.__dict__.update(kept_attributes(None))
-                rows = table.values
-            else:
-                self.__dict__.update(kept_attributes(self._check_rows(X, reset=True, min_rows=2)))
-                rows = kept_rows(self)
-                warn_of_blank_rows(rows, self.metric)
-            by_row = self._options_by_row(y, neighbors, rows.shape[0], X)
-            fit = _core.NeighborMapFit(as_rows(rows), options | by_row, context)
+            if neighbors is not None:
+                options["neighbors"] = core_graph(neighbors, context)
+            rows = self._keep_input(X, neighbors)
+            n_rows = self.n_features_in_ if rows is None else rows.shape[0]
+            options |= self._options_by_row(y, neighbors, n_rows, X)
+            if rows is not None:
+                options["metric"] = self._metric
+            viewed = None if rows is None else as_rows(rows)
+            fit = _core.NeighborMapFit(viewed, options, context)
             result = fit.results()
-            self.embedding_ = result["places"]
+            self.__dict__.update(_attributes_of(fit.map), _seed=options["seed"])
             self.neighbor_recall_ = result["neighbor_recall"]
+            self.row_recall_ = result["row_recall"]
             self.kl_divergence_ = result["divergence"]
-            self.n_neighbors_ = result["n_neighbors"]
             self.n_iter_ = result["n_iter"]
             self.plan_ = result["plan"]
-            self._metric, self._seed = self.metric, options["seed"]
-            self._distinct, self._spacings = result["distinct"], result["spacings"]
-        if self.metric != "precomputed":
-            self._handle = fit.map  # The same map, with the index that the fit has built.
-        if self.neighbor_recall_ < POOR_RECALL:
-            warnings.warn(
-                f"The map keeps only {self.neighbor_recall_:.0%} of each row's nearest neighbours, "
-                "so nearness on it says little. The rows may be mostly noise: scale or drop "
-                "columns, or keep their leading principal components.",
-                stacklevel=2,
-            )
+        if self._metric not in ("precomputed", _NO_ROWS):
+            # The same map, with the index that the fit has built.
+            self._handle = _viewing(fit.map, (viewed, neighbors), None)
+        self._warn_of_doubts()
+        return self
+
+    @available_if(lambda self: self.metric != "precomputed")
+    def partial_fit(self, X: Data, y: Any = None) -> Self:
+        """Add rows to the map, and move none that is on it. The first call is a `fit`.
+
+        Rows of a known kind go where `transform` puts them. A group that is unlike the earlier
+        rows gets a place of its own beside them. `embedding_` and `row_recall_` grow by the rows.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_rows, n_features)
+        y : array-like of shape (n_rows,), optional
+            Read by the first call only.
+
+        Returns
+        -------
+        self
+        """
+        if not self.__sklearn_is_fitted__():
+            return self.fit(X, y)
+        self._require_rows()
+        new = self._check_rows(X, reset=False)
+        warn_of_blank_rows(new, self._metric)
+        added = stacked(added_rows(vars(self), self.n_features_in_), new)
+        viewed = as_rows(added)
+        with running(self.n_jobs, self.verbose) as context:
+            grown, recall = self._handle.grown(viewed, context)
+        changed = _attributes_of(grown)
+        if self.row_recall_ is not None:
+            changed["row_recall_"] = np.concatenate([self.row_recall_, recall])
+        if 4 * added.shape[0] < max(len(changed["embedding_"]), 16_000):
+            handle = _viewing(grown, self._handle.viewed[0], viewed)
+            self.__dict__.update(changed | added_attributes(added), _handle=handle)
+            return self
+        with self._fitting():  # So many rows pay for one index of all.
+            changed |= kept_attributes(stacked(kept_rows(self), added)) | added_attributes(None)
+            self.__dict__.update(changed)
         return self
 
     def novelty(self, X: Data) -> NDArray[np.float64]:
         """How far each row lies from the fitted ones, which its place does not show.
 
-        This is its distance to the nearest fitted row, over the mean distance of the rows around
-        it to their own neighbours. Rows like the fitted ones score below about 1.
+        This is its distance to the nearest fitted row, over the spacing of the rows around it. It
+        is scaled so that about 1% of rows like the fitted ones score above 1.
 
         Parameters
         ----------
@@ -219,7 +270,7 @@ class NeighborMap(Estimator):
         -------
         ndarray of shape (n_rows, n_features)
         """
-        self._require_fitted()
+        self._require_rows()
         with running(self.n_jobs, self.verbose) as context:
             return np.asarray(self._handle.inverse_transform(as_rows(check_rows(X)), context))
 
@@ -227,17 +278,61 @@ class NeighborMap(Estimator):
         return np.asarray(self._ask("transform", X))
 
     def _ask(self, method: str, X: Data) -> Any:
-        self._require_fitted()
+        self._require_rows()
         is_table = self._metric == "precomputed"
         rows = self._check_distances(X) if is_table else self._check_rows(X, reset=False)
         with running(self.n_jobs, self.verbose) as context:
             return getattr(self._handle, method)(as_rows(rows), context)
 
+    def _require_rows(self) -> None:
+        self._require_fitted()
+        if self._metric == _NO_ROWS:
+            raise ValueError(
+                "This map was made from a graph alone, so it holds no rows to compare with; fit it "
+                "on X as well."
+            )
+
+    def _keep_input(self, X: Data, neighbors: Data) -> Checked | None:
+        """Record the rows or the table of a fit and their metric, and return them for the core."""
+        self.__dict__.update(kept_attributes(None) | added_attributes(None))
+        is_own_table = X is None and isinstance(neighbors, NeighborGraph)
+        if X is None and sparse.issparse(neighbors):
+            self._metric, self.n_features_in_, self._index = _NO_ROWS, neighbors.shape[0], None
+            self.__dict__.pop("feature_names_in_", None)
+            return None
+        if self.metric == "precomputed" or is_own_table:
+            table = self._read_table(neighbors._rows if is_own_table else X)
+            table.require_connected()
+            self._metric = "precomputed"
+            return table.values
+        checked = self._check_rows(X, reset=True, min_rows=2)
+        rows, self._metric = shared_rows(neighbors, checked, self.metric)
+        self.__dict__.update(kept_attributes(rows))
+        warn_of_blank_rows(rows, self._metric, stacklevel=4)
+        return kept_rows(self)
+
+    def _warn_of_doubts(self) -> None:
+        if unrelated := self.plan_["unrelated"]:
+            warnings.warn(
+                f"{unrelated:,} of the {len(self.embedding_):,} rows share no column with any "
+                "other row, so their places mean nothing. They lie around the outside of the map.",
+                stacklevel=3,
+            )
+        if self.plan_.get("structure", self.neighbor_recall_ >= 0.1):
+            return
+        lost = f"The map keeps only {self.neighbor_recall_:.0%} of each row's nearest neighbours. "
+        warnings.warn(
+            f"{lost if self.neighbor_recall_ < 0.6 else ''}The rows look like one cloud without "
+            "groups, so islands and gaps on the map are not in the data. If noise may hide the "
+            "groups, scale or drop columns, or keep their leading principal components.",
+            stacklevel=3,
+        )
+
     def _options(self) -> dict[str, Any]:
         check_integer("n_components", self.n_components, 1)
         check_integer("n_neighbors", self.n_neighbors, 2, MAX_NEIGHBORS, also=["auto"])
         check_choice("metric", self.metric, METRICS)
-        check_real("separation", self.separation, 0.5, 100)
+        check_real("separation", self.separation, 0.5, 100, also=["auto"])
         check_real("distance_weight", self.distance_weight, 0, 100)
         check_real("label_weight", self.label_weight, 0, 1)
         check_integer("max_iter", self.max_iter, 1, also=["auto"])
@@ -263,32 +358,39 @@ class NeighborMap(Estimator):
                 )
             options["init"] = check_array(self.init, dtype=float, ensure_all_finite="allow-nan")
         if self.label_weight:
-            options["labels"] = label_codes(y, n_rows)
-        if graph is not None:
-            if not sparse.issparse(graph):
-                raise TypeError(
-                    "neighbors must be a sparse matrix, such as kneighbors_graph gives, got "
-                    f"{type(graph).__name__}."
-                )
-            options["neighbors"] = as_rows(check_rows(graph, name="neighbors"))
+            options["labels"] = label_codes(y, n_rows, self._index)
         return options
+
+    def _upgrade_fitted(self, fitted: dict[str, Any], version: int) -> None:
+        super()._upgrade_fitted(fitted, version)
+        if version < 3:
+            fitted |= added_attributes(None) | {"row_recall_": None, "_novelty_unit": 1.0}
 
     def _check_fields(self) -> None:
         if not (0 <= self._seed <= LARGEST_INTEGER and 0 < self.n_neighbors_ <= MAX_NEIGHBORS):
             raise ValueError("its settings for placing rows are out of range.")
-        if self._metric == "precomputed" and len(self.embedding_) != self.n_features_in_:
+        has_rows = self._metric not in ("precomputed", _NO_ROWS)
+        if not has_rows and len(self.embedding_) != self.n_features_in_:
             raise ValueError("its places are not as many as its items.")
 
     def _open(self) -> _core.NeighborMap:
-        return _core.NeighborMap(
-            None if self._metric == "precomputed" else as_rows(kept_rows(self)),
-            self._metric,
+        has_rows = self._metric not in ("precomputed", _NO_ROWS)
+        added = added_rows(vars(self), self.n_features_in_)
+        viewed = (
+            as_rows(kept_rows(self)) if has_rows else None,
+            None if added is None else as_rows(added),
+        )
+        handle = _core.NeighborMap(
+            *viewed,
+            "euclidean" if self._metric == _NO_ROWS else self._metric,
             self.n_neighbors_,
             self._seed,
             self.embedding_,
             self._distinct,
             self._spacings,
+            self._novelty_unit,
         )
+        return _viewing(handle, *viewed)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -298,3 +400,18 @@ class NeighborMap(Estimator):
         tags.target_tags.required = bool(self.label_weight)
         tags.transformer_tags.preserves_dtype = ["float64"]
         return tags
+
+
+def _attributes_of(handle: _core.NeighborMap) -> dict[str, Any]:
+    parts = handle.parts()
+    return {
+        "embedding_": parts["places"],
+        "n_neighbors_": parts["n_neighbors"],
+        **{f"_{name}": parts[name] for name in ("distinct", "spacings", "novelty_unit")},
+    }
+
+
+def _viewing(handle: _core.NeighborMap, fitted: object, added: object) -> _core.NeighborMap:
+    """`handle`, which from now on keeps alive the rows that it reads."""
+    handle.viewed = fitted, added
+    return handle

@@ -29,7 +29,7 @@ METHODS: dict[str, tuple[str, dict[str, str]]] = {
 
 #: Among fewer rows, a row's neighbours are a large part of the whole, which any method keeps.
 FEWEST_FOR_NEIGHBORS = 100
-MOST_NEIGHBOR_MAP_COMPONENTS = 3
+MOST_NEIGHBOR_MAP_COMPONENTS = 64
 
 #: The parameters that have a flag, with its help.
 PARAMETERS = {

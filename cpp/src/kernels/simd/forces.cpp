@@ -23,7 +23,7 @@ inline Floats first_lanes(Floats values, float count) {
   return load(kLaneNumbers) < broadcast(count) ? values : Floats{};
 }
 
-/// To 1e-4, for values of at least 1.
+/// To 1e-4, for positive values.
 inline Floats rough_log(Floats values) {
   const auto bits = same_bits<Vec<std::int32_t>>(values);
   const Floats x = same_bits<Floats>((bits & 0x7fffff) | 0x3f800000) - 1;
@@ -237,15 +237,60 @@ double near_sum(const NearSum& s) {
   return total;
 }
 
-/// Two neighbouring coordinates of every other one of the rows `ids`.
-template <int Axes, Size... Lanes>
-inline Words pairs_of(const float* map, const std::int32_t* ids) {
+double block_sum(const BlockSum& s) {
+  constexpr Size vectors = kRepellingBlock / kFloats;
+  float at[kMostComponents][kRepellingBlock];
+  float force[kMostComponents][kRepellingBlock];
+  for (Size j = 0; j < kRepellingBlock; ++j) {
+    const float* point = s.map + s.ids[smaller(j, s.count - 1)] * s.n_axes;
+    for (Size c = 0; c < s.n_axes; ++c) {
+      at[c][j] = point[c];
+      force[c][j] = 0;
+    }
+  }
+  Floats totals[vectors] = {};
+  for (Size j = 0; j < s.count; ++j) {
+    Floats push[vectors] = {};
+    for (Size c = 0; c < s.n_axes; ++c) {
+#pragma GCC unroll 16
+      for (Size v = 0; v < vectors; ++v) {
+        const Floats d = load(at[c] + v * kFloats) - at[c][j];
+        push[v] += d * d;
+      }
+    }
+#pragma GCC unroll 16
+    for (Size v = 0; v < vectors; ++v) {
+      const Floats q = rough_reciprocal(1 + push[v]);
+      totals[v] += q;
+      push[v] = q * q;
+    }
+    for (Size c = 0; c < s.n_axes; ++c) {
+#pragma GCC unroll 16
+      for (Size v = 0; v < vectors; ++v) {
+        float* sum = force[c] + v * kFloats;
+        store(sum, load(sum) + push[v] * (load(at[c] + v * kFloats) - at[c][j]));
+      }
+    }
+  }
+  for (Size j = 0; j < s.count; ++j) {
+    for (Size c = 0; c < s.n_axes; ++c) s.forces[s.ids[j] * s.n_axes + c] = s.factor * force[c][j];
+  }
+  Floats total = {};
+  for (Size v = 0; v < vectors; ++v)
+    total += first_lanes(totals[v], static_cast<float>(s.count - v * kFloats));
+  return sum_lanes<float>(total);
+}
+
+/// Two neighbouring coordinates of every other one of the rows that `edges` lead to.
+template <Size... Lanes>
+inline Words pairs_of(const float* map, Size n_axes, const std::uint32_t* edges,
+                      std::uint32_t mask) {
   if constexpr (sizeof...(Lanes) < kLanes<double>) {
-    return pairs_of<Axes, Lanes..., sizeof...(Lanes)>(map, ids);
+    return pairs_of<Lanes..., sizeof...(Lanes)>(map, n_axes, edges, mask);
   } else {
     const auto pair = [&](Size lane) {
       double both = 0;
-      __builtin_memcpy(&both, map + Size{ids[2 * lane]} * Axes, sizeof both);
+      __builtin_memcpy(&both, map + Size{edges[2 * lane] & mask} * n_axes, sizeof both);
       return both;
     };
     return same_bits<Words>(Vec<double>{pair(Lanes)...});
@@ -254,65 +299,92 @@ inline Words pairs_of(const float* map, const std::int32_t* ids) {
 
 /// The places of a vector of rows. A load of two coordinates at once is far quicker than the
 /// processor's own gather of each.
-template <int Axes>
-inline void gather_places(const float* map, const std::int32_t* ids, Floats (&at)[Axes]) {
-  if constexpr (Axes == 1) {
-    for (Size lane = 0; lane < kFloats; ++lane) at[0][lane] = map[ids[lane]];
+[[gnu::always_inline]] inline void gather_places(const float* map, Size n_axes,
+                                                 const std::uint32_t* edges, std::uint32_t mask,
+                                                 Floats* at) {
+  if (n_axes == 1) {
+    for (Size lane = 0; lane < kFloats; ++lane) at[0][lane] = map[edges[lane] & mask];
+    return;
   }
-#pragma GCC unroll 2
-  for (int c = 0; c + 1 < Axes; ++c) {
-    const Words even = pairs_of<Axes>(map + c, ids);
-    const Words odd = pairs_of<Axes>(map + c, ids + 1);
+#pragma GCC unroll 3
+  for (Size next = 0; next < n_axes; next += 2) {
+    const Size c = smaller(next, n_axes - 2);
+    const Words even = pairs_of(map + c, n_axes, edges, mask);
+    const Words odd = pairs_of(map + c, n_axes, edges + 1, mask);
     at[c] = same_bits<Floats>((even & 0xffffffffULL) | (odd << 32));
     at[c + 1] = same_bits<Floats>((even >> 32) | (odd & ~0xffffffffULL));
   }
 }
 
-template <int Axes, bool WithLoss>
-double attract(const Attraction& a) {
+inline Floats weights_of(const std::uint32_t* edges, std::uint32_t mask) {
+  const auto own_bits = (load(edges) & ~mask) >> kSharedWeightBits;
+  return same_bits<Floats>(own_bits | same_bits<std::uint32_t>(kLeastWeight)) - kLeastWeight;
+}
+
+/// `Axes` is 0 if their number is known only at run time.
+template <int Axes, bool IsLoss>
+double sum_edges(const Attraction& a) {
+  constexpr int room = Axes > 0 ? Axes : kMostComponents;
+  const Size n_axes = Axes > 0 ? Axes : a.n_axes;
+  Floats own[room] = {};
+  Floats d[room] = {};
+  Floats force[room] = {};
   double total = 0;
-  for (Size slice = a.first_slice; slice < a.end_slice; ++slice) {
-    const std::int32_t* rows = a.rows + slice * kFanOut;
-    float slopes[Axes][kFanOut];
-    for (Size v = 0; v < kFanOut; v += kFloats) {
-      Floats own[Axes] = {};
-      Floats force[Axes] = {};
-      Floats loss = {};
-      gather_places<Axes>(a.map, rows + v, own);
-      for (Size edge = a.offsets[slice] + v; edge < a.offsets[slice + 1]; edge += kFanOut) {
-        __builtin_prefetch(a.targets + edge + 16 * kFanOut);
-        __builtin_prefetch(a.weights + edge + 16 * kFanOut);
-        Floats d[Axes] = {};
-        gather_places<Axes>(a.map, a.targets + edge, d);
-        Floats square = broadcast(1.0f);
-        for (int c = 0; c < Axes; ++c) {
-          d[c] = own[c] - d[c];
-          square += d[c] * d[c];
-        }
-        const Floats pull = load(a.weights + edge) * rough_reciprocal(square);
-        for (int c = 0; c < Axes; ++c) force[c] += pull * d[c];
-        if constexpr (WithLoss) loss += load(a.weights + edge) * rough_log(square);
+  for (Size first = a.begin; first < a.end; first += kFloats) {
+    const Size count = smaller(kFloats, a.end - first);
+    std::uint32_t rows[kFloats];
+    for (Size lane = 0; lane < kFloats; ++lane)
+      rows[lane] = static_cast<std::uint32_t>(first + smaller(lane, count - 1));
+    gather_places(a.map, n_axes, rows, a.target_mask, own);
+    for (Size c = 0; c < n_axes; ++c) force[c] = Floats{};
+    Floats loss = {};
+    const Size* offsets = a.offsets + first / kFanOut;
+    for (Size edge = offsets[0] + first % kFanOut; edge < offsets[1]; edge += kFanOut) {
+      __builtin_prefetch(a.edges + edge + 32 * kFanOut);
+      gather_places(a.map, n_axes, a.edges + edge, a.target_mask, d);
+      Floats square = broadcast(1.0f);
+      for (Size c = 0; c < n_axes; ++c) {
+        d[c] = own[c] - d[c];
+        square += d[c] * d[c];
       }
-      if constexpr (WithLoss) total += sum_lanes<float>(loss);
-      gather_places<Axes>(a.gradient, rows + v, own);
-      for (int c = 0; c < Axes; ++c) store(slopes[c] + v, a.pull * force[c] - a.push * own[c]);
+      const Floats weights = weights_of(a.edges + edge, a.target_mask);
+      if constexpr (IsLoss) {
+        loss += weights * rough_log(larger(weights, broadcast(1e-30f)) * square);
+      } else {
+        const Floats pull = weights * rough_reciprocal(square);
+        for (Size c = 0; c < n_axes; ++c) force[c] += pull * d[c];
+      }
     }
-    for (Size lane = kFanOut - 1; lane >= 0; --lane) {
-      for (int c = 0; c < Axes; ++c) a.gradient[Size{rows[lane]} * Axes + c] = slopes[c][lane];
+    total += sum_lanes<float>(loss);
+    for (Size c = 0; c < n_axes && !IsLoss; ++c) {
+      float sums[kFloats];
+      store(sums, force[c]);
+      float* out = a.forces + (first - a.begin) * n_axes + c;
+      for (Size lane = 0; lane < count; ++lane) out[lane * n_axes] = sums[lane];
     }
   }
   return total;
 }
 
+void attract(const Attraction& a) {
+  (a.n_axes == 2   ? sum_edges<2, false>
+   : a.n_axes == 3 ? sum_edges<3, false>
+   : a.n_axes == 5 ? sum_edges<5, false>
+                   : sum_edges<0, false>)(a);
+}
+
+double edge_loss(const Attraction& a) {
+  return (a.n_axes == 2 ? sum_edges<2, true> : sum_edges<0, true>)(a);
+}
+
 template <int Axes>
-constexpr ForceKernels kForces{fill_leaves<Axes>, far_sum<Axes>, near_sum<Axes>,
-                               attract<Axes, false>, attract<Axes, true>};
+constexpr TreeKernels kTree{fill_leaves<Axes>, far_sum<Axes>, near_sum<Axes>};
 
 }  // namespace
 
 template <>
 const Forces& compiled<Forces, kLevel>() {
-  static constexpr Forces table{{kForces<1>, kForces<2>, kForces<3>}};
+  static constexpr Forces table{{kTree<1>, kTree<2>, kTree<3>}, block_sum, attract, edge_loss};
   return table;
 }
 
