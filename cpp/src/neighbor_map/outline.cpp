@@ -36,7 +36,7 @@ void Outline::enclose(const Matrix& places, const Context& context) {
 RowVector Outline::exit_from(const RowVector& place, double clearance) const {
   Index nearest = 0;
   const double depth = (reaches_ - directions_.lazyProduct(place.transpose())).minCoeff(&nearest);
-  return place + std::max(depth + clearance, 0.0) * directions_.row(nearest);
+  return place + (depth + clearance) * directions_.row(nearest);
 }
 
 }  // namespace lowdim::neighbor_map

@@ -40,11 +40,12 @@ Stage refining_stage(Index n_nodes, Index n_steps, const NeighborMapOptions& opt
     stage.first_rate = 2.2;
     stage.momentum = 0.93;
     stage.steps_per_repulsion = is_small ? 1 : 2;
+    if (is_small) stage.opening = 0.5;
   } else {
     // The attraction keeps the gaps by itself. The sampled repulsion is noisy, and needs short
     // steps.
     stage.start_radius = stage.least_radius = 3;
-    stage.pull = 8 * options.distance_weight;
+    stage.pull = 5 * options.distance_weight;
     stage.momentum = 0.8;
   }
   return stage;
@@ -117,7 +118,7 @@ IndexOptions search_options(Metric metric, Index n_neighbors, std::uint64_t seed
 }
 
 MapPlan plan_map(Index n_nodes, const NeighborMapOptions& options) {
-  const Index n_steps = options.max_iter.value_or(200);
+  const Index n_steps = options.max_iter.value_or(is_picture(options) ? 200 : 100);
   MapPlan plan{n_nodes < 4000 ? 4 : 8, {refining_stage(n_nodes, n_steps, options)}};
   if (options.init.size() > 0) {
     // An earlier map is right in its detail too, so it starts large and lets go of no row.

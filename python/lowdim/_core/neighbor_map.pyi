@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 from lowdim._core.base import Context, Rows
 
 class NeighborMap:
-    viewed: tuple[object, object]
     def __init__(
         self,
         rows: Rows | None,

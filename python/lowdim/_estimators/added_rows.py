@@ -1,5 +1,6 @@
 """The rows that `partial_fit` adds. They are kept apart, so that the fitted ones are not copied."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
@@ -25,7 +26,7 @@ def added_attributes(X: Checked | None) -> dict[str, Any]:
     return {f"_added{name}": kept[name] for name in KEPT_ROWS}
 
 
-def added_rows(attributes: dict[str, Any], n_features: int) -> Checked | None:
+def added_rows(attributes: Mapping[str, Any], n_features: int) -> Checked | None:
     """The rows that `added_attributes` was given."""
     kept = {name: attributes[f"_added{name}"] for name in KEPT_ROWS}
     if all(value is None for value in kept.values()):

@@ -62,7 +62,8 @@ class NeighborMap(Estimator):
         An earlier map to start from and to stay like, in place of NNDP's. It holds the first rows
         of `X`; further rows, and those with NaN, start among their neighbours.
     max_iter : int or "auto", default="auto"
-        The steps on all rows, all of which are taken. "auto" is 200.
+        The steps on all rows, all of which are taken. "auto" is 200, or 100 above three
+        components.
     random_state : int, RandomState or None, default=None
     n_jobs : int, optional
         Threads; by default the cores that the process may use. The map does not depend on it.
@@ -96,8 +97,7 @@ class NeighborMap(Estimator):
     (297, 2)
     """
 
-    _fields = {
-        **KEPT_ROWS,
+    _fields = KEPT_ROWS | {
         **ADDED_ROWS,
         "embedding_": Array("float64", ("rows", "components")),
         "neighbor_recall_": Value(float),
@@ -220,7 +220,7 @@ class NeighborMap(Estimator):
         if self.row_recall_ is not None:
             changed["row_recall_"] = np.concatenate([self.row_recall_, recall])
         if 4 * added.shape[0] < max(len(changed["embedding_"]), 16_000):
-            handle = _viewing(grown, self._handle.viewed[0], viewed)
+            handle = _viewing(grown, vars(self._handle)["viewed"][0], viewed)
             self.__dict__.update(changed | added_attributes(added), _handle=handle)
             return self
         with self._fitting():  # So many rows pay for one index of all.
@@ -413,5 +413,5 @@ def _attributes_of(handle: _core.NeighborMap) -> dict[str, Any]:
 
 def _viewing(handle: _core.NeighborMap, fitted: object, added: object) -> _core.NeighborMap:
     """`handle`, which from now on keeps alive the rows that it reads."""
-    handle.viewed = fitted, added
+    vars(handle)["viewed"] = fitted, added
     return handle
