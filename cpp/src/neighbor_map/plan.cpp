@@ -135,11 +135,13 @@ MapPlan plan_map(Index n_nodes, const NeighborMapOptions& options) {
     between.late = std::max(between.late, 2.0);
     plan.stages.push_back(between);
   }
-  // The clusters of few rows are too small to crack, so the layout may count for more.
-  const double fewness = std::clamp(5000 / static_cast<double>(n_nodes), 1.0, 8.0);
+  // Few rows lose more of the layout as their clusters form. So their coarse map is bent further
+  // back to it, and is then held more loosely, which lets a cracked cluster close again.
+  const double fewness = std::sqrt(std::clamp(5000 / static_cast<double>(n_nodes), 1.0, 8.0));
   const double layout_weight = fewness * options.distance_weight;
-  plan.warp = 1 - std::exp(-2.4 * layout_weight);
-  plan.warp_width = fewness > 1 ? 0.2 : 0.3;
+  plan.warp = 1 - std::exp(-2.4 * fewness * layout_weight);
+  plan.warp_width = 0.3 / fewness;
+  plan.stages[0].pull /= fewness;
   plan.stages.push_back(
       forming_stage(std::clamp<Index>(2 * n_steps, 50, 200), layout_weight, options));
   std::reverse(plan.stages.begin(), plan.stages.end());

@@ -162,7 +162,8 @@ class NeighborMap:
         U, lengths, _ = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
         layout = _drawn_in((U * lengths)[seeds, : self.n_components], reach=1)
         late = max(3.2, self.separation)
-        weight = self.distance_weight * np.clip(5000 / len(P), 1, 8)
+        fewness = np.sqrt(np.clip(5000 / len(P), 1, 8))
+        weight = fewness * self.distance_weight
         Y = descend(
             (coarse + coarse.T) / (2 * coarse.sum()),
             layout,
@@ -176,12 +177,12 @@ class NeighborMap:
 
         # A smooth field bends the map towards the layout, and averaging spreads it over the rows.
         Y = unit_sized(Y)
-        field = np.exp(-squared_distances(Y) / (2 * 0.2**2))
-        share = 1 - np.exp(-2.4 * weight)
+        field = np.exp(-squared_distances(Y) / (2 * (0.3 / fewness) ** 2))
+        share = 1 - np.exp(-2.4 * fewness * weight)
         Y = (Y + share * field @ (layout - Y) / field.sum(axis=1, keepdims=True))[parents]
         for _ in range(3):
             Y = P @ Y / P.sum(axis=1, keepdims=True)
-        return unit_sized(Y), firmness
+        return unit_sized(Y), firmness / fewness
 
 
 def _drawn_in(A: Floats, reach: float) -> Floats:
