@@ -16,6 +16,7 @@ namespace py = pybind11;
 using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
 void bind_base(py::module_& module);
+void bind_clustering(py::module_& module);
 void bind_metrics(py::module_& module);
 void bind_nndp(py::module_& module);
 void bind_neighbor_map(py::module_& module);

@@ -1,6 +1,7 @@
 """Nonlinear dimensionality reduction for large data."""
 
 from lowdim import _moved, datasets, metrics  # noqa: F401
+from lowdim._estimators.clustering import NeighborClustering
 from lowdim._estimators.graph.affine_lle import AffineLLE
 from lowdim._estimators.graph.diffusion import DiffusionMap, LaplacianEigenmaps
 from lowdim._estimators.graph.isomap import Isomap
@@ -27,6 +28,7 @@ __all__ = [
     "LaplacianEigenmaps",
     "LocalityPreservingProjection",
     "LocallyLinearEmbedding",
+    "NeighborClustering",
     "NeighborGraph",
     "NeighborIndex",
     "NeighborMap",

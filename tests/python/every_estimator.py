@@ -18,6 +18,8 @@ _ESTIMATORS = {
     "nndp-precomputed": lambda: lowdim.NNDP(metric="precomputed", **_QUICK),
     "neighbor-map": lambda: lowdim.NeighborMap(max_iter=40),
     "neighbor-map-precomputed": lambda: lowdim.NeighborMap(metric="precomputed", max_iter=40),
+    "clusters": lambda: lowdim.NeighborClustering(3),
+    "clusters-precomputed": lambda: lowdim.NeighborClustering(3, metric="precomputed"),
     "pcoa": lambda: lowdim.PCoA(metric="manhattan"),
     "pcoa-landmarks": lambda: lowdim.PCoA(n_landmarks=40),
     "pcoa-precomputed": lambda: lowdim.PCoA(metric="precomputed", correction="lingoes"),
@@ -62,6 +64,11 @@ def inputs(name, n_rows=150, n_new=40):
     """Rows to fit and rows to place, in the form that the estimator takes."""
     X, new = sheet(n_rows), sheet(n_new, seed=1)
     return (cdist(X, X), cdist(new, X)) if name.endswith("precomputed") else (X, new)
+
+
+def outcome(model):
+    """The map of a fit, or its clusters at every level."""
+    return model.levels_ if hasattr(model, "levels_") else model.embedding_
 
 
 @functools.cache

@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
 
 import lowdim
-from every_estimator import NAMES, every_estimator, fitted, inputs, sheet, unfitted
+from every_estimator import NAMES, every_estimator, fitted, inputs, outcome, sheet, unfitted
 from lowdim import metrics
 
 # Odd data may rightly warn of a split graph or a collapsed map, but NumPy must not overflow.
@@ -187,4 +187,4 @@ def test_any_parameter_value_fits_or_is_refused_by_name(name, data):
     except ValueError as error:
         assert parameter in str(error)
     else:
-        assert np.isfinite(model.embedding_).all()
+        assert np.isfinite(outcome(model)).all()

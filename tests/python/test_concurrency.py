@@ -8,7 +8,15 @@ import pytest
 from numpy.testing import assert_array_equal, assert_equal
 
 import lowdim
-from every_estimator import every_estimator, fitted, inputs, sheet, stopping_early, unfitted
+from every_estimator import (
+    every_estimator,
+    fitted,
+    inputs,
+    outcome,
+    sheet,
+    stopping_early,
+    unfitted,
+)
 
 pytestmark = stopping_early
 
@@ -16,7 +24,7 @@ pytestmark = stopping_early
 def fit_and_place(name, n_jobs, n_rows=700):
     X, new = inputs(name, n_rows, n_new=n_rows)
     model = unfitted(name, n_jobs=n_jobs).fit(X)
-    return model.embedding_, model.transform(new)
+    return outcome(model), model.transform(new)
 
 
 @every_estimator
@@ -59,7 +67,7 @@ def test_joblib_workers_share_the_cores(monkeypatch):
     tasks = [joblib.delayed(task)(unfitted(name), inputs(name)[0]) for name in names]
     for name, (threads, model) in zip(names, joblib.Parallel(n_jobs=2)(tasks), strict=True):
         assert threads == max(joblib.cpu_count() // 2, 1)
-        assert_array_equal(model.embedding_, fitted(name).embedding_)
+        assert_array_equal(outcome(model), outcome(fitted(name)))
 
 
 def test_fits_in_several_python_threads():

@@ -17,7 +17,15 @@ from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
 import lowdim
-from every_estimator import every_estimator, fitted, inputs, sheet, stopping_early, unfitted
+from every_estimator import (
+    every_estimator,
+    fitted,
+    inputs,
+    outcome,
+    sheet,
+    stopping_early,
+    unfitted,
+)
 from lowdim import _core
 from lowdim._runtime.context import _ProgressBar
 
@@ -128,7 +136,7 @@ def test_ctrl_c_keeps_the_old_fit_and_allows_a_new_one(name, n_jobs, monkeypatch
         assert interrupted(model.fit(X), many, monkeypatch, head_start=0.1)
     assert psutil.Process().num_threads() <= n_threads
     assert_array_equal(model.transform(new), fitted(name).transform(new))
-    assert_array_equal(model.fit(X).embedding_, fitted(name).embedding_)
+    assert_array_equal(outcome(model.fit(X)), outcome(fitted(name)))
 
 
 @every_estimator
@@ -172,7 +180,7 @@ def fit_under_rising_caps(name):
         except MemoryError:
             continue
         resource.setrlimit(resource.RLIMIT_AS, (resource.RLIM_INFINITY,) * 2)
-        assert_array_equal(model.embedding_, unfitted(name).fit(X).embedding_)
+        assert_array_equal(outcome(model), outcome(unfitted(name).fit(X)))
         os._exit(0 if n_failures else 3)
     os._exit(4)
 

@@ -28,6 +28,7 @@ HEIGHTS = {
     "nndp": 9,
     "spectral": 9,
     "lle": 10,
+    "clustering": 10,
     "neighbor_map": 10,
 }
 #: The folder that implements each public header.
@@ -43,6 +44,7 @@ HOMES = {
     "nndp": ["nndp"],
     "space": ["whitening"],
     "extend": ["atlas"],
+    "clustering": ["clustering"],
     "spectral": ["spectral", "projection"],
     "neighbor_map": ["neighbor_map"],
 }

@@ -25,7 +25,13 @@ METHODS = {
     "diffusion": lowdim.DiffusionMap(),
     "projection": lowdim.LocalityPreservingProjection(),
 }
-TAKERS = [lowdim.AffineLLE, lowdim.Isomap, lowdim.LocalityPreservingProjection, lowdim.NeighborMap]
+TAKERS = [
+    lowdim.AffineLLE,
+    lowdim.Isomap,
+    lowdim.LocalityPreservingProjection,
+    lowdim.NeighborMap,
+    lowdim.NeighborClustering,
+]
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan", "precomputed"])

@@ -57,6 +57,8 @@ class NeighborGraph {
 
   /// Whether the lists are lowdim's own search of the rows at hand, and not given from elsewhere.
   bool is_searched() const;
+  /// False if it was given with similarities, or with equal values.
+  bool has_distances() const;
   /// That of the search.
   Metric metric() const;
   /// The share of the true neighbours that the search found, for a sample.

@@ -108,7 +108,7 @@ Index median_length(const Adjacency& lists) {
   return *middle;
 }
 
-Adjacency given_lists(Adjacency matrix, const Context& context) {
+GivenLists given_lists(Adjacency matrix, const Context& context) {
   check_matrix(matrix);
   const auto others = [&](Index row, List& list) {
     add_row(matrix, row, list);
@@ -121,9 +121,10 @@ Adjacency given_lists(Adjacency matrix, const Context& context) {
   double largest = 0;
   for (const double value : matrix.values) largest = std::max(largest, value);
   const auto is_flag = [&](double value) { return value == 0 || value == largest; };
-  // Among distances, a stored 0 is an edge to a copy. Among these values, it is no edge.
-  if (std::all_of(matrix.values.begin(), matrix.values.end(), is_flag) ||
-      shared_by_halves(matrix, true) > shared_by_halves(matrix, false)) {
+  const bool are_distances = !std::all_of(matrix.values.begin(), matrix.values.end(), is_flag) &&
+                             shared_by_halves(matrix, true) <= shared_by_halves(matrix, false);
+  // Among distances, a stored 0 is an edge to a copy. Among other values, it is no edge.
+  if (!are_distances) {
     const auto as_distances = [&](Index row, List& list) {
       for (Index edge = matrix.offsets[row]; edge < matrix.offsets[row + 1]; ++edge) {
         if (matrix.values[edge] == 0) continue;
@@ -135,7 +136,7 @@ Adjacency given_lists(Adjacency matrix, const Context& context) {
   }
   require(median_length(matrix) > 0, "Half or more of the rows of neighbors list no other row, so ",
           "it is no graph of neighbours; find them again.");
-  return matrix;
+  return {std::move(matrix), are_distances};
 }
 
 Adjacency among_distinct(const Adjacency& lists, const DistinctRows& from, const DistinctRows& to,

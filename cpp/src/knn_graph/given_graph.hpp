@@ -7,9 +7,14 @@
 
 namespace lowdim {
 
+struct GivenLists {
+  Adjacency lists;
+  bool were_distances;
+};
+
 /// The rows of a square matrix as lists of other rows, nearest first. Similarities s become the
 /// distances sqrt(1 + log(largest / s)). Refuses what is no graph of neighbours.
-Adjacency given_lists(Adjacency matrix, const Context& context);
+GivenLists given_lists(Adjacency matrix, const Context& context);
 
 Index median_length(const Adjacency& lists);
 

@@ -15,6 +15,7 @@ struct NeighborGraph::State {
   DistinctRows rows;
   std::shared_ptr<const Adjacency> edges;
   Metric metric{};
+  bool has_distances = true;
   std::optional<NeighborIndex> index{};
   PlanSummary search{};  ///< Empty for a given graph.
   double recall = 1;
@@ -62,10 +63,10 @@ NeighborGraph::NeighborGraph(const Rows& rows, const NeighborGraphOptions& optio
 
 NeighborGraph::NeighborGraph(std::vector<Index> offsets, RowIds targets, std::vector<double> values,
                              const Context& context) {
-  Adjacency lists =
+  auto [lists, has_distances] =
       given_lists({std::move(offsets), std::move(targets), std::move(values)}, context);
   const RowIds every = all_rows(lists.size());
-  *this = NeighborGraph(State{{every, every}, shared(std::move(lists))});
+  *this = NeighborGraph(State{{every, every}, shared(std::move(lists)), {}, has_distances});
 }
 
 NeighborGraph NeighborGraph::on(const Rows& rows, Metric metric, const Context& context) const {
@@ -88,7 +89,8 @@ NeighborGraph NeighborGraph::on(const Rows& rows, Metric metric, const Context& 
   Adjacency lists = among_distinct(edges(), state_->rows, distinct, context);
   require_fresh(lists, rows, metric, distinct.ids, context);
   lists = with_lists_searched(lists, rows, metric, distinct.ids, n_neighbors(), context);
-  return NeighborGraph(State{std::move(distinct), shared(std::move(lists)), state_->metric});
+  return NeighborGraph(
+      State{std::move(distinct), shared(std::move(lists)), state_->metric, has_distances()});
 }
 
 NeighborGraph NeighborGraph::for_fit(const Rows& rows, const std::optional<NeighborGraph>& given,
@@ -108,6 +110,7 @@ const RowIds& NeighborGraph::distinct() const { return state_->rows.ids; }
 const RowIds& NeighborGraph::nodes() const { return state_->rows.nodes; }
 const Adjacency& NeighborGraph::edges() const { return *state_->edges; }
 bool NeighborGraph::is_searched() const { return !state_->search.empty(); }
+bool NeighborGraph::has_distances() const { return state_->has_distances; }
 Metric NeighborGraph::metric() const { return state_->metric; }
 double NeighborGraph::recall() const { return state_->recall; }
 const NeighborIndex* NeighborGraph::index() const {

@@ -15,7 +15,7 @@ namespace {
 constexpr Index kProbes = 300;
 
 /// Wide points on their leading principal axes, where k-means costs far less.
-Points narrowed(const Points& points, const ClusteringOptions& options, const Context& context) {
+Points narrowed(const Points& points, const KmeansOptions& options, const Context& context) {
   if (points.cols() <= 2 * options.n_axes) return points;
   const BoundedSample sample =
       bounded_sample(points, Random(0).sample(points.size(), options.axis_rows));
@@ -76,7 +76,7 @@ double roughness(const Points& points, Index dimension, const Context& context, 
   return shares[static_cast<std::size_t>(quantile * static_cast<double>(shares.size()))];
 }
 
-bool has_flat_centroids(const Points& points, Index dimension, const ClusteringOptions& options,
+bool has_flat_centroids(const Points& points, Index dimension, const KmeansOptions& options,
                         const Context& context) {
   if (points.size() < options.rows_per_centroid * options.coarsest) return false;
   const Points narrow = narrowed(points, options, context);

@@ -22,7 +22,7 @@ double roughness(const Points& points, Index dimension, const Context& context,
                  double quantile = 0.5);
 
 /// How points are clustered, whatever the number of clusters.
-struct ClusteringOptions {
+struct KmeansOptions {
   Index coarsest = 0;           ///< The fewest clusters that are tried against noise.
   Index rows_per_centroid = 1;  ///< The fewest, on average, in such clusters.
   /// Points with over twice as many columns are clustered on so many principal axes.
@@ -37,7 +37,7 @@ enum class Centroids {
   flattest,  ///< The same in any case. A smooth sheet that so few cannot follow gets more.
 };
 
-struct CentroidOptions : ClusteringOptions {
+struct CentroidOptions : KmeansOptions {
   Centroids choice = Centroids::none;
   Index count = 0;      ///< The most.
   Index dimension = 0;  ///< Of the sheet.
@@ -46,7 +46,7 @@ struct CentroidOptions : ClusteringOptions {
 };
 
 /// Whether the centroids of the coarsest clusters have flat patches.
-bool has_flat_centroids(const Points& points, Index dimension, const ClusteringOptions& options,
+bool has_flat_centroids(const Points& points, Index dimension, const KmeansOptions& options,
                         const Context& context);
 
 /// The clusters whose centroids stand in for the points, unless the points themselves will do.

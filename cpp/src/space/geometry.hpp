@@ -30,7 +30,7 @@ struct GeometryOptions {
   Index sample_rows = 0;     ///< For the whitening.
   Index dimension_rows = 0;  ///< Of those, for the dimension.
   Index dense_rows = 0;      ///< For a second look at what may be a tightly wound sheet.
-  ClusteringOptions clustering;
+  KmeansOptions clustering;
   Metric metric;
   bool by_distances = false;  ///< Read no coordinates: no whitening, and the rank is unknown.
   SheetTrial trial;

@@ -36,7 +36,7 @@ Index centroids_asked(const Request& request) {
   return request.neighbors ? kEveryRow : request.n_centroids;
 }
 
-ClusteringOptions plan_clustering(const Rows& rows) {
+KmeansOptions plan_kmeans(const Rows& rows) {
   return {kCoarsestCentroids, kRowsPerCentroid, kClusteringAxes,
           std::clamp(kSampleValues / rows.cols(), 2 * kClusteringAxes, kDimensionRows)};
 }
@@ -67,7 +67,7 @@ GeometryOptions plan_geometry(const Request& request, const Rows& rows) {
       std::min(std::max(affordable, 8 + 2 * request.n_components), kWhiteningRows);
   geometry.dimension_rows = kDimensionRows;
   geometry.dense_rows = std::min(kDenseRows, affordable);
-  geometry.clustering = plan_clustering(rows);
+  geometry.clustering = plan_kmeans(rows);
   geometry.metric = request.metric;
   // A dense sample of wide sparse rows takes far longer than the rest of a walk or of Isomap.
   const bool reads_columns = request.needs_coordinates || geometry.whiten != Whiten::never;
@@ -79,7 +79,7 @@ GeometryOptions plan_geometry(const Request& request, const Rows& rows) {
 
 CentroidOptions plan_centroids(const Input& input, Index n_points, const Geometry& geometry) {
   const Request& request = input.request;
-  CentroidOptions centroids{plan_clustering(input.rows)};
+  CentroidOptions centroids{plan_kmeans(input.rows)};
   const Index asked = centroids_asked(request);
   if (asked == kEveryRow) return centroids;
   const Index budget = asked == kAutomatic

@@ -1,0 +1,70 @@
+#include "lowdim/clustering.hpp"
+
+#include "options.hpp"
+
+namespace lowdim::bindings {
+namespace {
+
+Eigen::VectorXi as_vector(const RowIds& ids) {
+  return Eigen::Map<const Eigen::VectorXi>(ids.data(), static_cast<Index>(ids.size()));
+}
+
+ClusteringFit fit_clusters(const Rows* rows, const py::dict& chosen, const Context& context) {
+  ClusteringOptions options;
+  OptionReader given(chosen);
+  given.read("n_clusters", options.n_clusters);
+  given.read("min_cluster_size", options.min_cluster_size);
+  given.read("n_neighbors", options.n_neighbors);
+  given.read("metric", options.metric);
+  given.read("neighbors", options.neighbors);
+  given.read("seed", options.seed);
+  given.finish();
+  const py::gil_scoped_release released;
+  return fit_clustering(rows ? *rows : Rows(), options, context);
+}
+
+py::dict cluster_results(const ClusteringFit& fit) {
+  const ClusteringParts& parts = fit.clusters.parts();
+  py::dict out;
+  out["labels"] = as_vector(parts.labels);
+  out["distinct"] = as_vector(parts.distinct);
+  out["radii"] = parts.radii;
+  out["n_neighbors"] = parts.n_neighbors;
+  out["levels"] = fit.levels;
+  out["probabilities"] = fit.probabilities;
+  out["stability"] = fit.stability;
+  out["plan"] = plan_dict(fit.plan);
+  return out;
+}
+
+NeighborClustering open_clusters(const Rows* rows, const std::string& metric, Index n_neighbors,
+                                 std::uint64_t seed, const Eigen::VectorXi& labels,
+                                 const Eigen::VectorXi& distinct, Vector radii) {
+  return {rows ? *rows : Rows(),
+          {Metric(metric),
+           n_neighbors,
+           seed,
+           {labels.begin(), labels.end()},
+           {distinct.begin(), distinct.end()},
+           std::move(radii)}};
+}
+
+}  // namespace
+
+void bind_clustering(py::module_& module) {
+  py::class_<NeighborClustering>(module, "NeighborClustering")
+      .def(py::init(&open_clusters), py::keep_alive<1, 2>())
+      .def("transform", &NeighborClustering::transform, WithoutGil())
+      .def(
+          "predict",
+          [](const NeighborClustering& clusters, const Rows& rows, const Context& context) {
+            return as_vector(clusters.predict(rows, context));
+          },
+          WithoutGil());
+  py::class_<ClusteringFit>(module, "ClusteringFit")
+      .def(py::init(&fit_clusters), py::keep_alive<1, 2>())
+      .def_readonly("clusters", &ClusteringFit::clusters)
+      .def("results", &cluster_results);
+}
+
+}  // namespace lowdim::bindings

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "lowdim/neighbor_graph.hpp"
+
+// Clusters of the neighbour graph. Modularity (Traag, Waltman and van Eck 2019) cuts the graph into
+// pieces, and pieces are joined again wherever their border is no thinner than a cut through one
+// continuous cloud would be. Inputs must be finite.
+
+namespace lowdim {
+
+/// What is left unset is chosen from the data.
+struct ClusteringOptions {
+  /// Exactly so many, whether or not the data parts there.
+  std::optional<Index> n_clusters;
+  /// In distinct rows. A smaller group joins the cluster that it touches most, and is a group of
+  /// outliers if it touches none.
+  std::optional<Index> min_cluster_size;
+  /// More neighbours favour larger clusters, and take longer.
+  std::optional<Index> n_neighbors;
+  /// With "precomputed", the rows are a square table of distances, with NaN for unknown pairs.
+  Metric metric = {};
+  /// Takes the place of the search. All its edges count, and the rows may then be empty.
+  std::optional<NeighborGraph> neighbors;
+  std::uint64_t seed = 0;
+};
+
+/// All that is needed to label new rows. Copies of a row count once, as the first of them.
+struct ClusteringParts {
+  Metric metric = {};
+  Index n_neighbors = 0;
+  std::uint64_t seed = 0;
+  RowIds labels;    ///< Of every row: from 0 for the largest cluster, and -1 for an outlier.
+  RowIds distinct;  ///< The rows that copy no earlier one.
+  /// Of each distinct row, the distance to its last neighbour. Empty after a graph from elsewhere,
+  /// and then no new row is an outlier for its distance.
+  Vector radii;
+};
+
+struct ClusteringFit;
+
+/// Fitted clusters, to which rows are assigned by a vote of their nearest fitted rows. No result
+/// depends on the other rows of a call, and any number of threads may use one object at once.
+class NeighborClustering {
+ public:
+  /// `rows` are the fitted ones, which must outlive it; a table is not needed. Throws
+  /// std::invalid_argument unless the parts fit together.
+  NeighborClustering(const Rows& rows, ClusteringParts parts);
+
+  const ClusteringParts& parts() const;
+  Index n_clusters() const;
+
+  /// The share of each row's vote that goes to each cluster. An outlier's shares are all 0.
+  /// For a table, each row holds its distances to all the fitted items.
+  Matrix transform(const Rows& rows, const Context& context) const;
+
+  /// The cluster with the largest share, or -1. A fitted row gets its own label.
+  RowIds predict(const Rows& rows, const Context& context) const;
+
+ private:
+  friend ClusteringFit fit_clustering(const Rows&, const ClusteringOptions&, const Context&);
+
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+struct ClusteringFit {
+  NeighborClustering clusters;
+  /// One row of labels for each level, from coarse to fine. Each divides the one before it.
+  RowMajor<RowId> levels;
+  /// For each row, the chance that two random steps along the graph stay in its cluster.
+  Vector probabilities;
+  /// For each cluster, the mean of those chances.
+  Vector stability;
+  PlanSummary plan;
+};
+
+/// `rows` must outlive the result.
+ClusteringFit fit_clustering(const Rows& rows, const ClusteringOptions& options,
+                             const Context& context);
+
+}  // namespace lowdim

@@ -1,0 +1,159 @@
+#include "clustering/leiden.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "base/row_ids.hpp"
+
+namespace lowdim::clustering {
+namespace {
+
+/// Random within runs of nodes that are close in memory.
+RowIds visiting_order(Index size, Random& random) {
+  constexpr Index kRun = 2048;
+  RowIds order = all_rows(size);
+  for (Index at = 0; at < size; ++at) std::swap(order[at], order[at - random.below(at % kRun + 1)]);
+  return order;
+}
+
+/// One level of the algorithm: a graph, whose nodes may be groups of the level below.
+class LeidenLevel {
+ public:
+  LeidenLevel(const Adjacency& graph, const Vector& volumes, double penalty, Random& random)
+      : graph_(graph),
+        volumes_(volumes),
+        penalty_(penalty),
+        order_(visiting_order(graph.size(), random)),
+        tally_(graph.size()) {}
+
+  /// Moves single nodes for as long as that gains. A move puts the node's neighbours in line again.
+  Labels moved(Labels start, const Context& context) {
+    RowIds groups = std::move(start.of_row);
+    Vector totals = Vector::Zero(graph_.size());
+    RowIds sizes(graph_.size());
+    for (Index node = 0; node < graph_.size(); ++node) {
+      totals[groups[node]] += volumes_[node];
+      ++sizes[groups[node]];
+    }
+    RowIds unused = all_rows(graph_.size());
+    unused.erase(unused.begin(), unused.begin() + start.count);
+    std::deque<RowId> line(order_.begin(), order_.end());
+    std::vector<char> is_in_line(graph_.size(), 1);
+    for (Index step = 0; !line.empty(); ++step) {
+      poll_now_and_then(step, context);
+      const RowId node = line.front();
+      line.pop_front();
+      is_in_line[node] = 0;
+      const RowId own = groups[node];
+      totals[own] -= volumes_[node];
+      for_each_edge(graph_, node,
+                    [&](RowId next, double weight) { tally_.add(groups[next], weight); });
+      auto [best, gain] = best_group(node, own, totals);
+      if (gain < 0 && sizes[own] > 1) {
+        best = unused.back();
+        unused.pop_back();
+      }
+      totals[best] += volumes_[node];
+      if (best == own) continue;
+      groups[node] = best;
+      ++sizes[best];
+      if (--sizes[own] == 0) unused.push_back(own);
+      for (const RowId next : graph_.row(node)) {
+        if (is_in_line[next] || groups[next] == best) continue;
+        is_in_line[next] = 1;
+        line.push_back(next);
+      }
+    }
+    return numbered(std::move(groups));
+  }
+
+  /// Connected parts of the groups: each node that is still alone joins the best in its group.
+  Labels refined(const Labels& groups, const Context& context) {
+    RowIds parts = all_rows(graph_.size());
+    Vector totals = volumes_;
+    std::vector<char> is_joined(graph_.size());
+    for (const RowId node : order_) {
+      poll_now_and_then(node, context);
+      if (is_joined[node]) continue;
+      for_each_edge(graph_, node, [&](RowId next, double weight) {
+        if (groups.of_row[next] == groups.of_row[node]) tally_.add(parts[next], weight);
+      });
+      totals[node] = 0;
+      const RowId best = parts[node] = best_group(node, node, totals).first;
+      totals[best] += volumes_[node];
+      if (best != node) is_joined[best] = 1;
+    }
+    return numbered(std::move(parts));
+  }
+
+ private:
+  /// Of `own` and the tallied groups, the one that gains most from the node. It clears the tally.
+  std::pair<RowId, double> best_group(RowId node, RowId own, const Vector& totals) {
+    const double cost = penalty_ * volumes_[node];
+    // The margin keeps rounding from moving a node back and forth.
+    std::pair best(own, tally_[own] - cost * totals[own] + 1e-9 * volumes_[node]);
+    for (const RowId group : tally_.labels()) {
+      const double gain = tally_[group] - cost * totals[group];
+      if (gain > best.second) best = {group, gain};
+    }
+    tally_.clear();
+    return best;
+  }
+
+  const Adjacency& graph_;
+  const Vector& volumes_;
+  double penalty_;
+  RowIds order_;
+  Tally tally_;
+};
+
+/// One iteration: move the nodes, refine their groups, and go on with the refined parts as nodes.
+Labels improved(const Adjacency& graph, const Vector& volumes, Labels groups, double penalty,
+                Random& random, const Context& context) {
+  LeidenLevel level(graph, volumes, penalty, random);
+  groups = level.moved(std::move(groups), context);
+  const Labels parts = level.refined(groups, context);
+  if (parts.count == graph.size()) return groups;
+  Labels start{RowIds(parts.count), groups.count};
+  for (Index node = 0; node < graph.size(); ++node)
+    start.of_row[parts.of_row[node]] = groups.of_row[node];
+  return nested(parts, improved(contracted(graph, parts, context), group_sums(volumes, parts),
+                                std::move(start), penalty, random, context));
+}
+
+}  // namespace
+
+Labels leiden(const Adjacency& graph, const Vector& volumes, const LeidenOptions& options,
+              Random random, const Context& context) {
+  Labels groups{all_rows(graph.size()), graph.size()};
+  for (Index iteration = 0; iteration < options.n_iterations; ++iteration) {
+    groups = improved(graph, volumes, std::move(groups), options.penalty, random, context);
+  }
+  return groups;
+}
+
+Labels leiden_within(const Labels& groups, const Adjacency& graph, const Vector& volumes,
+                     const LeidenOptions& options, std::uint64_t seed, const Context& context) {
+  const std::vector<RowIds> members = groups.members();
+  RowIds positions(graph.size());
+  for (const RowIds& nodes : members) {
+    for (RowId at = 0; at < count_of(nodes); ++at) positions[nodes[at]] = at;
+  }
+  RowIds parts(graph.size());
+  const auto divide = [&](Index group, Index) {
+    const RowIds& nodes = members[group];
+    Adjacency own;
+    for (const RowId node : nodes) {
+      for_each_edge(graph, node, [&](RowId next, double weight) {
+        if (groups.of_row[next] == group) own.add(positions[next], weight);
+      });
+      own.end_row();
+    }
+    const Labels found = leiden(own, volumes(nodes), options, Random(seed, 1 + group), context);
+    for (Index at = 0; at < count_of(nodes); ++at) parts[nodes[at]] = nodes[found.of_row[at]];
+  };
+  context.parallel_for(groups.count, 1, divide, "levels");
+  return numbered(std::move(parts));
+}
+
+}  // namespace lowdim::clustering

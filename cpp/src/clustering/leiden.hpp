@@ -1,0 +1,24 @@
+#pragma once
+
+#include "base/random.hpp"
+#include "clustering/weights.hpp"
+
+namespace lowdim::clustering {
+
+struct LeidenOptions {
+  /// Two nodes in one group gain their edge's weight, less this times the product of their volumes.
+  /// For modularity it is the resolution over the sum of all the volumes.
+  double penalty = 0;
+  Index n_iterations = 2;
+};
+
+/// Groups of high modularity, by the algorithm of Traag, Waltman and van Eck (2019) with a greedy
+/// refinement. A node's volume is its degree, which may count edges that `graph` leaves out.
+Labels leiden(const Adjacency& graph, const Vector& volumes, const LeidenOptions& options,
+              Random random, const Context& context);
+
+/// The same within each of the `groups`.
+Labels leiden_within(const Labels& groups, const Adjacency& graph, const Vector& volumes,
+                     const LeidenOptions& options, std::uint64_t seed, const Context& context);
+
+}  // namespace lowdim::clustering

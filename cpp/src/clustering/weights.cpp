@@ -1,0 +1,99 @@
+#include "clustering/weights.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/row_ids.hpp"
+
+namespace lowdim::clustering {
+namespace {
+
+/// The graph whose rows `fill(row, tally)` sums up, with about `n_edges` edges.
+template <class Fill>
+Adjacency tallied(Index size, Index n_edges, const Fill& fill, const Context& context) {
+  // Few chunks, since each needs a tally as long as the graph. Small graphs are not worth threads.
+  const Index chunk = n_edges < 50'000 ? size + 1 : size / (4 * Index{context.n_threads()}) + 1;
+  std::vector<Adjacency> parts(size / chunk + 1);
+  context.parallel_for(size, chunk, [&](Index begin, Index end) {
+    Tally tally(size);
+    Adjacency& part = parts[begin / chunk];
+    part.targets.reserve(n_edges / static_cast<Index>(parts.size()) * 5 / 4);
+    part.values.reserve(part.targets.capacity());
+    for (Index row = begin; row < end; ++row) {
+      poll_now_and_then(row, context);
+      fill(row, tally);
+      for (const RowId target : tally.labels()) {
+        if (target != row) part.add(target, tally[target]);
+      }
+      part.end_row();
+      tally.clear();
+    }
+  });
+  std::size_t total = 0;
+  for (const Adjacency& part : parts) total += part.targets.size();
+  Adjacency graph;
+  graph.targets.reserve(total);
+  graph.values.reserve(total);
+  for (Adjacency& part : parts) graph.append(std::exchange(part, {}));
+  return graph;
+}
+
+}  // namespace
+
+Adjacency both_ways(const Adjacency& directed, const Context& context) {
+  const Adjacency reversed = transposed(directed, context);
+  const auto fill = [&](Index row, Tally& tally) {
+    for (const Adjacency* part : {&directed, &reversed}) {
+      for_each_edge(*part, row, [&](RowId target, double weight) {
+        if (weight > 0) tally.add(target, weight);
+      });
+    }
+  };
+  return tallied(directed.size(), 3 * directed.offsets.back() / 2, fill, context);
+}
+
+Adjacency contracted(const Adjacency& graph, const Labels& groups, const Context& context) {
+  const std::vector<RowIds> members = groups.members();
+  const auto fill = [&](Index group, Tally& tally) {
+    for (const RowId node : members[group]) {
+      for_each_edge(graph, node,
+                    [&](RowId target, double weight) { tally.add(groups.of_row[target], weight); });
+    }
+  };
+  return tallied(groups.count, graph.offsets.back() / 4, fill, context);
+}
+
+Vector group_sums(const Vector& values, const Labels& groups) {
+  Vector sums = Vector::Zero(groups.count);
+  for (Index node = 0; node < values.size(); ++node) sums[groups.of_row[node]] += values[node];
+  return sums;
+}
+
+Labels numbered(RowIds ids) {
+  RowIds numbers(ids.size(), -1);
+  RowId count = 0;
+  for (RowId& id : ids) {
+    if (numbers[id] < 0) numbers[id] = count++;
+    id = numbers[id];
+  }
+  return {std::move(ids), count};
+}
+
+Labels nested(const Labels& inner, const Labels& outer) {
+  return {picked(outer.of_row, inner.of_row), outer.count};
+}
+
+Unions::Unions(Index size) : parents_(all_rows(size)) {}
+
+RowId Unions::root(RowId member) {
+  while (parents_[member] != member) member = parents_[member] = parents_[parents_[member]];
+  return member;
+}
+
+Labels Unions::labels() {
+  RowIds roots = all_rows(count_of(parents_));
+  for (RowId& member : roots) member = root(member);
+  return numbered(std::move(roots));
+}
+
+}  // namespace lowdim::clustering

@@ -1,0 +1,27 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lowdim._core.base import Context, Rows
+
+class NeighborClustering:
+    def __init__(
+        self,
+        rows: Rows | None,
+        metric: str,
+        n_neighbors: int,
+        seed: int,
+        labels: NDArray[np.int32],
+        distinct: NDArray[np.int32],
+        radii: NDArray[np.float64],
+        /,
+    ) -> None: ...
+    def transform(self, rows: Rows, context: Context, /) -> NDArray[np.float64]: ...
+    def predict(self, rows: Rows, context: Context, /) -> NDArray[np.int32]: ...
+
+class ClusteringFit:
+    def __init__(self, rows: Rows | None, options: dict[str, Any], context: Context, /) -> None: ...
+    @property
+    def clusters(self) -> NeighborClustering: ...
+    def results(self) -> dict[str, Any]: ...
