@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace lowdim {
 
@@ -27,6 +28,17 @@ Adjacency with_edges(const Adjacency& graph, std::vector<Edge> edges) {
     out.end_row();
   }
   return out;
+}
+
+Adjacency stacked(std::vector<Adjacency> parts) {
+  if (parts.size() == 1) return std::move(parts[0]);
+  std::size_t total = 0;
+  for (const Adjacency& part : parts) total += part.targets.size();
+  Adjacency graph;
+  graph.targets.reserve(total);
+  graph.values.reserve(total);
+  for (Adjacency& part : parts) graph.append(std::exchange(part, {}));
+  return graph;
 }
 
 Adjacency first_edges(const Adjacency& graph, Index count) {

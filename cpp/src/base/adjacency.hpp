@@ -62,6 +62,9 @@ struct Edge {
 /// The graph with more edges, each after those that its row has.
 Adjacency with_edges(const Adjacency& graph, std::vector<Edge> edges);
 
+/// The rows of all the parts, in their order.
+Adjacency stacked(std::vector<Adjacency> parts);
+
 /// The first `count` edges of each row, or as many as it has.
 Adjacency first_edges(const Adjacency& graph, Index count);
 

@@ -125,11 +125,16 @@ Labels improved(const Adjacency& graph, const Vector& volumes, Labels groups, do
 
 Labels leiden(const Adjacency& graph, const Vector& volumes, const LeidenOptions& options,
               Random random, const Context& context) {
-  Labels groups{all_rows(graph.size()), graph.size()};
+  // From single nodes, each would move many times. A start from small groups saves most of that.
+  const Labels all{RowIds(graph.size()), 1};
+  const Labels parts = LeidenLevel(graph, volumes, options.penalty, random).refined(all, context);
+  Labels groups = nested(
+      parts, improved(contracted(graph, parts, context), group_sums(volumes, parts),
+                      {all_rows(parts.count), parts.count}, options.penalty, random, context));
   for (Index iteration = 0; iteration < options.n_iterations; ++iteration) {
     groups = improved(graph, volumes, std::move(groups), options.penalty, random, context);
   }
-  return groups;
+  return LeidenLevel(graph, volumes, options.penalty, random).moved(std::move(groups), context);
 }
 
 Labels leiden_within(const Labels& groups, const Adjacency& graph, const Vector& volumes,

@@ -9,7 +9,8 @@ struct LeidenOptions {
   /// Two nodes in one group gain their edge's weight, less this times the product of their volumes.
   /// For modularity it is the resolution over the sum of all the volumes.
   double penalty = 0;
-  Index n_iterations = 2;
+  /// After the first, which starts from small groups of nodes.
+  Index n_iterations = 1;
 };
 
 /// Groups of high modularity, by the algorithm of Traag, Waltman and van Eck (2019) with a greedy

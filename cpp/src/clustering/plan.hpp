@@ -14,8 +14,8 @@ constexpr double kFinestResolution = 8;
 constexpr double kLevelRatio = 1.3;
 constexpr Index kUsualLeastSize = 5;
 
-/// Further iterations steady the pieces, and on few rows they take no time.
-inline Index leiden_iterations(Index n_nodes) { return n_nodes <= 30'000 ? 5 : 2; }
+/// Up to here further iterations of Leiden take no time, and they steady the pieces.
+constexpr Index kFewNodes = 30'000;
 
 /// Whether an edge is so much longer than its target's own list reaches that it says nothing.
 inline bool is_remote(double length, double radius, Metric metric) {

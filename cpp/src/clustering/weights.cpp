@@ -1,7 +1,6 @@
 #include "clustering/weights.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "base/row_ids.hpp"
 
@@ -29,13 +28,7 @@ Adjacency tallied(Index size, Index n_edges, const Fill& fill, const Context& co
       tally.clear();
     }
   });
-  std::size_t total = 0;
-  for (const Adjacency& part : parts) total += part.targets.size();
-  Adjacency graph;
-  graph.targets.reserve(total);
-  graph.values.reserve(total);
-  for (Adjacency& part : parts) graph.append(std::exchange(part, {}));
-  return graph;
+  return stacked(std::move(parts));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "knn_graph/given_graph.hpp"
 
 #include <algorithm>
+#include <bitset>
 #include <cmath>
 #include <utility>
 
@@ -25,19 +26,24 @@ Adjacency sorted_lists(Index size, const Fill& fill, const Context& context) {
     for (Index row = begin; row < end; ++row) {
       list.clear();
       fill(row, list);
-      std::sort(list.begin(), list.end());
+      if (!std::is_sorted(list.begin(), list.end())) std::sort(list.begin(), list.end());
       for (const auto& [value, target] : list) parts[begin / chunk].add(target, value);
       parts[begin / chunk].end_row();
     }
   };
   context.parallel_for(size, chunk, body, "neighbours");
-  Adjacency graph;
-  for (Adjacency& part : parts) graph.append(std::exchange(part, {}));
-  return graph;
+  return stacked(std::move(parts));
 }
 
 /// Leaves the least value of each target.
 void drop_repeats(List& list) {
+  std::bitset<8192> seen;  // Mostly shows that there are none, without a sort.
+  bool may_repeat = false;
+  for (const auto& entry : list) {
+    may_repeat = may_repeat || seen[entry.second % seen.size()];
+    seen[entry.second % seen.size()] = true;
+  }
+  if (!may_repeat) return;
   std::sort(list.begin(), list.end(), [](const auto& a, const auto& b) {
     return std::tie(a.second, a.first) < std::tie(b.second, b.first);
   });

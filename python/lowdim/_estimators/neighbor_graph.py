@@ -171,6 +171,7 @@ def core_graph(neighbors: Data, context: _core.Context) -> _core.NeighborGraph:
             f"neighbors has shape {neighbors.shape}, which is not square. A graph fits only the "
             "rows that it was made from, so leave it out of a cross-validation."
         )
-    matrix = check_rows(neighbors, name="neighbors")
+    matrix = neighbors.tocsr()
     end = matrix.indptr[-1]
-    return _core.given_graph(matrix.indptr, matrix.indices[:end], matrix.data[:end], context)
+    values = matrix.data[:end].astype(np.float64, casting="same_kind", copy=False)
+    return _core.given_graph(matrix.indptr, matrix.indices[:end], values, context)
