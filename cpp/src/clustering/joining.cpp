@@ -13,7 +13,7 @@ namespace {
 constexpr double kUsualInverseDimension = 0.1;
 
 /// A guess from the edges alone, which errs towards few dimensions. Two neighbours share 0.6 of
-/// their neighbours in a plane, and 0.2 in ten dimensions.
+/// their neighbours in a plane, 0.5 in three dimensions, and less than 0.4 beyond five.
 double inverse_dimension_by_edges(const Adjacency& graph) {
   const RowIds sample = Random(0).sample(graph.size(), 2000);
   RowIds marks(graph.size(), -1);
@@ -26,7 +26,8 @@ double inverse_dimension_by_edges(const Adjacency& graph) {
         std::count_if(theirs.begin(), theirs.end(), [&](RowId id) { return marks[id] == node; });
     shared += 2 * static_cast<double>(count) / static_cast<double>(own.size() + theirs.size());
   }
-  return std::min(0.5, 1.5 * std::pow(shared / static_cast<double>(sample.size()), 2));
+  const double share = shared / static_cast<double>(sample.size());
+  return std::clamp(2 * share - 0.65, kUsualInverseDimension, 0.5);
 }
 
 /// How thin chance makes the borders that modularity picks in one cloud. The figures are fitted to
@@ -45,8 +46,8 @@ class Chance {
     return 1 + 0.1 * std::log(scale_) + std::pow(scale_, 0.25) * usual;
   }
 
-  /// By how much the thinnest of a cloud's many borders may exceed that.
-  static constexpr double kLuck = 0.1;
+  /// By how much all the borders of one of a cloud's many pieces may exceed that.
+  double luck() const { return 0.14 / std::max(scale_, 1.0); }
 
   /// In the log density, from the lower of two peaks to the saddle between them.
   double dip() const { return 0.7 * std::sqrt(std::max(scale_, 1.0)); }
@@ -93,14 +94,18 @@ Labels joined_across_flat_borders(Labels pieces, const WalkGraph& graph, const C
       continue;
     }
 
-    // Of many borders, one passes by luck. So those of a region stand only if one of them is clear.
+    // Some borders pass by luck. So a region stays parted only if one of its groups stands clear.
     if (!has_dimensions) inverses.setConstant(inverse_dimension_by_edges(graph.weights));
     Unions regions(pieces.count);
     for (const Border& border : borders) regions.join(border.a, border.b);
-    std::vector<char> is_parted(pieces.count);
+    std::vector<char> is_clear(pieces.count, 1);
     for (const Border& border : borders) {
-      if (excess(border) > Chance::kLuck || dips(border, border.a, border.b))
-        is_parted[regions.root(border.a)] = 1;
+      if (excess(border) <= chance.luck() && !dips(border, border.a, border.b))
+        is_clear[border.a] = is_clear[border.b] = 0;
+    }
+    std::vector<char> is_parted(pieces.count);
+    for (RowId group = 0; group < pieces.count; ++group) {
+      if (is_clear[group]) is_parted[regions.root(group)] = 1;
     }
     for (const Border& border : borders) {
       if (!is_parted[regions.root(border.a)]) flat.join(border.a, border.b);

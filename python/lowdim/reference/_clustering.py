@@ -88,11 +88,14 @@ def joined_across_flat_borders(W: Array, labels: Array, distances: Array) -> Arr
                 labels[labels == labels[j]] = labels[i]
         if len(np.unique(labels)) == len(groups):
             break
-    # The borders of a region stand only if one of them is clear.
-    regions = labels.copy()
+    # A region stays parted only if one of its groups stands clear on all its borders.
+    regions, luck = labels.copy(), 0.14 / max(scale, 1)
     for _, _, i, j in borders:
         regions[regions == regions[j]] = regions[i]
-    clear = [regions[i] for saddle, excess, i, j in borders if excess > 0.1 or dips(saddle, i, j)]
+    faint = [
+        (i, j) for saddle, excess, i, j in borders if excess <= luck and not dips(saddle, i, j)
+    ]
+    clear = regions[~np.isin(labels, labels[np.array(faint, int)])]
     return np.where(np.isin(regions, clear), labels, regions)
 
 

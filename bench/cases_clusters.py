@@ -1,0 +1,237 @@
+"""NeighborClustering against Leiden, HDBSCAN after UMAP, and EVoC."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.stats import spearmanr
+from sklearn.cluster import HDBSCAN
+from sklearn.datasets import make_swiss_roll
+from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score, roc_auc_score
+from sklearn.metrics.cluster import contingency_matrix
+from sklearn.neighbors import KNeighborsClassifier
+
+import lowdim
+from cases import Settings, case
+from measure import Job, measure
+from real_data import labelled
+from report import at_least, at_most, ratio, results, table, targets
+
+CLOUDS: dict[str, Callable[[Any, int], Any]] = {
+    "Normal, 2 columns": lambda rng, n: rng.normal(size=(n, 2)),
+    "Normal, 20 columns": lambda rng, n: rng.normal(size=(n, 20)),
+    "Uniform cube": lambda rng, n: rng.random((n, 3)),
+    "Log-normal, 5 columns": lambda rng, n: rng.lognormal(size=(n, 5)),
+    "Swiss roll": lambda rng, n: make_swiss_roll(n, random_state=rng.integers(1000))[0],
+}
+
+
+def labelled_sets() -> Iterator[tuple[str, Any, Any]]:
+    """Four sets, and each .npz file of `X` and `y` that LOWDIM_CLUSTER_DATA lists, by its name."""
+    files = filter(None, os.environ.get("LOWDIM_CLUSTER_DATA", "").split(os.pathsep))
+    given = {Path(path).stem: np.load(path) for path in files}
+    for name in dict.fromkeys(["digits", "cells", "text", "fashion", *given]):
+        X, y = (given[name]["X"], given[name]["y"]) if name in given else labelled(name, 15_000)
+        yield name, X.astype(np.float32), np.unique(y, return_inverse=True)[1]
+
+
+def leiden_graph(weights: Any) -> Any:
+    import igraph
+
+    upper = sparse.triu(weights).tocoo()
+    edges = np.c_[upper.row, upper.col]
+    return igraph.Graph(weights.shape[0], edges, edge_attrs={"weight": upper.data})
+
+
+def leiden(graph: Any) -> Any:
+    return np.array(graph.community_leiden("modularity", "weight", n_iterations=2).membership)
+
+
+def clusters_by(library: str, X: Any, threads: int) -> Any:
+    """With the defaults of scanpy, BERTopic and EVoC."""
+    if library == "lowdim":
+        return lowdim.NeighborClustering(random_state=0, n_jobs=threads).fit_predict(X)
+    if library == "EVoC":
+        import evoc
+
+        return evoc.EVoC(random_state=0).fit_predict(X)
+    import umap
+
+    if library == "Leiden":
+        distances, indices = lowdim.NeighborIndex(15, random_state=0).fit(X).kneighbors(X)
+        known = {"knn_indices": indices, "knn_dists": distances.astype(np.float32)}
+        weights = umap.umap_.fuzzy_simplicial_set(X, 15, 0, "euclidean", **known)[0]
+        return leiden(leiden_graph(weights))
+    places = umap.UMAP(n_components=5, min_dist=0).fit_transform(X)
+    return HDBSCAN(10, copy=True).fit_predict(places)
+
+
+def agreement(X: Any, labels: Any, found: Any) -> dict[str, float]:
+    """A row without a cluster first gets that of its 5 nearest clustered rows."""
+    found, is_noise = np.array(found), found < 0
+    if is_noise.any() and not is_noise.all():
+        vote = KNeighborsClassifier(5).fit(X[~is_noise], found[~is_noise])
+        found[is_noise] = vote.predict(X[is_noise])
+    return {
+        "AMI": adjusted_mutual_info_score(labels, found),
+        "ARI": adjusted_rand_score(labels, found),
+        "Clusters": len(set(found)),
+    }
+
+
+@case("clusters", "Clusters")
+def quality(settings: Settings) -> Iterator[str]:
+    sets = list(labelled_sets())[: settings.size(99, 2)]
+    found = {
+        name: [agreement(X, y, clusters_by(name, X, settings.threads)) for _, X, y in sets]
+        for name in ("lowdim", "Leiden", "UMAP and HDBSCAN", "EVoC")
+    }
+    found["lowdim, its best level"] = [
+        max(
+            (agreement(X, y, level) for level in model.levels_),
+            key=lambda scores: scores["AMI"] + scores["ARI"],
+        )
+        for _, X, y in sets
+        for model in [lowdim.NeighborClustering(random_state=0).fit(X)]
+    ]
+    means = {
+        name: [float(np.mean([scores[key] for scores in each])) for key in ("AMI", "ARI")]
+        for name, each in found.items()
+    }
+    yield (
+        "Each method has its defaults, and Leiden runs on UMAP's graph, as in scanpy. AMI and ARI "
+        "are the adjusted mutual information and the adjusted Rand index with the known classes: 1 "
+        "is perfect, and 0 is chance. A data set's column has its ARI and the number of clusters. "
+        "Fashion is 15,000 images, and a row that a method leaves out first gets the cluster of "
+        "its 5 nearest."
+    )
+    yield table(
+        ["", "Mean AMI", "Mean ARI", *(f"{name}, {y.max() + 1} classes" for name, _, y in sets)],
+        [
+            [name, *means[name], *(f"{one['ARI']:.2f} ({one['Clusters']})" for one in each)]
+            for name, each in found.items()
+        ],
+    )
+    yield targets(
+        at_least("Mean AMI", means["lowdim"][0], 0.71),
+        at_least("Mean ARI", means["lowdim"][1], 0.56),
+        at_least("Mean AMI of the best level", means["lowdim, its best level"][0], 0.725),
+        at_least("Mean ARI of the best level", means["lowdim, its best level"][1], 0.59),
+    )
+
+
+@case("clusters-trust", "Clusters: confidence, new rows and single clouds")
+def trust(settings: Settings) -> Iterator[str]:
+    rows = []
+    for name, X, y in list(labelled_sets())[: settings.size(99, 2)]:
+        model = lowdim.NeighborClustering(random_state=0).fit(X)
+        kept = model.labels_ >= 0
+        counts = contingency_matrix(model.labels_[kept], y[kept])
+        is_right = counts.argmax(axis=1)[model.labels_[kept]] == y[kept]
+        is_new = np.random.default_rng(0).random(len(X)) < 0.1
+        part = lowdim.NeighborClustering(random_state=0).fit(X[~is_new])
+        # Each cluster of the smaller fit stands for the joint one that most of its old rows are in.
+        matches = np.zeros((part.n_clusters_ + 1, model.n_clusters_ + 1))
+        np.add.at(matches, (part.labels_ + 1, model.labels_[~is_new] + 1), 1)
+        predicted = matches.argmax(axis=1)[part.predict(X[is_new]) + 1] - 1
+        rows.append(
+            [
+                name,
+                roc_auc_score(is_right, model.probabilities_[kept]),
+                spearmanr(model.stability_, counts.max(axis=1) / counts.sum(axis=1))[0],
+                float(np.mean(predicted == model.labels_[is_new])),
+            ]
+        )
+    yield (
+        "A row is right if it has the commonest class of its cluster. The first figure is the "
+        "chance that a right row has a higher value in `probabilities_` than a wrong one. The "
+        "second is the rank correlation of `stability_` with a cluster's share of right rows. For "
+        "the third, a tenth of the rows are held out of a fit, and `predict` is compared with a fit "
+        "of all rows."
+    )
+    yield table(["", "Probabilities", "Stability", "New rows that agree"], rows)
+    yield targets(at_least("New rows that agree, least", min(row[3] for row in rows), 0.9))
+
+    sizes = [500, 2000, 10_000, 100_000][: settings.size(4, 2)]
+    rng = np.random.default_rng(2024)
+    fits = {
+        name: [lowdim.NeighborClustering(random_state=0).fit(make(rng, n)) for n in sizes]
+        for name, make in CLOUDS.items()
+    }
+    yield "The clusters found in one cloud, with Leiden's number of pieces in brackets."
+    yield table(
+        ["", *(f"{n:,} rows" for n in sizes)],
+        [
+            [name, *(f"{fit.n_clusters_} ({fit.plan_['pieces']})" for fit in each)]
+            for name, each in fits.items()
+        ],
+    )
+
+
+def from_rows(library: str, name: str, n_rows: int, threads: int) -> Job:
+    X, labels = labelled(name, n_rows)
+    clusters_by(library, X[:3000], threads)
+    return Job(lambda: clusters_by(library, X, threads), lambda found: agreement(X, labels, found))
+
+
+def from_graph(library: str, n_rows: int, threads: int) -> Job:
+    """igraph gets lowdim's weights, ready in its own form."""
+    X = labelled("fashion", n_rows)[0]
+    graph = lowdim.NeighborGraph(X, random_state=0)
+    gaps = graph.distances**2 - graph.distances[:, :1] ** 2
+    log_rate = -np.log(gaps.mean(axis=1, keepdims=True))
+    for stride in 4 / 2 ** np.arange(16):  # Bisection, for a perplexity of 0.7 of the neighbours.
+        shares = np.exp(-np.exp(log_rate) * gaps)
+        shares /= shares.sum(axis=1, keepdims=True)
+        entropy = -(shares * np.log(shares + 1e-300)).sum(axis=1, keepdims=True)
+        log_rate += stride * np.sign(entropy - np.log(0.7 * graph.n_neighbors))
+    weights = graph.to_sparse()
+    weights.data = shares.ravel()
+    ready = leiden_graph(weights + weights.T)
+
+    def pieces() -> Any:
+        model = lowdim.NeighborClustering(random_state=0, n_jobs=threads).fit(graph)
+        return next(level for level in model.levels_ if level.max() + 1 >= model.plan_["pieces"])
+
+    return Job(
+        pieces if library == "lowdim" else lambda: leiden(ready),
+        lambda found: {"Modularity": ready.modularity((found + 1).tolist(), "weight")},
+    )
+
+
+@case("clusters-speed", "Clusters: speed")
+def speed(settings: Settings) -> Iterator[str]:
+    n_rows, threads = settings.size(70_000, 5000), settings.threads
+    rows = {
+        name: measure(from_rows, name, "fashion", n_rows, threads) for name in ("lowdim", "EVoC")
+    }
+    yield f"From the {n_rows:,} images of Fashion-MNIST. Both searches are approximate."
+    yield results(rows)
+    graphs = {name: measure(from_graph, name, n_rows, threads) for name in ("lowdim", "igraph")}
+    yield (
+        "From their graph of 30 neighbours. lowdim's time is that of a whole fit, with its weights, "
+        "its test of the borders and all levels. igraph's is that of two iterations of Leiden, "
+        "which uses one thread."
+    )
+    yield results(graphs)
+    yield targets(
+        at_least("EVoC / lowdim", ratio(rows["EVoC"].seconds, rows["lowdim"].seconds), 3),
+        at_least("igraph / lowdim", ratio(graphs["igraph"].seconds, graphs["lowdim"].seconds), 3),
+    )
+
+
+@case("clusters-million", "Clusters: a million rows")
+def million(settings: Settings) -> Iterator[str]:
+    most = settings.size(1_000_000, 50_000)
+    runs = [
+        measure(from_rows, "lowdim", "shifted", n, settings.threads) for n in (most // 10, most)
+    ]
+    yield (
+        "Shifted copies of the images, on 50 principal components. Each shift makes groups of its "
+        "own, so the clusters agree less with the classes."
+    )
+    yield results({f"{most // 10:,} rows": runs[0], f"{most:,} rows": runs[1]})
+    yield targets(at_most("Ten times the rows", ratio(runs[1].seconds, runs[0].seconds), 12))
