@@ -125,7 +125,7 @@ def quality(settings: Settings) -> Iterator[str]:
 
 @case("clusters-trust", "Clusters: confidence, new rows and single clouds")
 def trust(settings: Settings) -> Iterator[str]:
-    rows = []
+    rows: list[list[Any]] = []
     for name, X, y in list(labelled_sets())[: settings.size(99, 2)]:
         model = lowdim.NeighborClustering(random_state=0).fit(X)
         kept = model.labels_ >= 0
@@ -149,8 +149,8 @@ def trust(settings: Settings) -> Iterator[str]:
         "A row is right if it has the commonest class of its cluster. The first figure is the "
         "chance that a right row has a higher value in `probabilities_` than a wrong one. The "
         "second is the rank correlation of `stability_` with a cluster's share of right rows. For "
-        "the third, a tenth of the rows are held out of a fit, and `predict` is compared with a fit "
-        "of all rows."
+        "the third, a tenth of the rows are held out of a fit, and `predict` is compared with a "
+        "fit of all rows."
     )
     yield table(["", "Probabilities", "Stability", "New rows that agree"], rows)
     yield targets(at_least("New rows that agree, least", min(row[3] for row in rows), 0.9))
@@ -212,9 +212,9 @@ def speed(settings: Settings) -> Iterator[str]:
     yield results(rows)
     graphs = {name: measure(from_graph, name, n_rows, threads) for name in ("lowdim", "igraph")}
     yield (
-        "From their graph of 30 neighbours. lowdim's time is that of a whole fit, with its weights, "
-        "its test of the borders and all levels. igraph's is that of two iterations of Leiden, "
-        "which uses one thread."
+        "From their graph of 30 neighbours. lowdim's time is that of a whole fit, with its "
+        "weights, its test of the borders and all levels. igraph's is that of two iterations of "
+        "Leiden, which uses one thread."
     )
     yield results(graphs)
     yield targets(

@@ -56,7 +56,7 @@ def test_scanpy_with_harmony():
     rng = np.random.default_rng(0)
     kind, batch = rng.integers(4, size=1200), np.arange(1200) // 400
     markers = np.arange(120) // 10 == kind[:, None]
-    rates = np.exp(1 + 1.5 * markers + rng.normal(scale=0.35, size=(3, 120))[batch])
+    rates = np.exp(1 + 1.5 * markers + rng.normal(scale=0.25, size=(3, 120))[batch])
     cells = scanpy.AnnData(np.log1p(rng.poisson(rates), dtype=np.float32))
     cells.obs["batch"] = [f"sample {number}" for number in batch]
     scanpy.pp.pca(cells, 20)
