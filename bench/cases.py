@@ -16,6 +16,8 @@ class Settings:
     quick: bool
     #: The C++ benchmark, lowdim_bench.
     program: Path
+    #: A folder of data sets that no package ships, such as banking.npz.
+    data: Path
 
     def size(self, full: int, small: int) -> int:
         return small if self.quick else full

@@ -28,6 +28,7 @@ def main() -> None:
     )
     parser.add_argument("--page", type=Path, default=ROOT / "docs" / "benchmarks.md")
     parser.add_argument("--program", type=Path, default=ROOT / "build" / "lowdim_bench")
+    parser.add_argument("--data", type=Path, default=ROOT / "build-data", help="holds banking.npz")
     options = parser.parse_args()
     chosen = []
     for pattern in options.names:
@@ -41,7 +42,7 @@ def main() -> None:
         "NUMBA_NUM_THREADS",
     ):
         os.environ[variable] = str(options.threads)
-    settings = Settings(options.threads, options.quick, options.program)
+    settings = Settings(options.threads, options.quick, options.program, options.data)
     for name in dict.fromkeys(chosen):
         title, function = CASES[name]
         print(f"{name}: {title}", flush=True)

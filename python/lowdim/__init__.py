@@ -16,6 +16,7 @@ from lowdim._estimators.ordination.nonmetric import NonMetricMDS
 from lowdim._estimators.ordination.pcoa import PCoA
 from lowdim._estimators.table_encoder import TableEncoder
 from lowdim._groups.explain import explain
+from lowdim._groups.naming import name_groups
 from lowdim._neighbors import intrinsic_dimension, nearest_neighbors
 from lowdim._read import read
 from lowdim._runtime.build_info import __version__, build_info
@@ -42,6 +43,7 @@ __all__ = [
     "intrinsic_dimension",
     "load",
     "metrics",
+    "name_groups",
     "nearest_neighbors",
     "read",
     "save",

@@ -57,6 +57,8 @@ def read(path: str | os.PathLike[str], **options: Any) -> Dataset:
     from lowdim._tables.options import Options
     from lowdim._tables.prepare import prepare_for_fit
 
+    if "text" in options:
+        raise TypeError("read takes no text; pass that column as keep.")
     given = Options(**options)
     try:
         data = prepare_for_fit(Path(path), given)

@@ -106,7 +106,18 @@ class Browser:
 
     def color_by(self, name):
         Select(self.find("#color")).select_by_visible_text(name)
-        self.wait(lambda: self.text(".legendtitletext, .cbtitle text") == name)
+        self.wait(lambda: self.text("#key summary") == name)
+
+    def shown_names(self):
+        """Each name on the map, with its left, top, right and bottom."""
+        code = """return [...document.querySelectorAll("#names button:not([hidden])")].map((e) => {
+            const box = e.getBoundingClientRect();
+            return [e.textContent, [box.left, box.top, box.right, box.bottom]];
+        })"""
+        return dict(self.chrome.execute_script(code))
+
+    def click_text(self, text):
+        self.chrome.find_element("xpath", f"//button[not(@hidden)][.='{text}']").click()
 
     def download(self):
         path = self.downloads / "chosen.csv"

@@ -64,5 +64,5 @@ def test_an_unseen_level_is_unlike_all_and_warns():
         assert_allclose(pipeline.transform(TABLE.fillna({"owns": "boat"})), pipeline[1].embedding_)
     with pytest.raises(ValueError, match="lacks columns that the model needs: member"):
         pipeline.transform(TABLE.drop(columns="member"))
-    with pytest.raises(ValueError, match="have missing cells.*: 'owns', 'children'"):
+    with pytest.raises(ValueError, match=r"have missing cells.*: 'owns', 'children'"):
         TableEncoder(missing="error").fit(TABLE)

@@ -3,10 +3,10 @@
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lowdim._estimators.table_encoder import TableEncoder
 from lowdim._io.state import FORMAT_VERSION
+from lowdim._validation.cells import as_categories
 from lowdim._validation.frames import Frame
 from lowdim._validation.rows import Data
 
@@ -28,6 +28,10 @@ class Columns(TableEncoder):
         If the cells are similarities, the one that stands for a distance of 0.
     exclude : tuple of str
         The columns that the fit's output left out, and that later outputs leave out too.
+    text : str or None
+        If texts are mapped, their column, whose cells `transform` then gives.
+    forgives : bool
+        Whether the command line takes a few unreadable cells for missing ones.
     """
 
     _MISSING: ClassVar[list[str]] = ["error", "drop", "mean", "median"]
@@ -42,6 +46,8 @@ class Columns(TableEncoder):
         use: str | None = None,
         top_similarity: float | None = None,
         exclude: tuple[str, ...] = (),
+        text: str | None = None,
+        forgives: bool = False,
     ) -> None:
         self.scale = scale
         self.missing = missing
@@ -50,6 +56,8 @@ class Columns(TableEncoder):
         self.use = use
         self.top_similarity = top_similarity
         self.exclude = exclude
+        self.text = text
+        self.forgives = forgives
 
     @classmethod
     def around(cls, encoder: TableEncoder) -> "Columns":
@@ -58,8 +66,10 @@ class Columns(TableEncoder):
         columns._restore(encoder._to_section()["fitted"], FORMAT_VERSION)
         return columns
 
-    def transform(self, X: Data) -> NDArray[Any]:
+    def transform(self, X: Data) -> Any:
         """The rows as the estimator saw them. An array that needs no change is not copied."""
+        if self.text is not None:
+            return [cell or "" for cell in as_categories(X[self.text]).cells()]
         rows = super().transform(X)
         if self.top_similarity is None:
             return rows

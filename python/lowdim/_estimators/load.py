@@ -5,15 +5,26 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 
+from lowdim._estimators.annotations import Annotations
 from lowdim._estimators.base import Estimator
 from lowdim._estimators.columns import Columns
+from lowdim._estimators.counts import CountComponents
 from lowdim._estimators.table_encoder import TableEncoder
+from lowdim._estimators.texts import SentenceVectors, WordWeights
 from lowdim._io.model_file import FilePath, reading_sections, write_sections
 from lowdim._validation.rows import Data
+
+_FEATURES: dict[str, Any] = {
+    kind.__name__: kind for kind in (CountComponents, SentenceVectors, WordWeights)
+}
 
 
 class TablePipeline(Pipeline):
     """An encoder of tables, and the estimator that takes its rows."""
+
+    #: The NeighborClustering beside a map, if the command found clusters.
+    clusters_: Any = None
+    _annotations: Annotations | None = None
 
     @available_if(lambda self: hasattr(self[-1], "novelty"))
     def novelty(self, X: Data) -> Any:
@@ -35,15 +46,19 @@ def save(model: Any, path: FilePath) -> None:
         Used as given: no suffix is added.
     """
     *first, last = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
-    is_encoded = len(first) == 1 and isinstance(first[0], TableEncoder)
-    if not isinstance(last, Estimator) or (first and not is_encoded):
+    kinds: list[Any] = [Estimator, TableEncoder, tuple(_FEATURES.values())]
+    if len(first) > 2 or not all(map(isinstance, [last, *first], kinds)):
         raise TypeError(
             "A model file holds one of lowdim's estimators, after at most one TableEncoder, and "
             f"not {[type(step).__name__ for step in (*first, last)]}; pickle it instead."
         )
     last._require_fitted()
-    columns = {"columns": first[0]._to_section()} if first else {}
-    write_sections(path, {"model": last._to_section(), **columns})
+    parts = {"model": last, **dict(zip(("columns", "features"), first, strict=False))}
+    if isinstance(model, TablePipeline):
+        parts |= {"clusters": model.clusters_, "annotations": model._annotations}
+    write_sections(
+        path, {key: part._to_section() for key, part in parts.items() if part is not None}
+    )
 
 
 def load(path: FilePath) -> Any:
@@ -68,15 +83,24 @@ def load(path: FilePath) -> Any:
         If the file is truncated, inconsistent, or in the format of a later release.
     """
     with reading_sections(path) as sections:
-        section = sections["model"]
-        model = _estimator_class(section["class"])._from_section(section)
+        model = _estimator_class(sections["model"]["class"])._from_section(sections["model"])
         if "columns" not in sections:
             return model
         kind = TableEncoder if sections["columns"]["class"] == "TableEncoder" else Columns
-        columns = kind._from_section(sections["columns"])
-        if len(columns.get_feature_names_out()) != model.n_features_in_:
+        steps: dict[str, Any] = {"columns": kind._from_section(sections["columns"])}
+        widths = [len(steps["columns"].get_feature_names_out())]
+        if section := sections.get("features"):
+            steps["features"] = _FEATURES[section["class"]]._from_section(section)
+            widths.append(steps["features"]._n_features_out)
+        steps["model"] = model
+        if widths != [step.n_features_in_ for step in list(steps.values())[1:]]:
             raise ValueError("its columns are not as many as its estimator's.")
-        return TablePipeline([("columns", columns), ("model", model)])
+        pipeline = TablePipeline(list(steps.items()))
+        if section := sections.get("clusters"):
+            pipeline.clusters_ = _estimator_class(section["class"])._from_section(section)
+        if section := sections.get("annotations"):
+            pipeline._annotations = Annotations._from_section(section)
+        return pipeline
 
 
 def _estimator_class(name: str) -> type[Estimator]:

@@ -41,7 +41,7 @@ def measures(frame: Frame, **word_options: Any) -> Iterator[Measure]:
         name, known = frame.names[at], column.codes >= 0
         has_level = indicators(column.codes, len(column.levels))
         reader = CountVectorizer(binary=True, **word_options)
-        if column.has_few_levels():
+        if column.has_few_levels() and not is_prose(column):
             if column.levels:
                 yield Measure("level", name, column.levels, has_level, known)
         elif any(map(reader.build_analyzer(), column.levels)):
@@ -50,6 +50,13 @@ def measures(frame: Frame, **word_options: Any) -> Iterator[Measure]:
             if len(common := np.flatnonzero(has_word.sum(axis=0) > 1)):
                 words = reader.get_feature_names_out()[common].tolist()
                 yield Measure("word", name, words, has_word[:, common], known)
+
+
+def is_prose(column: Categories) -> bool:
+    """Whether its cells are sentences, which may repeat, and not names or levels."""
+    some = column.levels[:: 1 + len(column.levels) // 100]
+    is_wordy = sum(len(cell.split()) for cell in some) >= 3 * len(some) > 0
+    return is_wordy and (len(column.levels) > 50 or column.is_free_text())
 
 
 def indicators(codes: NDArray[np.intp], n_levels: int) -> Any:

@@ -92,7 +92,9 @@ def explain(
     """
     check_integer("n_columns", n_columns, 1, also=[None])
     check_choice("direction", direction, ["both", "higher", "lower"])
-    frame, labels, members = read_groups(X, groups)
+    frame, labels, members = read_groups(X, read_frame(X), groups)
+    if len(labels) + (members.codes < 0).any() < 2:
+        raise ValueError("groups must have at least 2 values, so that a group has others to face.")
     if not (parts := list(measures(frame))):
         raise ValueError("X has no column to compare the groups by.")
     n_terms = sum(len(part.terms) for part in parts)
@@ -117,9 +119,8 @@ def explain(
     return explanation
 
 
-def read_groups(X: Data, groups: Data) -> tuple[Frame, list[Any], Categories]:
+def read_groups(X: Data, frame: Frame, groups: Data) -> tuple[Frame, list[Any], Categories]:
     """The columns, the labels that occur as they were given, and each row's place among them."""
-    frame = read_frame(X)
     if isinstance(groups, str):
         source = X.obs if is_anndata(X) else X
         if groups not in (source if is_anndata(X) else frame.names):
@@ -131,8 +132,6 @@ def read_groups(X: Data, groups: Data) -> tuple[Frame, list[Any], Categories]:
     if len(column := as_categories(groups)) != len(frame):
         raise ValueError(f"groups needs a label for each of {len(frame)} rows, got {len(column)}.")
     present, firsts, codes = np.unique(column.codes, return_index=True, return_inverse=True)
-    if len(present) < 2:
-        raise ValueError("groups must have at least 2 values, so that a group has others to face.")
     cells = column.cells() if isinstance(groups, Categories) else as_array(groups)
     labels = cells[firsts[present >= 0]].astype(object).tolist()
     levels = [column.levels[at] for at in present if at >= 0]

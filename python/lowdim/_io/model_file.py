@@ -27,7 +27,10 @@ def write_sections(path: FilePath, sections: Mapping[str, Section]) -> None:
     for key, section in sections.items():
         values = {}
         for name, value in section["fitted"].items():
-            if isinstance(value, np.ndarray) and value.dtype != object:
+            twins = [other for other, array in arrays.items() if array is value]
+            if twins and not twins[0].startswith(f"{key}."):
+                header.setdefault("shared", {})[f"{key}.{name}"] = twins[0]
+            elif isinstance(value, np.ndarray) and value.dtype != object:
                 arrays[f"{key}.{name}"] = value
             else:
                 values[name] = value
@@ -78,6 +81,7 @@ def _sections(arrays: dict[str, NDArray[Any]]) -> dict[str, Section]:
     header = json.loads(arrays.pop("header").item())
     check_version(version := header.pop("format_version"))
     del header["written_by"]
+    arrays |= {name: arrays[twin] for name, twin in header.pop("shared", {}).items()}
     for full_name, array in arrays.items():
         key, _, name = full_name.partition(".")
         header[key]["fitted"][name] = array

@@ -25,6 +25,7 @@ class Options:
     id: str | None = None
     label: str | None = None
     color: str | None = None
+    text: str | None = None
     keep: Selection = None
     columns: Selection = None
     exclude: Selection = None

@@ -18,7 +18,7 @@ from lowdim._tables.options import Options
 from lowdim._tables.source import read_table
 from lowdim._tables.table import Table, counting
 from lowdim._tables.transpose import transposed
-from lowdim._tables.values import numbers_of, take_columns
+from lowdim._tables.values import are_few_bad, numbers_of, take_columns, without_bad_cells
 from lowdim._validation.cells import Categories
 from lowdim._validation.distances import DistanceTable
 from lowdim._validation.frames import Frame
@@ -70,8 +70,10 @@ def open_input(source: Path | Table, options: Options, expected: Sequence[str] =
 def prepare_for_fit(source: Path | Table, options: Options) -> Prepared:
     """Read the input, then choose, fill and scale its columns as the options say."""
     table = open_input(source, options)
-    if options.distances:
-        return _prepare_distances(table, options)
+    return (_prepare_distances if options.distances else prepare_table)(table, options)
+
+
+def prepare_table(table: Table, options: Options) -> Prepared:
     columns = Columns(missing=options.missing or "error", use=options.use)
     choice = choose_columns(table, assign_roles(table, columns, options), options)
     if len(choice.used) == len(table) and not choice.categorical:
@@ -89,10 +91,23 @@ def prepare_for_fit(source: Path | Table, options: Options) -> Prepared:
     options.note("scaling", scaling)
     if table.has_header or len(frame.names) < len(table.names) or frame.categories:
         columns.feature_names_in_ = np.array(frame.names, dtype=object)
-    data = _finish(table, choice, columns, columns.transform(frame), kept, options)
-    taken = {*data.carried, *data.shown, *table.vectors}
-    columns.exclude = tuple(n for n in table.names[table.matrix_width :] if n not in taken)
-    return data
+    return _remembering(_finish(table, choice, columns, columns.transform(frame), kept, options))
+
+
+def prepare_texts(table: Table, options: Options, columns: Columns) -> Prepared:
+    """`X` is a list of the cells of `columns.text` that are not empty."""
+    at = table.position(columns.text or "", "--text")
+    texts = read_categories(table, at)
+    if not (kept := texts.codes >= 0).all():
+        options.note(
+            "missing", f"texts in {counted(int((~kept).sum()), 'row')}, which get no place"
+        )
+    if not kept.any():
+        raise ValueError(f"--text: column {columns.text!r} is empty.")
+    options.note("used", f"{counted(int(kept.sum()), 'row')}, 1 column: {table.names[at]}")
+    choice = Choice([at], set(), [*assign_roles(table, columns, options), at])
+    columns.fit(np.zeros((1, 1))).feature_names_in_ = np.array([columns.text], object)
+    return _finish(table, choice, columns, texts.cells()[kept].tolist(), kept, options)
 
 
 def prepare_for_model(
@@ -102,6 +117,8 @@ def prepare_for_model(
     if options.use is None and str(getattr(source, "suffix", "")).lower() in (".h5ad", ".npz"):
         options.use = columns.use
     table = open_input(source, options, list(getattr(columns, "feature_names_in_", ())))
+    if columns.text is not None:
+        return prepare_texts(table, options, columns)
     roles = assign_roles(table, columns, options)
     hidden = {*roles, *map(table.find, [*columns.exclude, *table.aside])}
     hidden |= {*table.positions(options.exclude, "--exclude")}
@@ -120,6 +137,9 @@ def prepare_for_model(
         raise ValueError(
             f"The model holds no {missing}s; fit with --missing {missing}, or use --missing drop."
         )
+    if columns.forgives:
+        typed = [at for at in used if at not in categorical and at >= table.matrix_width]
+        table = without_bad_cells(table, [at for at in typed if are_few_bad(table, at)], options)
     choice = Choice(used, categorical, [*roles, *text])
     frame, kept = take_columns(table, choice, options, "keep" if is_distances else missing)
     options.note("scaling", SCALINGS[columns.scale])
@@ -151,6 +171,13 @@ def assign_roles(table: Table, columns: Columns, options: Options) -> list[int]:
         setattr(columns, role, None if at is None else table.names[at])
         positions += [] if at is None else [at]
     return positions
+
+
+def _remembering(data: Prepared) -> Prepared:
+    """Note in the model which columns the output leaves out."""
+    table, taken = data.table, {*data.carried, *data.shown, *data.table.vectors}
+    data.columns.exclude = tuple(n for n in table.names[table.matrix_width :] if n not in taken)
+    return data
 
 
 def _doubt_distances(values: Checked, missing: str) -> None:

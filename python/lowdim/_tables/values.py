@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -25,6 +27,7 @@ from lowdim._validation.wording import counted, listed
 
 BLOCK_CELLS = 1 << 22
 MOST_FAULTS = 50
+MOST_UNREADABLE = 0.05
 _SUMMARY = r"(?i)\W*((grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median)\b.{0,12}"
 
 
@@ -90,6 +93,23 @@ def numbers_of(table: Table, chosen: Sequence[int]) -> Checked:
     values, faults = _numbers(table, chosen)
     _refuse(faults)
     return values
+
+
+def without_bad_cells(table: Table, chosen: Sequence[int], options: Options) -> Table:
+    """In the `chosen` columns, the cells that are no numbers become missing ones."""
+    columns = list(table.columns)
+    for at, numbers in zip(chosen, read_all_numbers(table, chosen), strict=True):
+        values = np.where(np.isfinite(numbers.values), numbers.values, np.nan)
+        columns[at - table.matrix_width] = pa.array(values, from_pandas=True)
+    counts = [f"{len(read_numbers(table, at).bad_rows):,} of {table.names[at]}" for at in chosen]
+    if counts:
+        options.note("unreadable", f"cells count as missing: {listed(counts, MOST_FAULTS)}")
+    return replace(table, columns=columns) if counts else table
+
+
+def are_few_bad(table: Table, at: int) -> bool:
+    """Whether a column of numbers has bad cells, but so few that the others can be believed."""
+    return 0 < len(read_numbers(table, at).bad_rows) <= max(1, MOST_UNREADABLE * len(table))
 
 
 def _refuse(faults: list[str]) -> None:

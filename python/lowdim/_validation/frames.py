@@ -58,19 +58,21 @@ def read_frame(
     *,
     categorical: Collection[str] = (),
     as_typed: bool = False,
+    skip_vectors: bool = False,
     name: str = "X",
 ) -> Frame:
     """From a data frame or one of its columns, a dict of columns, an AnnData or rows of numbers.
 
     Of a table with names, only the `wanted` columns are read, and in that order. A column of
-    vectors stands for the columns ``name1``, ``name2`` and so on. Text that spells only numbers is
+    vectors stands for the columns ``name1``, ``name2`` and so on, or with `skip_vectors` for
+    none, if there are other columns. Text that spells only numbers is
     read as numbers, unless it is `categorical` or, as for `as_column`, wanted `as_typed`.
     """
     if isinstance(X, Frame):
         return X
     X = X.to_frame() if hasattr(X, "to_frame") else X
     if has_names(X) and not is_anndata(X):
-        columns = list(_named_columns(X))
+        columns = list(_named_columns(X, skip_vectors)) or list(_named_columns(X, False))
     elif (
         isinstance(X, list | np.ndarray) and np.ndim(X) == 2 and np.asarray(X).dtype.kind in "OUSMm"
     ):
@@ -123,9 +125,9 @@ def default_name(position: int) -> str:
     return f"column{position + 1}"
 
 
-def _named_columns(X: Data) -> Iterator[tuple[str, Any]]:
+def _named_columns(X: Data, skip_vectors: bool) -> Iterator[tuple[str, Any]]:
     for label, cells in X.items() if isinstance(X, Mapping) else frame_columns(X):
         if (vectors := as_vectors(cells)) is None:
             yield str(label), cells
-        else:
+        elif not skip_vectors:
             yield from ((f"{label}{number}", part) for number, part in enumerate(vectors.T, 1))

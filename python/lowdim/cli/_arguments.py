@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from lowdim import __version__
-from lowdim.cli._methods import METHODS, PARAMETERS
+from lowdim.cli._methods import CLUSTER_PARAMETERS, METHODS, PARAMETERS
 
 PLOT_FILES = "draw the map (.png, .svg or .pdf), or write a page to explore (.html)"
+CLUSTERING = [*CLUSTER_PARAMETERS, "n_neighbors", "metric", "random_state", "n_jobs"]
 SAMPLES = ("digits", "iris", "wine", "swiss-roll")
 
 
@@ -29,12 +30,44 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     def command(name: str, purpose: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=purpose, description=purpose)
 
+    explore = command("explore", "Map, cluster and name the rows, and write a page to explore.")
+    _add_input(explore, default_missing="median")
+    _add_preparation(explore)
+    add = explore.add_argument_group("texts").add_argument
+    add("--text", metavar="COLUMN", help="a column of texts, to map and to name the clusters by")
+    add("--text-model", metavar="NAME", help="an ONNX model on Hugging Face, its folder, or tf-idf")
+    add = explore.add_argument_group("output").add_argument
+    add(
+        "-o",
+        "--output",
+        dest="plot",
+        metavar="FILE",
+        help="a page or picture (default: INPUT-map.html)",
+    )
+    add("--table", dest="output", metavar="FILE", help="the rows, with coordinates and clusters")
+    add("--save-model", metavar="FILE", help="write the model (.npz)")
+    add("--keep", metavar="A,B,C:F", help="more columns to put on the page and in the table")
+    add("--key", metavar="NAME", help="the map's in an .h5ad (default: X_lowdim)")
+    add("--color", metavar="COLUMN", help="colours the map, in place of the clusters")
+    add("--cluster-names", metavar="FILE", help="your own: a cluster's number and its name a row")
+    _add_style(explore)
+    _add_parameters(explore, [*CLUSTERING, "separation"])
+
     embed = command("embed", "Fit a map, and write each row's coordinates.")
     _add_input(embed)
     _add_preparation(embed, distances=True)
     _add_outputs(embed).add_argument("--save-model", metavar="FILE", help="write the model (.npz)")
     embed.add_argument("--method", choices=[*METHODS, "auto"], default="auto", help="default: auto")
-    _add_parameters(embed, list(PARAMETERS))
+    embed.add_argument("--clusters", action="store_true", help="also find and name the clusters")
+    _add_parameters(embed, [*PARAMETERS, *CLUSTER_PARAMETERS])
+
+    cluster = command("cluster", "Find and name the clusters, and write each row's.")
+    _add_input(cluster)
+    _add_preparation(cluster, distances=True)
+    _add_outputs(cluster, plot=False).add_argument(
+        "--save-model", metavar="FILE", help="write the model (.npz)"
+    )
+    _add_parameters(cluster, CLUSTERING)
 
     transform = command("transform", "Place new rows on a saved map.")
     transform.add_argument("model", metavar="MODEL", help="written by embed --save-model")
@@ -50,6 +83,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     add("--id", metavar="COLUMN", help="the column that names them (default: a unique first one)")
     add("--labels", metavar="FILE", help="more columns, such as the input's, by id or in order")
     add("--columns", metavar="A,B", help="the coordinates (default: component1 and so on)")
+    add("--names", metavar="COLUMN", help="names to write on the groups (default: cluster_name)")
     add("--keep", metavar="A,B,C:F", help="more columns to put on a page")
     add("--exclude", metavar="A,B,C:F", help="columns, such as genes, to keep off a page")
     add("--key", metavar="NAME", help="the map's in an .h5ad (default: X_lowdim) or .npz")
@@ -59,7 +93,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     plot.set_defaults(label=None, sample=None, sheet=None)
 
     explain = command("explain", "List the columns that set each group of --label apart.")
-    _add_input(explain, missing=False)
+    _add_input(explain, default_missing=None)
     _add_choice(explain)
     add = explain.add_argument
     add("--direction", choices=["both", "higher", "lower"], default="both", help="of the effects")
@@ -92,7 +126,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     return arguments
 
 
-def _add_input(parser: argparse.ArgumentParser, missing: bool = True) -> None:
+def _add_input(parser: argparse.ArgumentParser, default_missing: str | None = "error") -> None:
     parser.add_argument(
         "input",
         nargs="?",
@@ -111,11 +145,11 @@ def _add_input(parser: argparse.ArgumentParser, missing: bool = True) -> None:
     add("--use", metavar="KEY", help="the matrix of an .h5ad (X, raw, X_pca, a layer) or .npz")
     add("--sheet", metavar="NAME", help="of a workbook (default: the first with numbers)")
     add("--transpose", action="store_true", help="the items to map are the file's columns")
-    if missing:
+    if default_missing:
         add(
             "--missing",
             choices=["error", "drop", "mean", "median"],
-            help="stop at a missing cell (default), leave its row off the map, or fill it",
+            help=f"stop at a missing cell, drop its row, or fill it (default: {default_missing})",
         )
     _add_text_flags(parser)
 
@@ -149,14 +183,14 @@ def _add_preparation(parser: argparse.ArgumentParser, distances: bool = False) -
     add(
         "--categories",
         choices=["skip", "encode"],
-        help="whether columns of text with few levels, booleans and dates count (default: skip)",
+        help="whether categories, booleans and dates count (default: skip; explore: encode)",
     )
     if distances:
         add("--distances", action="store_true", help="INPUT is a table or a list of distances")
         add("--similarities", action="store_true", help="the same, where large values mean near")
 
 
-def _add_outputs(parser: argparse.ArgumentParser) -> Any:
+def _add_outputs(parser: argparse.ArgumentParser, plot: bool = True) -> Any:
     group = parser.add_argument_group("output")
     group.add_argument(
         "-o",
@@ -167,9 +201,12 @@ def _add_outputs(parser: argparse.ArgumentParser) -> Any:
     )
     group.add_argument("--keep", metavar="A,B,C:F", help="more columns to copy to the output")
     group.add_argument("--key", metavar="NAME", help="the map's in an .h5ad (default: X_lowdim)")
-    group.add_argument("--color", metavar="COLUMN", help="colours the plot, and stays in the map")
-    group.add_argument("--plot", metavar="FILE", help=PLOT_FILES)
-    _add_style(parser)
+    if plot:
+        group.add_argument(
+            "--color", metavar="COLUMN", help="colours the plot, and stays in the map"
+        )
+        group.add_argument("--plot", metavar="FILE", help=PLOT_FILES)
+        _add_style(parser)
     return group
 
 
@@ -190,7 +227,7 @@ def _add_parameters(parser: argparse.ArgumentParser, names: list[str]) -> None:
             type=_parameter_value,
             default=argparse.SUPPRESS,
             metavar="VALUE",
-            help=PARAMETERS[name],
+            help=(PARAMETERS | CLUSTER_PARAMETERS)[name],
         )
 
 

@@ -3,38 +3,43 @@
 import time
 import warnings
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
-from sklearn.pipeline import Pipeline
+from sklearn.base import is_clusterer
 
 import lowdim
-from lowdim._estimators.columns import Columns
-from lowdim._estimators.kept_rows import KEPT_ROWS
-from lowdim._estimators.load import TablePipeline
 from lowdim._tables.prepare import Prepared, prepare_for_fit, prepare_for_model, prepare_groups
-from lowdim._validation.metric import blank_rows, describe_blank_rows
+from lowdim._validation.cells import as_categories
 from lowdim._validation.parameters import check_integer
-from lowdim._validation.wording import listed
+from lowdim.cli._clusters import describing, find_clusters, make_clusterer
+from lowdim.cli._explore import explore
+from lowdim.cli._fit import fit_map, name_blank_rows, shared_graph
 from lowdim.cli._input import reading
-from lowdim.cli._methods import able_methods, choose_method, given_parameters, make_estimator
-from lowdim.cli._pictures import Drawing, draw_dimension, draw_map, draw_maps
-from lowdim.cli._report import say, show_warning
+from lowdim.cli._methods import (
+    CLUSTER_PARAMETERS,
+    able_methods,
+    choose_method,
+    given_parameters,
+    make_estimator,
+)
+from lowdim.cli._models import open_model, place_rows, save_model
+from lowdim.cli._pictures import draw_dimension, draw_map, draw_maps, drawing_of
+from lowdim.cli._report import say
 from lowdim.cli._saved_map import read_saved_map
-from lowdim.cli._summary import quality, summarize
-from lowdim.cli._write import drafts, write_coordinates, write_table
+from lowdim.cli._summary import quality
+from lowdim.cli._write import drafts, write_rows, write_table
 
 
 def embed(arguments: Namespace) -> None:
-    parameters = given_parameters(arguments)
-    if arguments.distances:
-        if "metric" in parameters:
-            raise ValueError("--distances goes without --metric, as they are already measured.")
-        parameters["metric"] = "precomputed"
-    method = arguments.method
+    parameters, method = given_parameters(arguments), arguments.method
+    is_clustered = arguments.clusters or parameters.keys() & {*CLUSTER_PARAMETERS}
+    clusterer = make_clusterer(parameters) if is_clustered else None
+    parameters = {
+        name: value for name, value in parameters.items() if name not in CLUSTER_PARAMETERS
+    }
     # A flag that does not apply is refused before any input is read.
     model = make_estimator(able_methods(parameters)[0] if method == "auto" else method, parameters)
     with drafts(arguments) as files:
@@ -43,30 +48,55 @@ def embed(arguments: Namespace) -> None:
             method, reason = choose_method(data.X, parameters)
             say("method", f"{method}, because {reason}")
             model = make_estimator(method, parameters)
-        _name_blank_rows(data, getattr(model, "metric", "euclidean"))
-        Y, seconds = _timed_fit(model, data.distances or data.X)
-        say("fitted", f"{method} in {seconds:.2f} s")
-        summarize(method, model, data.X, Y)
+        graph = clusterer and shared_graph(data, clusterer)
+        Y = fit_map(method, model, data, graph)
+        clusters = clusterer and find_clusters(
+            clusterer, data.distances or data.X, graph, describing(data)
+        )
+        more = clusters.columns() if clusters else {}
         if "save_model" in files:
-            _save_model(files["save_model"], data.columns, model)
-        _write_map(arguments, files, _drawing(Y, data, model), data)
-    _print_map(arguments, files, Y, data)
+            save_model(files["save_model"], data, model, clusters)
+        if "plot" in files:
+            drawing = replace(drawing_of(Y, data, model, arguments, clusters), graph=graph)
+            draw_map(files["plot"], drawing, arguments)
+        if "output" in files:
+            write_rows(files["output"], Y, more, data, arguments)
+    _print_rows(arguments, files, Y, more, data)
+
+
+def cluster(arguments: Namespace) -> None:
+    model = make_clusterer(given_parameters(arguments))
+    with drafts(arguments) as files:
+        data = _read(arguments)
+        name_blank_rows(data, model.metric)
+        clusters = find_clusters(model, data.distances or data.X, None, describing(data))
+        if "save_model" in files:
+            save_model(files["save_model"], data, model, clusters)
+        if "output" in files:
+            write_rows(files["output"], None, clusters.columns(), data, arguments)
+    _print_rows(arguments, files, None, clusters.columns(), data)
 
 
 def transform(arguments: Namespace) -> None:
     with drafts(arguments) as files:
-        columns, model = _open_model(arguments.model)
-        model.set_params(n_jobs=given_parameters(arguments).get("n_jobs"))
+        pipeline = open_model(arguments.model, given_parameters(arguments).get("n_jobs"))
+        model = pipeline[-1]
+        if "plot" in files and is_clusterer(model):
+            raise ValueError(
+                "--plot needs a map, and the model has only clusters; see embed --clusters."
+            )
         with reading(arguments) as (source, options):
             is_distances = getattr(model, "metric", None) == "precomputed"
-            data = prepare_for_model(source, options, columns, is_distances)
+            data = prepare_for_model(source, options, pipeline[0], is_distances)
         data.columns.use = options.use
-        with warnings.catch_warnings():
-            # The columns have just been matched by name.
-            warnings.filterwarnings("ignore", "X does not have valid feature names")
-            Y = model.set_output(transform="default").transform(data.X)
-        _write_map(arguments, files, _drawing(Y, data, model, is_new=True), data)
-    _print_map(arguments, files, Y, data)
+        Y, more = place_rows(pipeline, data.X)
+        if "plot" in files and Y is not None:
+            drawing = replace(drawing_of(Y, data, model, arguments), is_new=True)
+            layers = [as_categories(more["cluster_name"])] if "cluster_name" in more else []
+            draw_map(files["plot"], replace(drawing, layers=layers), arguments)
+        if "output" in files:
+            write_rows(files["output"], Y, more, data, arguments)
+    _print_rows(arguments, files, Y, more, data)
 
 
 def dimension(arguments: Namespace) -> None:
@@ -91,7 +121,8 @@ def compare(arguments: Namespace) -> None:
         for name, model in models.items():
             try:
                 with warnings.catch_warnings(record=True) as caught:
-                    maps[name], seconds = _timed_fit(model, data.X)
+                    start = time.perf_counter()
+                    maps[name], seconds = model.fit_transform(data.X), time.perf_counter() - start
             except (ValueError, RuntimeError) as failure:
                 print(f"{name:<20} failed: {failure}", flush=True)
                 continue
@@ -102,14 +133,16 @@ def compare(arguments: Namespace) -> None:
         if not maps:
             raise ValueError("No method gave a map.")
         if "plot" in files:
-            drawings = {name: _drawing(Y, data, models[name]) for name, Y in maps.items()}
+            drawings = {
+                name: drawing_of(Y, data, models[name], arguments) for name, Y in maps.items()
+            }
             draw_maps(files["plot"], drawings, arguments)
 
 
 def plot(arguments: Namespace) -> None:
     with drafts(arguments) as files:
         with reading(arguments) as (_, options):
-            drawing = read_saved_map(Path(arguments.input), arguments.key, options)
+            drawing = read_saved_map(Path(arguments.input), arguments.key, arguments.names, options)
         draw_map(files["plot"], drawing, arguments)
 
 
@@ -129,7 +162,9 @@ def explain(arguments: Namespace) -> None:
         print(found)
 
 
-COMMANDS = {c.__name__: c for c in (embed, transform, plot, explain, dimension, compare)}
+COMMANDS = {
+    c.__name__: c for c in (explore, embed, cluster, transform, plot, explain, dimension, compare)
+}
 
 
 def _read(arguments: Namespace) -> Prepared:
@@ -139,63 +174,9 @@ def _read(arguments: Namespace) -> Prepared:
     return data
 
 
-def _save_model(path: Path, columns: Columns, model: Any) -> None:
-    TablePipeline([("columns", columns), ("model", model)]).save(path)
-    holds_rows = any(getattr(model, name, None) is not None for name in KEPT_ROWS)
-    if holds_rows:
-        say(
-            "model", "holds rows of the input, to place new ones by; share it as you would the data"
-        )
-
-
-def _open_model(path: str) -> tuple[Columns, Any]:
-    """A model saved from Python takes its columns as they are."""
-    model = lowdim.load(path)
-    if isinstance(model, Pipeline):
-        return model[0] if isinstance(model[0], Columns) else Columns.around(model[0]), model[-1]
-    columns = Columns().fit(np.zeros((1, model.n_features_in_)))
-    if hasattr(model, "feature_names_in_"):
-        columns.feature_names_in_ = model.feature_names_in_
-    return columns, model
-
-
-def _name_blank_rows(data: Prepared, metric: str) -> None:
-    """As the input names them, in place of the estimator's warning, which can only count."""
-
-    def names(rows: NDArray[np.intp]) -> str:
-        rows = np.flatnonzero(data.kept)[rows]
-        if data.columns.id is None:
-            return f"rows {listed(data.table.row_numbers[rows].tolist())}"
-        return listed(data.carried[data.columns.id].take(rows).to_pylist())
-
-    if len(blank := blank_rows(data.X, metric)):
-        show_warning(describe_blank_rows(blank, data.X.shape[0], metric, f"namely {names(blank)}"))
-        warnings.filterwarnings("ignore", r"[\d,]+ of the [\d,]+ rows are (all zero|constant)")
-
-
-def _timed_fit(model: Any, X: Any) -> tuple[NDArray[Any], float]:
-    start = time.perf_counter()
-    return model.fit_transform(X), time.perf_counter() - start
-
-
-def _drawing(Y: NDArray[Any], data: Prepared, model: Any, is_new: bool = False) -> Drawing:
-    return Drawing(
-        Y, data.table, data.kept, data.columns.id, data.color_name, data.shown, model, is_new
-    )
-
-
-def _write_map(
-    arguments: Namespace, files: dict[str, Path], drawing: Drawing, data: Prepared
-) -> None:
-    if "plot" in files:
-        draw_map(files["plot"], drawing, arguments)
-    if "output" in files:
-        write_coordinates(files["output"], drawing.Y, data, arguments)
-
-
-def _print_map(
-    arguments: Namespace, files: dict[str, Path], Y: NDArray[Any], data: Prepared
+def _print_rows(
+    arguments: Namespace, files: dict[str, Path], Y: Any, more: dict[str, Any], data: Prepared
 ) -> None:
     """Called once the files are in place, as the reader of a pipe may leave early."""
     if not files or arguments.output == "-":
-        write_coordinates(None, Y, data, arguments)
+        write_rows(None, Y, more, data, arguments)

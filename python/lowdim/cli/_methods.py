@@ -59,11 +59,19 @@ PARAMETERS = {
     "alpha": "diffusion-map: the density normalisation; nndp: the weight of the rebuilding error",
     "diffusion_time": "diffusion-map: the number of steps",
 }
+CLUSTER_PARAMETERS = {
+    "n_clusters": "the number of clusters (default: as many as the rows have)",
+    "min_cluster_size": "the fewest rows in a cluster",
+}
 
 
 def given_parameters(arguments: Namespace) -> dict[str, Any]:
     """The parameters whose flags were given."""
-    return {name: value for name, value in vars(arguments).items() if name in PARAMETERS}
+    known = PARAMETERS | CLUSTER_PARAMETERS
+    parameters = {name: value for name, value in vars(arguments).items() if name in known}
+    if arguments.distances and "metric" in parameters:
+        raise ValueError("--distances goes without --metric, as they are already measured.")
+    return parameters | ({"metric": "precomputed"} if arguments.distances else {})
 
 
 def choose_method(X: Checked, parameters: dict[str, Any]) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 import math
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,11 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lowdim import PCoA
 from lowdim._tables.numbers import read_column, read_ids
+from lowdim._tables.prepare import Prepared
 from lowdim._tables.table import Table
 from lowdim._tables.values import numbers_of
+from lowdim._validation.cells import Categories
 from lowdim._validation.frames import Frame, frame_of
 from lowdim._validation.wording import listed
+from lowdim.cli._clusters import Clusters
 from lowdim.cli._report import say
 
 DOTS_PER_INCH = 150
@@ -38,9 +43,33 @@ class Drawing:
     model: Any = None
     #: Whether the rows are new, and go over the estimator's own.
     is_new: bool = False
+    #: Named groups from coarse to fine, and which of them are the clusters.
+    layers: Sequence[Categories] = ()
+    main_layer: int = 0
+    layer_name: str = "cluster"
+    #: The rows' NeighborGraph, and the lines of the summary, for a page.
+    graph: Any = None
+    choices: Sequence[str] = ()
 
     def ids(self) -> list[str] | None:
         return None if self.id is None else read_ids(self.table, self.id, self.kept)
+
+
+def drawing_of(
+    Y: NDArray[Any],
+    data: Prepared,
+    model: Any,
+    arguments: Namespace,
+    clusters: Clusters | None = None,
+) -> Drawing:
+    """Clusters give the colours, unless a flag names a column for that."""
+    drawing = Drawing(Y, data.table, data.kept, data.columns.id, data.color_name, data.shown, model)
+    if clusters is None:
+        return drawing
+    color = data.color_name if arguments.color or arguments.label else None
+    if len(clusters.names) > 1 or len(clusters.layers) == 1:
+        return replace(drawing, color=color, layers=clusters.layers, main_layer=clusters.main)
+    return replace(drawing, color=color, layers=clusters.layers[1:], layer_name="region")
 
 
 def check_style(arguments: Namespace) -> None:
@@ -55,7 +84,7 @@ def check_style(arguments: Namespace) -> None:
         raise ValueError(f"--point-size must be above 0, got {arguments.point_size:g}.")
     if is_page:
         plotly_script()
-    row_colors(None, 0, cmap=arguments.cmap)
+    row_colors(None, np.empty((0, 2)), cmap=arguments.cmap)
 
 
 def draw_map(path: Path, drawing: Drawing, arguments: Namespace) -> None:
@@ -73,9 +102,11 @@ def draw_maps(path: Path, drawings: dict[str, Drawing], arguments: Namespace) ->
     n_across = math.ceil(math.sqrt(len(drawings)))
     n_down = math.ceil(len(drawings) / n_across)
     size = (7.5, 6) if len(drawings) == 1 else (4 * n_across + 1, 3.8 * n_down)
+    size = (10, 8) if any(drawing.layers for drawing in drawings.values()) else size
     figure = Figure(figsize=size, layout="constrained")
     for number, (title, drawing) in enumerate(drawings.items(), 1):
-        projection = "3d" if drawing.Y.shape[1] == 3 and not arguments.arrows else None
+        is_flat = drawing.Y.shape[1] != 3 or arguments.arrows or drawing.layers
+        projection = None if is_flat else "3d"
         ax = figure.add_subplot(n_down, n_across, number, projection=projection)
         _draw_panel(ax, drawing, arguments, title=title, legend=number == n_across)
         if len(drawings) == 1 and drawing.Y.shape[1] == 2 and len(drawing.Y) <= MOST_NAMED_ROWS:
@@ -107,6 +138,7 @@ def _draw_panel(ax: Any, drawing: Drawing, arguments: Namespace, **options: Any)
     plot.embedding(
         drawing.Y,
         drawing.color and read_column(table, table.names.index(drawing.color))[kept],
+        names=drawing.layers[drawing.main_layer] if drawing.layers else None,
         color_name=drawing.color,
         color_kind=arguments.color_kind,
         cmap=arguments.cmap,
@@ -115,6 +147,7 @@ def _draw_panel(ax: Any, drawing: Drawing, arguments: Namespace, **options: Any)
         ax=ax,
         **options,
     )
+    ax.axis("on" if not drawing.layers or isinstance(drawing.model, PCoA) else "off")
     for axis, name in zip((ax.xaxis, ax.yaxis), _axis_names(drawing), strict=False):
         axis.set_label_text(name)
 
@@ -156,8 +189,14 @@ def _write_page(path: Path, drawing: Drawing, arguments: Namespace) -> None:
         drawing.Y,
         _axis_names(drawing),
         frames if kept.all() else [frame[kept] for frame in frames],
-        (drawing.id or "row", drawing.ids() or list(map(str, table.row_numbers[kept]))),
+        (drawing.id or "row", drawing.ids() or table.row_numbers[kept]),
         background=drawing.model.embedding_ if drawing.is_new else None,
+        layers=drawing.layers,
+        main_layer=drawing.main_layer,
+        layer_name=drawing.layer_name,
+        neighbors=None if drawing.graph is None else drawing.graph.indices,
+        row_recall=None if drawing.is_new else getattr(drawing.model, "row_recall_", None),
+        choices=drawing.choices,
     )
     if drawing.color is not None:
         color = read_column(table, table.names.index(drawing.color))[kept]

@@ -2,6 +2,9 @@
 
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 ADVICE = [
     (r"\b(or|use) NonMetricMDS\b", r"\1 --method nonmetric-mds"),
@@ -11,11 +14,26 @@ ADVICE = [
     (r"\b(raise|lower) (n|max)_(\w+)", r"\1 --\2-\3"),
     (r" \(NaN\)", ""),
 ]
+_RECORD: ContextVar[list[str] | None] = ContextVar("record", default=None)
 
 
 def say(topic: str, text: str) -> None:
     """One line, whatever `text` holds."""
-    print(f"{topic}: {' '.join(text.splitlines())}", file=sys.stderr)
+    print(line := f"{topic}: {' '.join(text.splitlines())}", file=sys.stderr)
+    # A warning may quote a cell of a column that a page must not hold.
+    if (lines := _RECORD.get()) is not None and topic not in ("warning", "plan"):
+        lines.append(line)
+
+
+@contextmanager
+def recording() -> Iterator[list[str]]:
+    """The lines that are said in the block, for a page to repeat."""
+    lines: list[str] = []
+    token = _RECORD.set(lines)
+    try:
+        yield lines
+    finally:
+        _RECORD.reset(token)
 
 
 def in_flags(message: str) -> str:

@@ -12,6 +12,7 @@ from scipy import sparse
 from lowdim._tables.formats.h5ad import read_h5ad
 from lowdim._tables.ids import is_id_name
 from lowdim._tables.labels import with_labels
+from lowdim._tables.numbers import read_categories
 from lowdim._tables.options import Options
 from lowdim._tables.source import read_table
 from lowdim._tables.table import Table, is_text
@@ -21,7 +22,7 @@ from lowdim.cli._h5ad import DEFAULT_KEY
 from lowdim.cli._pictures import Drawing
 
 
-def read_saved_map(path: Path, key: str | None, options: Options) -> Drawing:
+def read_saved_map(path: Path, key: str | None, named: str | None, options: Options) -> Drawing:
     """Beside the coordinates, it has the file's other columns and those of --labels."""
     is_h5ad = path.suffix.lower() == ".h5ad"
     table = read_table(path, replace(options, use=(key or DEFAULT_KEY) if is_h5ad else key))
@@ -52,7 +53,11 @@ def read_saved_map(path: Path, key: str | None, options: Options) -> Drawing:
     id_name = table.id if named_id or (is_unique and is_id_name(table, 0)) else None
     more = [*table.positions(options.keep, "--keep"), *range(table.matrix_width * is_h5ad)]
     shown = [*filter(None, (id_name, color)), *(table.names[at] for at in more)]
-    return Drawing(Y[kept], table, kept, table.id, color, [n for n in shown if n not in excluded])
+    shown = [name for name in shown if name not in excluded]
+    own = f"{(key or DEFAULT_KEY).removeprefix('X_')}_cluster_name" if is_h5ad else "cluster_name"
+    at = table.find(own) if named is None else table.position(named, "--names")
+    layers = [] if at is None or table.names[at] in excluded else [read_categories(table, at)[kept]]
+    return Drawing(Y[kept], table, kept, table.id, color, shown, layers=layers)
 
 
 def _coordinates(table: Table, path: Path) -> list[int]:

@@ -37,19 +37,23 @@ def quality(model: Any, X: Checked, Y: NDArray[Any]) -> tuple[float, float]:
     return error, measure(_core.trustworthiness, X, Y, n_neighbors, rescale=False, **options)
 
 
-def summarize(method: str, model: Any, X: Checked, Y: NDArray[Any]) -> None:
+def summarize(method: str, model: Any, X: Checked, Y: NDArray[Any], advises: bool) -> None:
+    """Unless it `advises`, without the flags that would do better."""
     say("plan", ", ".join(f"{name}={_shown(value)}" for name, value in model.plan_.items()))
     error, trust = quality(model, X, Y)
     figures = {"distance error": error, "trustworthiness": trust}
     say("quality", ", ".join(f"{k} {v:.4f}" for k, v in figures.items() if not math.isnan(v)))
     if isinstance(model, PCoA):
         say("axes", _of_axes(model))
-    if not math.isnan(trust):
-        say("neighbours", _of_neighbors(trust, method, Y))
-    say(
-        "distances",
-        _of_order(model) if isinstance(model, NonMetricMDS) else _of_distances(error, model),
-    )
+    if model.plan_.get("structure") is False:
+        say(
+            "groups", "cannot be trusted: the rows look like one cloud, whatever gaps the map shows"
+        )
+    is_order = isinstance(model, NonMetricMDS)
+    verdicts = {"neighbours": _of_neighbors(trust, method, Y)} if not math.isnan(trust) else {}
+    verdicts["distances"] = _of_order(model) if is_order else _of_distances(error, model)
+    for topic, verdict in verdicts.items():
+        say(topic, verdict if advises else verdict.partition(";")[0])
 
 
 def _shown(value: object) -> str:

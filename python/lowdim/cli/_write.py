@@ -38,12 +38,14 @@ SUFFIXES = {
 def drafts(arguments: Namespace) -> Iterator[dict[str, Path]]:
     """A draft for each file asked for. All are checked now, and put in place after the block."""
     flags = vars(arguments)
-    sources = ("input", "model", "labels")
+    sources = ("input", "model", "labels", "cluster_names")
     taken = {Path(flags[name]).resolve(): name for name in sources if flags.get(name)}
     wanted = {name: Path(flags[name]) for name in SUFFIXES if flags.get(name) not in (None, "-")}
     for name, path in wanted.items():
         flag, allowed = "--" + name.replace("_", "-"), SUFFIXES[name]
-        if name == "plot" and arguments.command in ("embed", "transform", "plot"):
+        if arguments.command == "explore":
+            flag = {"plot": "-o", "output": "--table"}.get(name, flag)
+        if name == "plot" and arguments.command in ("explore", "embed", "transform", "plot"):
             allowed = (*PICTURES, ".html")
         if name == "output" and arguments.command == "explain":
             allowed = TABLES
@@ -67,30 +69,36 @@ def drafts(arguments: Namespace) -> Iterator[dict[str, Path]]:
         say("wrote", ", ".join(map(str, wanted.values())))
 
 
-def write_coordinates(
-    path: Path | None, Y: NDArray[Any], data: Prepared, arguments: Namespace
+def write_rows(
+    path: Path | None, Y: Any, more: dict[str, Any], data: Prepared, arguments: Namespace
 ) -> None:
-    """A dropped row has no coordinates, nor has an empty one of an output without ids.
+    """The coordinates, if there are any, and `more` columns. None is standard output.
 
-    None is standard output.
+    They are missing for a dropped row, and for an empty one of an output without ids.
     """
     suffix, slots = path.suffix.lower() if path else ".csv", data.table.slots
     if slots is None or (data.columns.id is not None and suffix != ".npy"):
         slots = np.arange(len(data.table))
-    source = np.full(slots[-1] + 1, -1)
-    source[slots] = np.arange(len(slots))
-    placed, Y = Y, np.full((len(source), Y.shape[1]), np.nan, Y.dtype)
-    Y[slots[data.kept]] = placed
+
+    def spread(places: NDArray[Any]) -> pa.Array:
+        source = np.full(slots[-1] + 1, -1)
+        source[places] = np.arange(len(places))
+        return pa.array(source, mask=source < 0)
+
+    placed = spread(slots[data.kept])
+    more = {name: pa.array(values).take(placed) for name, values in more.items()}
+    axes = [] if Y is None else [pa.array(values).take(placed) for values in Y.T]
+    Y = np.column_stack([axis.to_numpy(zero_copy_only=False) for axis in axes]) if axes else None
     if path and suffix == ".npy":
         with path.open("wb") as file:
-            np.save(file, Y)
+            np.save(file, np.asarray(more["cluster"].fill_null(-1)) if Y is None else Y)
     elif path and suffix == ".h5ad":
-        write_h5ad(path, Path(arguments.input), checked_key(arguments, data.columns.use), Y)
+        write_h5ad(path, Path(arguments.input), checked_key(arguments, data.columns.use), Y, more)
     else:
-        rows = pa.array(source, mask=source < 0)
+        rows = spread(slots)
         columns = {name: cells.take(rows) for name, cells in data.carried.items()}
-        for at, values in enumerate(Y.T, 1):
-            columns[free_name(f"component{at}", columns)] = pa.array(values, mask=np.isnan(values))
+        for name, cells in ({f"component{at}": a for at, a in enumerate(axes, 1)} | more).items():
+            columns[free_name(name, columns)] = cells
         write_table(path, pa.table(columns))
 
 

@@ -15,7 +15,10 @@ from lowdim._validation.cells import Categories, as_categories, as_column
 from lowdim._validation.parameters import check_choice
 from lowdim._validation.rows import Data
 from lowdim.plot._axes import write_literally
+from lowdim.plot._names import centres_of
+from lowdim.plot._palette import contrasting_palette
 
+#: So many whole numbers count as classes, and so many classes have a line in the legend.
 MAX_CLASSES = 20
 LONGEST_NAME = 30
 GREY = to_rgba("0.75")
@@ -23,11 +26,13 @@ GREY = to_rgba("0.75")
 
 @dataclass(frozen=True)
 class Classes:
-    """A colour for each of the largest classes; the other rows are grey."""
+    """A colour for each class. Rows without one are grey."""
 
     names: list[str]
     palette: NDArray[np.float64]
     codes: NDArray[np.intp]
+    #: Whether the last class is that of the rows without one.
+    has_missing: bool = False
 
     def of(self, rows: NDArray[np.intp]) -> NDArray[np.float64]:
         return self.palette[self.codes[rows]]
@@ -35,18 +40,24 @@ class Classes:
     def explain(self, ax: Axes, title: object) -> None:
         if not self.names:
             return
-        markers = [Line2D([], [], marker="o", linestyle="", color=c) for c in self.palette]
+        counts = np.bincount(self.codes, minlength=len(self.names))
+        is_missing = np.arange(len(counts)) == len(counts) - self.has_missing
+        shown = np.sort(np.argsort(-np.where(is_missing, 0, counts), kind="stable")[:MAX_CLASSES])
+        lines = [(self.names[at], self.palette[at]) for at in shown if not is_missing[at]]
+        if n_others := len(counts) - self.has_missing - len(lines):
+            lines.append((f"{n_others:,} others", "none"))
+        lines += [(self.names[-1], self.palette[-1])] * self.has_missing
         # The names are set afterwards, as matplotlib drops those that begin with "_".
         legend = ax.legend(
-            markers[: len(self.names)],
-            ["."] * len(self.names),
+            [Line2D([], [], marker="o", linestyle="", color=color) for _, color in lines],
+            ["."] * len(lines),
             loc="center left",
             bbox_to_anchor=(1.15 if ax.name == "3d" else 1, 0.5),
             frameon=False,
             fontsize="small",
             labelspacing=0.3,
         )
-        for text, name in zip(legend.get_texts(), self.names, strict=True):
+        for text, (name, _) in zip(legend.get_texts(), lines, strict=True):
             write_literally(text, name if len(name) <= LONGEST_NAME else name[:LONGEST_NAME] + "…")
         if title is not None:
             legend.set_title(".")
@@ -73,9 +84,12 @@ class Values:
         write_literally(bar.ax.yaxis.label, "" if title is None else title)
 
 
-def row_colors(color: Data, n_rows: int, kind: str = "auto", cmap: Any = None) -> Classes | Values:
+def row_colors(
+    color: Data, points: NDArray[Any], kind: str = "auto", cmap: Any = None
+) -> Classes | Values:
     """Unless `kind` says, text, categories and a few whole numbers are classes."""
     check_choice("color_kind", kind, ["auto", "classes", "scale"])
+    n_rows = len(points)
     colormap = None if cmap is None else colormaps.get_cmap(cmap)
     if color is None:
         return Classes([], to_rgba_array("C0"), np.zeros(n_rows, np.intp))
@@ -84,7 +98,7 @@ def row_colors(color: Data, n_rows: int, kind: str = "auto", cmap: Any = None) -
     cells = as_column(color)
     if isinstance(cells, Categories):
         if kind != "scale":
-            return _classes(cells, colormap)
+            return _classes(cells, points, colormap)
         if not {*cells.levels} <= {"False", "True"}:
             raise ValueError(
                 "A colour scale needs numbers, but the colours are text or categories."
@@ -93,7 +107,7 @@ def row_colors(color: Data, n_rows: int, kind: str = "auto", cmap: Any = None) -
     known = cells[np.isfinite(cells)].astype(np.float64)
     is_few = (known == np.round(known)).all() and len(np.unique(known)) <= MAX_CLASSES
     if kind == "classes" or (kind == "auto" and is_few) or not len(known):
-        return _classes(as_categories(color), colormap)
+        return _classes(as_categories(color), points, colormap)
     # The scale ends at the last value that lies within one span of the middle nine tenths.
     low, high = np.quantile(known, [0.05, 0.95], method="nearest")
     usual = known[np.abs(known - np.clip(known, low, high)) <= high - low] if high > low else known
@@ -103,26 +117,23 @@ def row_colors(color: Data, n_rows: int, kind: str = "auto", cmap: Any = None) -
     )
 
 
-def _classes(column: Categories, colormap: Colormap | None) -> Classes:
-    """A level keeps its colour in a plot that has none of its rows."""
-    counts = column.counts()
-    shown = np.sort(np.argsort(-counts, kind="stable")[:MAX_CLASSES])
-    if colormap is None:
+def _classes(column: Categories, points: NDArray[Any], colormap: Colormap | None) -> Classes:
+    """Of up to 20 declared levels, each keeps its colour in a plot that has none of its rows."""
+    n_levels, present = len(column.levels), np.flatnonzero(column.counts())
+    if colormap is not None:
+        is_list = n_levels <= colormap.N <= MAX_CLASSES
+        palette = colormap(present if is_list else np.linspace(0, 1, n_levels)[present])
+    elif n_levels <= (MAX_CLASSES if column.is_declared else 10):
         # The ten strong colours of tab20 first, then their pale twins.
-        palette = colormaps["tab20"](np.r_[0:20:2, 1:20:2][: len(shown)])
-    elif len(shown) <= colormap.N <= MAX_CLASSES:
-        palette = colormap(np.arange(len(shown)))
+        palette = colormaps["tab20"](np.r_[0:20:2, 1:20:2][present])
+    elif len(present) <= 10:
+        palette = colormaps["tab10"](np.arange(len(present)))
     else:
-        palette = colormap(np.linspace(0, 1, len(shown)))
-    palette, shown = palette[counts[shown] > 0], shown[counts[shown] > 0]
-    names = [column.levels[at] for at in shown]
-    slots = np.full(len(counts) + 1, len(shown))
-    slots[shown] = np.arange(len(shown))
-    if n_others := np.count_nonzero(counts) - len(shown):
-        names.append(f"{n_others:,} others")
-        palette = np.vstack([palette, to_rgba("0.9")])
-    if column.codes.min() < 0:
-        slots[-1] = len(names)
-        names.append("missing")
-        palette = np.vstack([palette, GREY])
-    return Classes(names, palette, slots[column.codes])
+        palette = contrasting_palette(centres_of(column, points)[present])
+    slots = np.full(n_levels + 1, len(present))
+    slots[present] = np.arange(len(present))
+    has_missing = bool((column.codes < 0).any())
+    names = [column.levels[at] for at in present] + ["missing"] * has_missing
+    return Classes(
+        names, np.vstack([palette, GREY])[: len(names)], slots[column.codes], has_missing
+    )

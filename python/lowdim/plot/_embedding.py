@@ -1,5 +1,6 @@
 """The map itself."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ from lowdim._validation.rows import Data
 from lowdim.plot._arrows import draw_arrows
 from lowdim.plot._axes import axes_or_new, write_literally
 from lowdim.plot._colors import Classes, Values, row_colors
-from lowdim.plot._map import beside_map, read_map
+from lowdim.plot._map import beside_map, flat, has_axes, read_map
+from lowdim.plot._names import draw_names, read_names
 
 #: Beyond this, markers hide each other and are slow to draw.
 MAX_MARKERS = 50_000
@@ -22,6 +24,7 @@ def embedding(
     Y: Data,
     color: Data = None,
     *,
+    names: Data = None,
     color_name: str | None = None,
     color_kind: str = "auto",
     cmap: Any = None,
@@ -43,8 +46,11 @@ def embedding(
         The map. Three columns are drawn in 3-D unless `ax` is flat; of more, the first two are
         drawn; a single one is drawn against the row number. A PCoA's axes show their shares.
     color : array-like of shape (n_rows,), optional
-        Labels, which get a legend of the 20 commonest, or values such as each row's error, which
+        Labels, of which the legend has the 20 commonest, or values such as each row's error, which
         get a colour bar. Whole numbers with at most 20 values count as labels.
+    names : dict or array-like of shape (n_rows,), optional
+        Names to write on the groups: one for each label of `color`, as from `lowdim.name_groups`,
+        or one for each row. The plot is then flat, and has axes only if they mean something.
     color_name : str, optional
         The title of the legend or bar. By default, the name of `color` if it has one.
     color_kind : {"auto", "classes", "scale"}, default="auto"
@@ -76,18 +82,26 @@ def embedding(
     """
     check_real("size", size, 0, above_low=True, also=[None])
     check_integer("n_arrows", n_arrows, 0)
-    points, names = read_map(Y)
-    color, arrows = beside_map(Y, color=color, arrows=arrows)
+    points, axis_names = read_map(Y)
+    color, arrows, names = beside_map(Y, color=color, arrows=arrows, names=names)
     n_rows, n_components = points.shape
-    colors = row_colors(color, n_rows, color_kind, cmap)
-    axes = axes_or_new(ax, "3d" if n_components == 3 and arrows is None else None)
+    groups = None if names is None else read_names(names, color, n_rows)[-1]
+    # Named groups that also give the colours need no legend.
+    is_keyed = groups is not None and (color is None or isinstance(names, Mapping))
+    kind = "classes" if is_keyed else color_kind
+    colors = row_colors(groups if is_keyed and color is None else color, flat(points), kind, cmap)
+    axes = axes_or_new(
+        ax, "3d" if n_components == 3 and arrows is None and groups is None else None
+    )
     is_3d = axes.name == "3d"
     if is_3d and n_components < 3:
         raise ValueError(f"3-D axes need 3 components, but Y has {n_components}; use flat axes.")
     if arrows is not None and (is_3d or n_components == 1):
         raise ValueError("arrows need flat axes, and a map of at least 2 components.")
+    if groups is not None and is_3d:
+        raise ValueError("names need flat axes.")
     if n_components == 1:
-        points, names = np.c_[points, np.arange(n_rows)], [*names, "row"]
+        points, axis_names = flat(points), [*axis_names, "row"]
 
     # In random order, so that the class which comes last does not cover the others.
     order = np.random.default_rng(0).permutation(n_rows)
@@ -104,9 +118,12 @@ def embedding(
         axes.locator_params(nbins=4)
     else:
         axes.set_aspect("equal" if n_components > 1 else "auto", adjustable="datalim")
-    for letter, name in zip("xyz" if is_3d else "xy", names, strict=False):
+    for letter, name in zip("xyz" if is_3d else "xy", axis_names, strict=False):
         write_literally(getattr(axes, f"{letter}axis").label, name)
-    if legend:
+    if groups is not None:
+        draw_names(axes, points, groups)
+        axes.axis("on" if has_axes(axis_names) else "off")
+    if legend and not is_keyed:
         colors.explain(axes, color_name or getattr(color, "name", None))
     return axes
 

@@ -1,5 +1,7 @@
 """The map as a page to explore."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from lowdim._validation.names import is_anndata, row_names
 from lowdim._validation.parameters import check_integer, check_real
 from lowdim._validation.rows import Data
 from lowdim.plot._map import beside_map, read_map
+from lowdim.plot._names import read_names
 from lowdim.plot._page.document import MAX_ROWS, Contents, Page, Style, make_page
 
 
@@ -18,6 +21,8 @@ def interactive(
     data: Data = None,
     *,
     color: Data = None,
+    names: Data = None,
+    neighbors: Any = None,
     ids: Data = None,
     color_kind: str = "auto",
     cmap: Any = None,
@@ -27,22 +32,28 @@ def interactive(
 ) -> Page:
     """Make a page on which a map can be zoomed, searched, recoloured and lassoed.
 
-    It works offline, and stays under 20 MB. Whoever gets the page can read all of `data`.
+    It works offline, and stays under 40 MB. Whoever gets the page can read all of `data`.
 
     Parameters
     ----------
     Y : array-like of shape (n_rows, n_components), or a fitted estimator
-        The map. Its first two coordinates are drawn, and any others become columns.
+        The map. Its first two coordinates are drawn, and any others become columns, as
+        a NeighborMap's ``row_recall_`` does.
     data : {DataFrame, Arrow table, dict of columns, AnnData, array-like, sparse matrix}, optional
         The columns to show, search, colour by and compare chosen rows in. Of an AnnData, ``obs``
         and the genes. If they are too many, a warning and the page say which are kept.
     color : str or array-like of shape (n_rows,), optional
         The first colouring, or the name of its column.
+    names : dict, str or array-like of shape (n_rows,) or (n_levels, n_rows), optional
+        Names to write on the groups: one for each label of `color`, as from `lowdim.name_groups`,
+        or one for each row, or their column. Finer levels replace coarser ones on zooming.
+    neighbors : NeighborGraph, optional
+        A click on a row then shows its nearest rows in the data.
     ids : str or array-like of shape (n_rows,), optional
         What names the rows. By default the index of `data` or `Y`, or the row number.
     color_kind, cmap, size, title
         As for `embedding`.
-    max_rows : int, default=200_000
+    max_rows : int, default=1_000_000
         Of more rows, the page shows so many at random, and says so.
 
     Returns
@@ -60,7 +71,7 @@ def interactive(
     check_real("size", size, 0, above_low=True, also=[None])
     check_integer("max_rows", max_rows, 1)
     points, axis_names = read_map(Y)
-    data, color, ids = beside_map(Y, data=data, color=color, ids=ids)
+    data, color, ids, names = beside_map(Y, data=data, color=color, ids=ids, names=names)
     data = data.to_frame() if hasattr(data, "to_frame") else data
     sources = [] if data is None else [data]
     if is_anndata(data):
@@ -89,7 +100,17 @@ def interactive(
         name, cells = named(ids, "ids")
         id_column = name, ["" if is_missing(c) else as_text(c) for c in np.asarray(cells, object)]
     if color is not None:
-        name, cells = named(color, "color")
-        color_column = name, as_column(cells, as_typed=True)
+        name, color = named(color, "color")
+        color_column = name, as_column(color, as_typed=True)
+    names = named(names, "names")[1] if isinstance(names, str) else names
+    layers = [] if names is None else read_names(names, color, len(points))
+    if isinstance(names, Mapping):
+        color_column = None  # The named groups are the colours.
+    if neighbors is not None and len(neighbors.indices) != len(points):
+        raise ValueError(
+            f"neighbors has {len(neighbors.indices):,} rows, and the map {len(points):,}."
+        )
     contents = Contents(points, axis_names, frames, id_column, color_column)
+    lists, recall = getattr(neighbors, "indices", None), getattr(Y, "row_recall_", None)
+    contents = replace(contents, layers=layers, neighbors=lists, row_recall=recall)
     return make_page(contents, Style(title, size, cmap, color_kind), max_rows)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
@@ -22,6 +23,16 @@ def read_map(Y: Data) -> tuple[NDArray[Any], list[str]]:
         shares = enumerate(model.explained_variance_ratio_, 1)
         names = [f"PCo {number} ({share:.1%})" for number, share in shares]
     return points, list(map(str, names))
+
+
+def flat(points: NDArray[Any]) -> NDArray[Any]:
+    """The first two coordinates. A single one is drawn against the row number."""
+    return points[:, :2] if points.shape[1] > 1 else np.c_[points, np.arange(len(points))]
+
+
+def has_axes(names: list[str]) -> bool:
+    """Whether the axes mean something, as those of a PCoA or of named columns do."""
+    return names[:2] != ["component 1", "component 2"]
 
 
 def map_rows(Y: Data) -> Any:

@@ -30,7 +30,7 @@ def read_grid(grid: Grid, options: Options, expected: Collection[str], is_vec: b
     header = options.header
     if header is None and expected and any({*expected} <= {*map(str.strip, r)} for r in head):
         header = True
-    layout = find_layout(head, header, [options.id, options.label])
+    layout = find_layout(head, header, [options.id, options.label, options.text])
     start, width = layout.top + layout.has_header, len(layout.names)
     table = body_of(grid, start, layout.names, layout.has_header)
     table = with_decimal_mark(table, head[start:], grid, options)

@@ -1,8 +1,12 @@
 // The columns that columns.py packed, and their cells as text.
 
 const ARRAYS = {
-  float32: Float32Array, float64: Float64Array,
-  int8: Int8Array, int16: Int16Array, int32: Int32Array, uint8: Uint8Array,
+  float32: Float32Array,
+  float64: Float64Array,
+  int8: Int8Array,
+  int16: Int16Array,
+  int32: Int32Array,
+  uint8: Uint8Array,
 };
 
 async function unpack({ type, bytes }) {
@@ -16,6 +20,8 @@ async function unpack({ type, bytes }) {
 
 async function unpackColumn(column) {
   column.cells = await unpack(column.cells);
+  if (column.kind === "count")
+    column.cells.reduce((sum, step, at, all) => (all[at] = sum + step), 0);
   if (column.levels) column.levels = await unpack(column.levels);
   if (column.colors?.codes) column.colors.codes = await unpack(column.colors.codes);
 }
@@ -24,22 +30,57 @@ function rounded(number, digits) {
   return Number.isInteger(number) ? String(number) : String(Number(number.toPrecision(digits)));
 }
 
+function counted(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+function shortened(text, most) {
+  return text.length > most ? `${text.slice(0, most)}…` : text;
+}
+
 function cellText(column, row, digits = 17) {
   const cell = column.cells[row];
   if (column.kind === "category") return column.levels[cell] ?? "";
   if (column.kind === "text") return cell ?? "";
   if (Number.isNaN(cell)) return "";
-  return rounded(cell, Math.min(digits, column.cells instanceof Float32Array ? 6 : 17));
+  if (digits < 17 || !(column.cells instanceof Float32Array)) return rounded(cell, digits);
+  return [6, 7, 8, 9]
+    .map((count) => rounded(cell, count))
+    .find((text) => Math.fround(text) === cell);
 }
 
-/** The rows in which some column of text holds `query`, in any case. */
-function matchingRows(columns, query) {
-  const has = (text) => text !== null && text.toLowerCase().includes(query.toLowerCase());
-  const tests = columns.filter((column) => column.kind !== "number").map(({ cells, levels }) => {
-    const hits = levels?.map(has);
-    return levels ? (row) => hits[cells[row]] : (row) => has(cells[row]);
+function rowsWhere(nRows, test) {
+  const rows = [];
+  for (let row = 0; row < nRows; row++) if (test(row)) rows.push(row);
+  return rows;
+}
+
+function wordsIn(query) {
+  return query.toLowerCase().split(/\s+/).filter(Boolean);
+}
+
+/** A test of whether a row holds every word of `query`, in any column of text, order and case. */
+function matcher(columns, query) {
+  const tests = wordsIn(query).map((word) => {
+    const has = (text) => text !== null && String(text).toLowerCase().includes(word);
+    return columns
+      .filter((column) => column.kind !== "number")
+      .map(({ cells, levels, kind }) => {
+        if (kind === "count") return (row) => cells[row] === Number(word);
+        const hits = levels?.map(has);
+        return levels ? (row) => hits[cells[row]] : (row) => has(cells[row]);
+      });
   });
-  return [...columns[0].cells.keys()].filter((row) => tests.some((test) => test(row)));
+  return (row) => tests.every((ofWord) => ofWord.some((test) => test(row)));
+}
+
+/** An element with `text`, which is never read as markup. */
+function element(tag, text = "", properties = {}) {
+  return Object.assign(document.createElement(tag), { textContent: text }, properties);
+}
+
+function part(id) {
+  return document.getElementById(id);
 }
 
 /** An apostrophe keeps a spreadsheet from running the cell as a formula. */
@@ -50,7 +91,7 @@ function csvCell(text) {
 }
 
 function csv(columns, rows) {
-  const line = (cellOf) => columns.map((column) => csvCell(cellOf(column))).join(",") + "\n";
+  const line = (cellOf) => `${columns.map((column) => csvCell(cellOf(column))).join(",")}\n`;
   const lines = rows.map((row) => line((column) => cellText(column, row)));
   // The mark tells Excel that it is UTF-8.
   return new Blob(["\ufeff", line((column) => column.name), ...lines], { type: "text/csv" });

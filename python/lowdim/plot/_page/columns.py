@@ -11,10 +11,11 @@ from matplotlib.colors import to_hex
 from numpy.typing import NDArray
 from scipy import sparse
 
-from lowdim._groups.effects import Measure, effect_sizes
+from lowdim._groups.effects import Measure, effect_sizes, is_prose
 from lowdim._validation.cells import Categories, Column
 from lowdim._validation.frames import Frame
 from lowdim.plot._colors import Classes, row_colors
+from lowdim.plot._names import centres_of
 
 #: A browser holds each number of these in memory, and reads them all for a lasso.
 MOST_NUMERIC_COLUMNS = 500
@@ -40,19 +41,46 @@ def size_of(column: Packed) -> int:
     return len(json.dumps(column))
 
 
-def pack_column(name: str, column: Column, kind: str | None = "auto", cmap: Any = None) -> Packed:
-    """With how it colours the map, unless `kind` is None."""
-    if isinstance(column, Categories) and not column.has_few_levels():
+def pack_ids(name: str, ids: NDArray[Any] | list[str]) -> Packed:
+    """Row numbers go as their steps, which take no room."""
+    if isinstance(ids, list):
+        return {"name": name, "kind": "text", "cells": packed(ids)}
+    return {
+        "name": name,
+        "kind": "count",
+        "cells": packed(np.diff(ids, prepend=0).astype(np.int32)),
+    }
+
+
+def pack_column(
+    name: str, column: Column, points: NDArray[Any], kind: str | None = "auto", cmap: Any = None
+) -> Packed:
+    """With how it colours the map of `points`, unless `kind` is None."""
+    if isinstance(column, Categories) and kind != "classes" and _is_text(column):
         cells = {"kind": "text", "cells": packed(column.cells().tolist())}
     elif isinstance(column, Categories):
-        codes = packed(column.codes.astype(np.min_scalar_type(-1 - len(column.levels))))
-        cells = {"kind": "category", "cells": codes, "levels": packed(column.levels)}
+        cells = {"kind": "category", "cells": _codes(column.codes), "levels": packed(column.levels)}
     else:
         with np.errstate(over="ignore"):
             single = column.astype(np.float32)
         is_single = np.array_equal(single, column, equal_nan=True)
         cells = {"kind": "number", "cells": packed(single if is_single else column.astype(float))}
-    return {"name": name, **cells, "colors": kind and _coloring(column, kind, cmap)}
+    return {"name": name, **cells, "colors": kind and _coloring(column, points, kind, cmap)}
+
+
+def pack_layers(
+    layers: Sequence[Categories], main: int, title: str, points: NDArray[Any], cmap: Any
+) -> list[Packed]:
+    """Each as a column, with the place, size and parent of each of its groups."""
+    packs = []
+    for depth, layer in enumerate(layers):
+        name = title if depth == main else f"{title}, of {np.count_nonzero(layer.counts()):,}"
+        parents = np.full(len(layer.levels) + 1, -1)
+        parents[layer.codes] = layers[depth - 1].codes if depth else -1
+        groups = np.c_[centres_of(layer, points), layer.counts(), parents[:-1]].tolist()
+        pack = pack_column(name, layer, points, "classes", cmap)
+        packs.append(pack | {"groups": groups, "isOfMap": True, "isMain": depth == main})
+    return packs
 
 
 def pack_columns(
@@ -61,14 +89,14 @@ def pack_columns(
     """The columns that fit into `room` bytes, and notes on the others. Text comes first."""
     columns, notes, absent = [], [], []
     texts = [(f.names[at], column) for f in frames for at, column in f.categories.items()]
-    for name, column in sorted(texts, key=lambda text: not text[1].has_few_levels()):
-        kind = "auto" if column.has_few_levels() else None
-        pack, length = pack_column(name, column, kind, cmap), 0
+    for name, column in sorted(texts, key=lambda text: _is_text(text[1])):
+        kind = None if _is_text(column) else "auto"
+        pack, length = pack_column(name, column, points, kind, cmap), 0
         while size_of(pack) > 0.8 * room and kind is None and not 0 < length < 40:
             longest = length or max(map(len, column.levels))
             length = max(1, int(longest * min(0.7, 0.8 * room / size_of(pack))))
             cut = [cell[:length] + "…" * (len(cell) > length) for cell in column.levels]
-            pack = pack_column(name, Categories(cut, column.codes), kind)
+            pack = pack | {"cells": packed(Categories(cut, column.codes).cells().tolist())}
         if size_of(pack) > room:
             absent.append(name)
             continue
@@ -80,11 +108,18 @@ def pack_columns(
     n_numeric = sum(len(frame.numeric) for frame in frames)
     most = min(MOST_NUMERIC_COLUMNS, MOST_NUMBERS // len(points))
     kept: list[tuple[tuple[int, int], Packed]] = []
+    is_rounded = False
     is_tight = n_numeric > most or 11 * n_numeric * len(points) > room
     for place, name, values, kind in _numeric_columns(frames, points if is_tight else None, most):
-        if (room := room - size_of(pack := pack_column(name, values, kind, cmap))) < 0:
+        if is_tight and values.dtype == np.float64 and (values % 1 > 0).any():
+            # Single precision halves the size, and is harmless for numbers without an offset.
+            largest, spread = np.nanmax(np.abs(values)), np.nanstd(values)
+            if 1e-30 < largest < min(1e6, 1000 * spread):
+                values, is_rounded = values.astype(np.float32), True
+        if (room := room - size_of(pack := pack_column(name, values, points, kind, cmap))) < 0:
             break
         kept.append((place, pack))
+    notes += ["To save room, fractions are rounded to seven digits."] * is_rounded
     if len(kept) < n_numeric:
         notes.append(
             f"Of {n_numeric:,} columns of numbers, the page holds the {len(kept):,} that vary most "
@@ -121,11 +156,20 @@ def _variation(frame: Frame, points: NDArray[Any]) -> NDArray[np.float64]:
     return np.nansum(shares * np.minimum(effects, 10) ** 2, axis=0)
 
 
-def _coloring(column: Column, kind: str, cmap: Any) -> Packed:
-    colors = row_colors(column, len(column), kind, cmap)
+def _is_text(column: Categories) -> bool:
+    return not column.has_few_levels() or (is_prose(column) and len(column.levels) > 500)
+
+
+def _codes(codes: NDArray[np.intp]) -> Packed:
+    return packed(codes.astype(np.min_scalar_type(-1 - max(0, int(codes.max())))))
+
+
+def _coloring(column: Column, points: NDArray[Any], kind: str, cmap: Any) -> Packed:
+    colors = row_colors(column, points, kind, cmap)
     if isinstance(colors, Classes):
-        codes = packed(colors.codes.astype(np.uint8))
-        return {"names": colors.names, "palette": list(map(to_hex, colors.palette)), "codes": codes}
+        pack: Packed = {"names": colors.names, "palette": list(map(to_hex, colors.palette))}
+        is_same = isinstance(column, Categories) and np.array_equal(colors.codes, column.codes)
+        return pack if is_same else pack | {"codes": _codes(colors.codes)}
     palette = colors.scale.get_cmap()((np.arange(N_SHADES) + 0.5) / N_SHADES)
     return {
         "range": list(map(float, colors.scale.get_clim())),

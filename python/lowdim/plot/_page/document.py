@@ -12,16 +12,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lowdim._groups.words import FUNCTION_WORDS
 from lowdim._io.atomic import replacing
 from lowdim._io.model_file import FilePath
-from lowdim._validation.cells import Column
+from lowdim._validation.cells import Categories, Column
 from lowdim._validation.frames import Frame, frame_of
-from lowdim.plot._page.columns import pack_column, pack_columns, packed, size_of
+from lowdim.plot._map import flat, has_axes
+from lowdim.plot._page.columns import (
+    pack_column,
+    pack_columns,
+    pack_ids,
+    pack_layers,
+    packed,
+    size_of,
+)
 
-MAX_ROWS = 200_000
-MOST_BYTES = 19_500_000
+MAX_ROWS = 1_000_000
+MOST_BYTES = 39_500_000
 MOST_BACKGROUND_ROWS = 50_000
-SCRIPTS = ("columns.js", "effects.js", "map.js", "page.js")
+SCRIPTS = ("columns.js", "effects.js", "map.js", "names.js", "filters.js", "panel.js", "page.js")
+MOST_NEIGHBORS = 15
 
 
 class Page:
@@ -48,10 +58,20 @@ class Contents:
     axis_names: list[str]
     frames: Sequence[Frame] = ()
     #: The name of each, and its cells. Without ids, rows are numbered from 0.
-    ids: tuple[str, Sequence[str]] | None = None
+    ids: tuple[str, Sequence[str] | NDArray[Any]] | None = None
     color: tuple[str, Column] | None = None
     #: Points that are drawn in grey, and cannot be chosen.
     background: NDArray[Any] | None = None
+    #: Named groups, from coarse to fine. Without `color`, that at `main_layer` gives the colours.
+    layers: Sequence[Categories] = ()
+    main_layer: int = -1
+    #: "region" if no gaps part the groups.
+    layer_name: str = "cluster"
+    #: Each row's nearest rows in the data, and the share of them that the map keeps.
+    neighbors: NDArray[Any] | None = None
+    row_recall: NDArray[Any] | None = None
+    #: How the map was made.
+    choices: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -72,12 +92,16 @@ def plotly_script() -> str:
     return str(get_plotlyjs())
 
 
+def own_script() -> str:
+    return "\n".join(files(__package__).joinpath(name).read_text("utf-8") for name in SCRIPTS)
+
+
 def make_page(contents: Contents, style: Style, max_rows: int = MAX_ROWS) -> Page:
     assets = files(__package__)
     parts = {
         "plotly": plotly_script(),
         "style": assets.joinpath("page.css").read_text("utf-8"),
-        "script": "\n".join(assets.joinpath(name).read_text("utf-8") for name in SCRIPTS),
+        "script": own_script(),
     }
     room = MOST_BYTES - sum(len(part.encode()) for part in parts.values())
     data = _page_data(contents, style, max_rows, room)
@@ -94,27 +118,59 @@ def _page_data(contents: Contents, style: Style, max_rows: int, room: int) -> di
     notes = []
     if len(rows) < n_rows:
         notes.append(f"The page shows a random {len(rows):,} of the {n_rows:,} rows.")
-    points, names = _flat(contents.points)[rows], [*contents.axis_names, "row"][:2]
-    id_name, ids = contents.ids or ("row", range(n_rows))
+    points, names = flat(contents.points)[rows], [*contents.axis_names, "row"][:2]
+    id_name, ids = contents.ids or ("row", np.arange(n_rows))
+    id_column = ids[rows] if isinstance(ids, np.ndarray) else [ids[row] for row in rows]
+    # Single precision is finer than any screen, unless the map lies far from its origin.
+    is_near = np.abs(points).max() < 100 * np.ptp(points, axis=0).max() < 1e30
+    places = points.astype(np.float32) if is_near and n_rows > 20_000 else points
     data: dict[str, Any] = {
         "title": style.title or "",
         "size": style.size and float(style.size) ** 0.5,
         "isFlat": contents.points.shape[1] > 1,
-        "ids": {"name": id_name, "kind": "text", "cells": packed([str(ids[row]) for row in rows])},
-        "axes": [pack_column(name, axis, None) for name, axis in zip(names, points.T, strict=True)],
+        "hasAxes": has_axes(names),
+        "ids": pack_ids(id_name, id_column),
+        "axes": [
+            pack_column(n, axis, points, None) for n, axis in zip(names, places.T, strict=True)
+        ],
         "columns": [],
-        "isColored": contents.color is not None,
+        "firstColor": 0 if contents.color or contents.layers else "",
+        "choices": list(contents.choices),
+        "functionWords": sorted(FUNCTION_WORDS),
     }
     if contents.background is not None:
-        grey = _flat(contents.background)[
-            _some_rows(len(contents.background), MOST_BACKGROUND_ROWS)
+        some = _some_rows(len(contents.background), MOST_BACKGROUND_ROWS)
+        data["background"] = [
+            packed(np.array(a, np.float32)) for a in flat(contents.background)[some].T
         ]
-        data["background"] = [packed(np.array(axis, np.float32)) for axis in grey.T]
     if contents.color is not None:
         name, color = contents.color
-        data["columns"].append(pack_column(name, color[rows], style.color_kind, style.cmap))
-
+        data["columns"].append(pack_column(name, color[rows], points, style.color_kind, style.cmap))
     shown = [id_name, *(column["name"] for column in data["columns"])]
+    if contents.layer_name == "region":
+        notes.append("No gap parts the rows into clusters, so the names mark regions of one group.")
+    if contents.layers:
+        main = contents.main_layer % len(contents.layers)
+        data["firstColor"] = 0 if contents.color else main
+        data["columns"] += pack_layers(
+            [layer[rows] for layer in contents.layers],
+            main,
+            contents.layer_name,
+            points,
+            style.cmap,
+        )
+    if contents.row_recall is not None:
+        recall = pack_column(
+            "neighbours kept", contents.row_recall[rows].astype(np.float32), points, "scale"
+        )
+        data["columns"].append(recall | {"isOfMap": True})
+    if contents.neighbors is not None:
+        count = min(MOST_NEIGHBORS, (room - size_of(data)) // (12 * len(rows)))
+        if count >= 3 and len(rows) == n_rows:
+            data["neighbors"] = packed(contents.neighbors[:, :count].astype(np.int32))
+        else:
+            notes.append("There is no room for the rows' neighbours.")
+
     frames = [(f if len(rows) == n_rows else f[rows]).without(*shown) for f in contents.frames]
     further = list(zip(contents.axis_names[2:], contents.points[rows, 2:].T, strict=True))
     columns, more_notes = pack_columns(
@@ -128,8 +184,3 @@ def _some_rows(n_rows: int, most: int) -> NDArray[np.intp]:
     if n_rows <= most:
         return np.arange(n_rows)
     return np.sort(np.random.default_rng(0).choice(n_rows, most, replace=False))
-
-
-def _flat(points: NDArray[Any]) -> NDArray[Any]:
-    """The first two coordinates. A single one is drawn against the row number."""
-    return points[:, :2] if points.shape[1] > 1 else np.c_[points, np.arange(len(points))]

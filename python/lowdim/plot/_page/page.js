@@ -1,126 +1,191 @@
-// The controls, the hover and the panel of chosen rows. Users' text is only ever set as text.
+// The state of the page, and what each control does to it.
 
-const MOST_HOVERED_COLUMNS = 12;
-const MOST_LISTED_ROWS = 200;
+const MOST_FOUND_COLUMNS = 12;
 
-const part = (id) => document.getElementById(id);
 const data = JSON.parse(part("data").textContent);
 await Promise.all([data.ids, ...data.axes, ...data.columns].map(unpackColumn));
 if (data.background) data.background = await Promise.all(data.background.map(unpack));
+if (data.neighbors) data.neighbors = await unpack(data.neighbors);
 
-const map = part("map");
 const nRows = data.ids.cells.length;
-let groups = [];
-let chosen = [];
-let isChosen = null;
+const layers = data.columns.filter((column) => column.groups);
+const map = new MapView(part("map"), data);
+const names = new Names(part("names"), layers, chooseGroup);
+const filters = new Filters(redraw);
+let isShown = filters.shownRows(nRows);
+/** null is no choice at all. */
+let choice = null;
 
 const colorColumn = () => data.columns[part("color").value];
-const shortened = (text, most) => (text.length > most ? `${text.slice(0, most)}…` : text);
+const shownAmong = (rows) => rows.filter((row) => isShown[row]);
 
-function fillTable(table, header, rows) {
-  table.replaceChildren();
-  for (const cells of rows.length ? [header, ...rows] : []) {
-    const line = table.insertRow();
-    for (const text of cells) {
-      line.appendChild(document.createElement(cells === header ? "th" : "td")).textContent = text;
-    }
-  }
+const placeNames = (ranges) => names.place(map.pixelsOf(ranges), map.isZoomed());
+
+async function choose(chosen) {
+  choice = chosen;
+  const rows = choice ? shownAmong(choice.rows) : [];
+  const isChosen = choice && new Uint8Array(nRows);
+  for (const row of rows) isChosen[row] = 1;
+  part("chosen").hidden = !choice;
+  if (choice) showChoice(data, { ...choice, rows }, isChosen, colorColumn());
+  names.light(isChosen ?? isShown);
+  await map.highlight(isChosen, choice?.links ?? []);
+  showCount(choice ? rows.length : null);
 }
 
-function showDifferences(table, title, differences) {
-  fillTable(table, [title, "Effect", "Chosen", "Others"], differences.map((found) => {
-    const mean = (value) => (found.isShare ? `${rounded(100 * value, 2)}%` : rounded(value, 4));
-    const size = Number.isFinite(found.effect) ? Math.abs(found.effect).toFixed(2) : "∞";
-    const effect = (found.effect > 0 ? "+" : "−") + size;
-    return [found.name, effect, mean(found.inside), mean(found.outside)];
-  }));
+function showCount(nChosen) {
+  const count = nChosen ?? isShown.reduce((sum, shown) => sum + shown, 0);
+  const share = nChosen === null && count === nRows ? "" : `${count.toLocaleString("en")} of `;
+  part("count").textContent = share + counted(nRows, "row");
+  placeNames();
 }
 
-/** null is no choice at all. */
-function choose(rows) {
-  chosen = rows?.sort((a, b) => a - b) ?? [];
-  isChosen = rows && new Uint8Array(nRows);
-  for (const row of chosen) isChosen[row] = 1;
-  const total = `${nRows.toLocaleString("en")} rows`;
-  part("count").textContent = rows ? `${chosen.length.toLocaleString("en")} of ${total}` : total;
-  part("hint").hidden = Boolean(rows);
-  part("chosen").hidden = !rows;
-  if (!rows) return;
-  showDifferences(part("effects"), "Sets them apart", tellingColumns(data.columns, isChosen));
-  showDifferences(part("words"), "Telling words", tellingWords(data.columns, isChosen));
-  const text = data.columns.find((column) => column.kind === "text");
-  const listed = [...new Set([data.ids, colorColumn(), text])].filter(Boolean);
-  const lines = chosen.slice(0, MOST_LISTED_ROWS)
-    .map((row) => listed.map((column) => shortened(cellText(column, row, 4), 120)));
-  const nMore = chosen.length - lines.length;
-  if (nMore) lines.push([`and ${nMore.toLocaleString("en")} more`]);
-  fillTable(part("rows"), listed.map((column) => column.name), lines);
+function chooseGroup({ column, code, name, parent }) {
+  const above = [];
+  for (let group = parent; group; group = group.parent) above.unshift(group.name);
+  const path = [...new Set(above)]
+    .filter((other) => other !== name)
+    .slice(-2)
+    .join(" › ");
+  return choose({
+    rows: rowsWhere(nRows, (row) => column.cells[row] === code),
+    heading: name,
+    path,
+  });
 }
 
-async function recolor() {
-  groups = colorGroups(colorColumn(), nRows);
-  await drawMap(map, data, groups, colorColumn());
-  if (isChosen) await highlight(map, groups, isChosen);
+function chooseNeighbors(row) {
+  const count = data.neighbors.length / nRows;
+  const near = [...data.neighbors.subarray(row * count, (row + 1) * count)];
+  const heading = `${data.ids.name} ${cellText(data.ids, row)} and its ${count} nearest in the data`;
+  return choose({ rows: [row, ...near], links: near.map((other) => [row, other]), heading });
 }
 
-async function search() {
+async function redraw() {
+  isShown = filters.shownRows(nRows);
+  await map.draw(colorGroups(colorColumn(), isShown));
+  if (choice) return choose(choice);
+  if (filters.tests.size) names.light(isShown);
+  else names.isLit = () => true;
+  return showCount(null);
+}
+
+function colorBy(at) {
+  part("color").value = at;
+  filters.showLegend(colorColumn());
+  return redraw();
+}
+
+function search() {
   const query = part("search").value.trim();
-  const rows = query ? matchingRows([data.ids, ...data.columns], query) : null;
-  choose(rows);
-  await highlight(map, groups, isChosen);
+  const isNamed = ({ name }) => wordsIn(query).every((word) => name.toLowerCase().includes(word));
+  const columns = data.columns.filter((column) => query && column.colors && isNamed(column));
+  part("found").replaceChildren(
+    ...columns
+      .sort((a, b) => a.name.length - b.name.length)
+      .slice(0, MOST_FOUND_COLUMNS)
+      .map((column) =>
+        element("button", `Colour by ${column.name}`, {
+          onclick: () => colorBy(data.columns.indexOf(column)),
+        }),
+      ),
+  );
+  // Names of clusters only count if no row's own text matches.
+  const matches = (among) => (query ? rowsWhere(nRows, matcher([data.ids, ...among], query)) : []);
+  const own = matches(data.columns.filter((column) => !column.isOfMap));
+  const rows = own.length || columns.length ? own : matches(layers);
+  return choose(query && (rows.length || !columns.length) ? { rows } : null);
 }
 
-function rowsOf(points) {
-  return points.flatMap((point) => groups[point.data.meta]?.rows[point.pointIndex] ?? []);
+function dragWith(mode) {
+  for (const id of ["pan", "lasso"]) part(id).ariaPressed = id === mode;
+  map.dragmode = mode;
 }
 
-function showTip({ points, event }) {
-  const [row] = rowsOf(points);
-  if (row === undefined) return;
-  const shown = [...new Set([colorColumn(), ...data.columns])].filter(Boolean);
-  const lines = shown.slice(0, MOST_HOVERED_COLUMNS)
-    .map((column) => [column.name, shortened(cellText(column, row, 6), 300)]);
-  const tip = part("tip");
-  fillTable(tip, [data.ids.name, cellText(data.ids, row)], lines.length ? lines : [[]]);
-  tip.hidden = false;
-  tip.style.left = `${Math.max(0, Math.min(event.clientX + 14, innerWidth - tip.offsetWidth))}px`;
-  tip.style.top = `${Math.max(0, Math.min(event.clientY + 14, innerHeight - tip.offsetHeight))}px`;
+function setDark(isDark) {
+  document.documentElement.classList.toggle("dark", isDark);
+  part("dark").ariaPressed = isDark;
 }
 
-function download() {
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(csv([data.ids, ...data.columns, ...data.axes], chosen));
-  link.download = "chosen.csv";
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+function listen() {
+  const { node } = map;
+  node.on("plotly_hover", ({ points, event }) => {
+    for (const row of map.rowsOf(points).slice(0, 1)) showTip(data, row, colorColumn(), event);
+  });
+  node.on("plotly_unhover", () => (part("tip").hidden = true));
+  node.on("plotly_click", ({ points }) => {
+    for (const row of data.neighbors ? map.rowsOf(points).slice(0, 1) : []) chooseNeighbors(row);
+  });
+  node.on("plotly_selected", (lasso) => {
+    // Redrawing sends this too, without a lasso.
+    if (!lasso?.lassoPoints) return;
+    part("search").value = "";
+    choose({ rows: map.rowsOf(lasso.points).sort((a, b) => a - b) });
+  });
+  node.on("plotly_relayouting", (ranges) => placeNames(ranges));
+  node.on("plotly_afterplot", () => placeNames());
+  node.on("plotly_relayout", () => placeNames());
+  // The browser has taken the context for another page, so this one waits until it is wanted.
+  node.on("plotly_webglcontextlost", () => {
+    part("notes").textContent = "Point at the map to draw it again.";
+    document.body.onpointermove = async () => {
+      document.body.onpointermove = null;
+      part("notes").textContent = data.notes.join(" ");
+      Plotly.purge(node);
+      await redraw();
+      listen();
+    };
+  });
 }
 
 part("title").textContent = data.title;
 document.title = data.title || document.title;
 part("notes").textContent = data.notes.join(" ");
+part("choices").append(...data.choices.map((line) => element("li", line)));
 part("color").add(new Option("nothing", ""));
-data.columns.forEach(({ name, colors }, at) => colors && part("color").add(new Option(name, at)));
-part("color").value = data.isColored ? 0 : "";
-await recolor();
+const byName = new Intl.Collator("en", { numeric: true }).compare;
+const menu = [...data.columns.entries()]
+  .filter(([, column]) => column.colors)
+  .sort(([, a], [, b]) => Boolean(b.isOfMap) - Boolean(a.isOfMap) || byName(a.name, b.name));
+for (const [at, { name, kind }] of menu) {
+  part("color").add(new Option(name, at));
+  if (kind !== "text") part("filter").add(new Option(name, at));
+}
+setDark(matchMedia("(prefers-color-scheme: dark)").matches);
+dragWith(layers.length ? "pan" : "lasso");
+await colorBy(data.firstColor);
+listen();
 
 let typing;
 part("search").oninput = () => {
   clearTimeout(typing);
   typing = setTimeout(search, 200);
 };
-part("color").onchange = recolor;
-part("download").onclick = download;
+part("color").onchange = ({ target }) => colorBy(target.value);
+part("filter").onchange = ({ target }) => {
+  filters.add(data.columns[target.value]);
+  target.value = "";
+};
+for (const mode of ["pan", "lasso"]) {
+  part(mode).onclick = () => {
+    dragWith(mode);
+    Plotly.relayout(map.node, { dragmode: mode });
+  };
+}
+part("reset").onclick = () => map.showWhole();
+part("dark").onclick = () => setDark(part("dark").ariaPressed !== "true");
+part("explain").onclick = () => {
+  part("about").hidden = !part("about").hidden;
+  part("explain").ariaPressed = !part("about").hidden;
+};
+part("download").onclick = () => download(data, shownAmong(choice.rows));
 part("clear").onclick = () => {
   part("search").value = "";
   search();
 };
-map.on("plotly_hover", showTip);
-map.on("plotly_unhover", () => (part("tip").hidden = true));
-map.on("plotly_deselect", () => choose(null));
-map.on("plotly_selected", (lasso) => {
-  // Redrawing sends this too, without a lasso.
-  if (!lasso?.lassoPoints && !lasso?.range) return;
-  part("search").value = "";
-  choose(rowsOf(lasso.points));
-});
-choose(null);
+// Scrolling over a name zooms the map beneath it.
+part("names").onwheel = (event) => {
+  event.preventDefault();
+  map.node.querySelector(".nsewdrag").dispatchEvent(new WheelEvent("wheel", event));
+};
+new ResizeObserver(() => Plotly.Plots.resize(map.node)).observe(map.node);

@@ -1,0 +1,93 @@
+"""`lowdim explore`: from a raw file to a page with named clusters."""
+
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from lowdim._estimators.texts import (
+    DEFAULT_MODEL,
+    SentenceVectors,
+    WordWeights,
+    has_sentence_models,
+)
+from lowdim._tables.automatic import Exploration, explore_input
+from lowdim._validation.frames import Frame
+from lowdim._validation.wording import counted
+from lowdim.cli._clusters import describing, find_clusters, make_clusterer, rename
+from lowdim.cli._fit import fit_map, shared_graph
+from lowdim.cli._input import reading
+from lowdim.cli._methods import FEWEST_FOR_NEIGHBORS, given_parameters, make_estimator
+from lowdim.cli._models import save_model
+from lowdim.cli._pictures import draw_map, drawing_of
+from lowdim.cli._report import recording, say
+from lowdim.cli._write import drafts, write_rows
+
+_OUR_PAGE = b'<meta name="generator" content="lowdim">'
+
+
+def explore(arguments: Namespace) -> None:
+    parameters = given_parameters(arguments)
+    name = arguments.sample or Path(arguments.input or "").resolve().name.partition(".")[0]
+    arguments.plot = arguments.plot or _default_page(name)
+    arguments.title = name if arguments.title is None else arguments.title
+    with drafts(arguments) as files, recording() as choices:
+        if arguments.cluster_names and not Path(arguments.cluster_names).exists():
+            raise FileNotFoundError(f"There is no file {arguments.cluster_names}.")
+        with reading(arguments) as given:
+            found = explore_input(*given)
+        features, described = _features(found, arguments), found.described
+        X = found.data.X if features is None else features.fit_transform(found.data.X)
+        if found.counts is not None:
+            scaled = "each row scaled to the median total, logarithms, then " * found.counts.are_raw
+            kept = counted(len(found.counts.columns_), "column")
+            say("counts", f"{scaled}{X.shape[1]} principal components of the {kept} that vary most")
+            names = found.data.columns.get_feature_names_out().tolist()
+            if described is None and found.data.table.has_header:
+                described = Frame(names, found.counts.normalized(found.data.X))
+        data = replace(found.data, X=X)
+        parameters["metric"] = found.metric
+        method = "nndp" if X.shape[0] < FEWEST_FOR_NEIGHBORS else "neighbor-map"
+        model, clusterer = (
+            make_estimator(method, parameters, strict=False),
+            make_clusterer(parameters),
+        )
+        graph = shared_graph(data, clusterer)
+        Y = fit_map(method, model, data, graph, advises=False)
+        described = describing(found.data) if described is None else described
+        clusters = find_clusters(clusterer, X, graph, described, found.are_genes)
+        if arguments.cluster_names:
+            rename(clusters, Path(arguments.cluster_names))
+        if "save_model" in files:
+            save_model(files["save_model"], data, model, clusters, features)
+        drawing = drawing_of(Y, data, model, arguments, clusters)
+        draw_map(files["plot"], replace(drawing, graph=graph, choices=list(choices)), arguments)
+        if "output" in files:
+            write_rows(files["output"], Y, clusters.columns(), data, arguments)
+    if arguments.output == "-":
+        write_rows(None, Y, clusters.columns(), data, arguments)
+
+
+def _default_page(name: str) -> str:
+    path = Path(f"{name}-map.html")
+    if path.is_file():
+        with path.open("rb") as file:
+            if _OUR_PAGE not in file.read(1000):
+                raise ValueError(f"{path} exists, and is not lowdim's; name the page with -o.")
+    return str(path)
+
+
+def _features(found: Exploration, arguments: Namespace) -> Any:
+    """The step between the chosen columns and the map, if there is one."""
+    model = arguments.text_model
+    if found.data.columns.text is None:
+        if model is not None:
+            raise ValueError("--text-model needs a column of text that shapes the map; see --text.")
+        return found.counts
+    if model == "tf-idf" or (model is None and not has_sentence_models()):
+        why = "; lowdim's extra [text] brings a sentence model, which knows meanings" * (not model)
+        say("text", f"encoded by TF-IDF, so texts are alike if they share rare words{why}")
+        return WordWeights()
+    say("text", f"encoded on this machine by {Path(model).name if model else DEFAULT_MODEL}")
+    model = str(Path(model).resolve()) if model and Path(model).is_dir() else model
+    return SentenceVectors(model or DEFAULT_MODEL, getattr(arguments, "n_jobs", None))

@@ -1,0 +1,70 @@
+"""Groups get short names that tell them apart, and the plots show them."""
+
+from itertools import combinations
+
+import anndata
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from scipy import sparse
+from scipy.spatial.distance import cdist
+
+from lowdim import name_groups, plot
+
+GROUPS = np.repeat(np.arange(4), 50)
+NOISE = np.random.default_rng(0).normal(size=(200, 3))
+
+
+def test_columns_come_with_their_direction_and_levels_by_name():
+    table = pd.DataFrame(
+        NOISE + [5, -4, 0] * (GROUPS == 0)[:, None], columns=["alcohol", "hue", "ash"]
+    )
+    table["soil"], table["oaked"] = np.where(GROUPS == 1, "clay", "sand"), GROUPS != 2
+    table["vector"] = list(NOISE + 99 * GROUPS[:, None])
+    names = name_groups(table, np.where(GROUPS == 3, -1, GROUPS))
+    assert names == {-1: "outliers", 0: "high alcohol, low hue", 1: "soil: clay", 2: "not oaked"}
+
+
+def test_marker_genes_are_those_that_a_group_has_more_of():
+    rates = np.ones((4, 60))
+    rates[range(4), range(4)], rates[0, 10:20] = 12, 0
+    counts = sparse.csr_matrix(np.random.default_rng(0).poisson(rates[GROUPS]).astype(float))
+    obs = pd.DataFrame({"type": GROUPS}, list(map(str, range(200))))
+    cells = anndata.AnnData(counts, obs, pd.DataFrame(index=[f"G{at}" for at in range(60)]))
+    assert name_groups(cells, "type") == {at: f"G{at}" for at in range(4)}
+
+
+def test_a_childs_name_says_what_parts_it_from_its_siblings():
+    topics = ["my card was stolen", "the card expired", "a transfer is pending", "Transfer failed"]
+    texts = [f"{topics[group]} today, no{at}" for at, group in enumerate(GROUPS)]
+    coarse, fine = name_groups(texts, [GROUPS // 2, GROUPS], n_terms=1)
+    assert coarse == {0: "card", 1: "transfer"}
+    assert fine == {0: "stolen", 1: "expired", 2: "pending", 3: "failed"}
+    with pytest.raises(ValueError, match="must be nested"):
+        name_groups(texts, [GROUPS % 2, GROUPS // 2])
+
+
+def test_names_differ_even_where_the_groups_do_not():
+    table = {"a": np.where(GROUPS < 2, 1.0, 0.0), "b": np.ones(200)}
+    assert len({*name_groups(table, GROUPS).values()}) == 4
+    assert name_groups(table, 0 * GROUPS) == {0: "all rows"}
+
+
+def test_a_plot_has_a_colour_for_each_class_and_names_that_do_not_overlap():
+    classes = np.repeat(np.arange(77), 10)
+    centres = np.random.default_rng(0).uniform(size=(77, 2))
+    figure = Figure(figsize=(5, 4))
+    names = {at: f"$name of {at}$" for at in range(77)}
+    ax = plot.embedding(centres[classes], classes, names=names, ax=figure.add_subplot())
+    FigureCanvasAgg(figure).draw()
+    boxes = [text.get_window_extent() for text in ax.texts if text.get_visible()]
+    assert len(boxes) > 20 and not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+    assert {text.get_text() for text in ax.texts} == {*names.values()} and not ax.axison
+
+    markers = ax.collections[0]
+    colors = markers.get_facecolors()[cdist(centres, markers.get_offsets()).argmin(axis=1), :3]
+    assert len(np.unique(colors, axis=0)) == 77 and colors.mean(axis=1).max() < 0.8
+    nearest = cdist(centres, centres).argsort(axis=1)[:, 1]
+    assert np.linalg.norm(colors - colors[nearest], axis=1).min() > 0.15
