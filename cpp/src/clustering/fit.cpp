@@ -92,9 +92,9 @@ ClusteringFit fit_clustering(const Rows& rows, const ClusteringOptions& options,
 
   // 2. Pieces of high modularity, joined again wherever nothing parts them.
   const double unit = 1 / graph.volumes.sum();
-  context.report("clusters", 0, 0);
-  const Labels pieces = leiden(graph.weights, graph.volumes, {unit, size <= kFewNodes ? 4 : 1},
-                               Random(options.seed), context);
+  const Index n_iterations = size <= kFewNodes ? 1 : 0;
+  const Labels pieces = leiden_consensus(graph.weights, graph.volumes, {unit, n_iterations},
+                                         size <= kFewNodes ? 8 : 2, options.seed, context);
   const Labels found = without_small_groups(joined_across_flat_borders(pieces, graph, context),
                                             graph.weights, least, context);
 
@@ -103,8 +103,8 @@ ClusteringFit fit_clustering(const Rows& rows, const ClusteringOptions& options,
   Labels finest = pieces;
   double resolution = kFinestResolution;
   do {
-    finest = leiden_within(finest, graph.weights, graph.volumes,
-                           {resolution * unit, size <= kFewNodes ? 1 : 0}, options.seed, context);
+    finest = leiden_within(finest, graph.weights, graph.volumes, {resolution * unit, n_iterations},
+                           options.seed, context);
     resolution *= 2;
   } while (finest.count < count);
   const Hierarchy hierarchy({finest, pieces, found}, graph.weights, graph.volumes, least, context);

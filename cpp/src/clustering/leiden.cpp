@@ -1,9 +1,11 @@
 #include "clustering/leiden.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 
 #include "base/row_ids.hpp"
+#include "knn_graph/heat_kernel.hpp"
 
 namespace lowdim::clustering {
 namespace {
@@ -14,6 +16,20 @@ RowIds visiting_order(Index size, Random& random) {
   RowIds order = all_rows(size);
   for (Index at = 0; at < size; ++at) std::swap(order[at], order[at - random.below(at % kRun + 1)]);
   return order;
+}
+
+/// The sets of nodes that are together in both.
+Labels intersected(const Labels& a, const Labels& b) {
+  RowIds firsts(a.of_row.size());
+  RowIds first_in(b.count, -1);
+  for (const RowIds& nodes : a.members()) {
+    for (const RowId node : nodes) {
+      RowId& first = first_in[b.of_row[node]];
+      if (first < 0 || a.of_row[first] != a.of_row[node]) first = node;
+      firsts[node] = first;
+    }
+  }
+  return numbered(std::move(firsts));
 }
 
 /// One level of the algorithm: a graph, whose nodes may be groups of the level below.
@@ -121,6 +137,15 @@ Labels improved(const Adjacency& graph, const Vector& volumes, Labels groups, do
                                 std::move(start), penalty, random, context));
 }
 
+/// Further iterations, after which no single node gains by a move.
+Labels polished(Labels groups, const Adjacency& graph, const Vector& volumes,
+                const LeidenOptions& options, Random& random, const Context& context) {
+  for (Index iteration = 0; iteration < options.n_iterations; ++iteration) {
+    groups = improved(graph, volumes, std::move(groups), options.penalty, random, context);
+  }
+  return LeidenLevel(graph, volumes, options.penalty, random).moved(std::move(groups), context);
+}
+
 }  // namespace
 
 Labels leiden(const Adjacency& graph, const Vector& volumes, const LeidenOptions& options,
@@ -131,10 +156,40 @@ Labels leiden(const Adjacency& graph, const Vector& volumes, const LeidenOptions
   Labels groups = nested(
       parts, improved(contracted(graph, parts, context), group_sums(volumes, parts),
                       {all_rows(parts.count), parts.count}, options.penalty, random, context));
-  for (Index iteration = 0; iteration < options.n_iterations; ++iteration) {
-    groups = improved(graph, volumes, std::move(groups), options.penalty, random, context);
+  return polished(std::move(groups), graph, volumes, options, random, context);
+}
+
+Labels leiden_consensus(const Adjacency& graph, const Vector& volumes, const LeidenOptions& options,
+                        Index n_runs, std::uint64_t seed, const Context& context) {
+  const auto runs = [&](const Adjacency& edges, const Vector& sums, Index count,
+                        Index n_iterations) {
+    std::vector<Labels> found(count);
+    context.parallel_for(
+        count, 1,
+        [&](Index run, Index) {
+          found[run] =
+              leiden(edges, sums, {options.penalty, n_iterations}, Random(seed, run), context);
+        },
+        "clusters");
+    return found;
+  };
+  Labels cores{RowIds(graph.size()), 1};
+  for (const Labels& groups : runs(graph, volumes, n_runs, 0)) cores = intersected(cores, groups);
+
+  const Adjacency among = contracted(graph, cores, context);
+  const Vector sums = group_sums(volumes, cores);
+  Labels best;
+  double least = HUGE_VAL;
+  for (Labels& groups : runs(among, sums, 2 * n_runs, 2)) {
+    // Modularity falls by as much as this rises.
+    const double loss = row_sums(contracted(among, groups, context)).sum() +
+                        options.penalty * group_sums(sums, groups).squaredNorm();
+    if (loss >= least) continue;
+    least = loss;
+    best = std::move(groups);
   }
-  return LeidenLevel(graph, volumes, options.penalty, random).moved(std::move(groups), context);
+  Random random(seed);
+  return polished(nested(cores, best), graph, volumes, options, random, context);
 }
 
 Labels leiden_within(const Labels& groups, const Adjacency& graph, const Vector& volumes,

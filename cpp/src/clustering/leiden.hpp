@@ -18,7 +18,13 @@ struct LeidenOptions {
 Labels leiden(const Adjacency& graph, const Vector& volumes, const LeidenOptions& options,
               Random random, const Context& context);
 
-/// The same within each of the `groups`.
+/// Modularity has many maxima, and a higher one changes less with the seed and the sample. So this
+/// takes the sets of nodes that several runs all keep together, and the best of further runs on
+/// those sets (Ovelgönne and Geyer-Schulz 2013).
+Labels leiden_consensus(const Adjacency& graph, const Vector& volumes, const LeidenOptions& options,
+                        Index n_runs, std::uint64_t seed, const Context& context);
+
+/// `leiden` within each of the `groups`.
 Labels leiden_within(const Labels& groups, const Adjacency& graph, const Vector& volumes,
                      const LeidenOptions& options, std::uint64_t seed, const Context& context);
 

@@ -14,7 +14,7 @@ constexpr double kFinestResolution = 8;
 constexpr double kLevelRatio = 1.3;
 constexpr Index kUsualLeastSize = 5;
 
-/// Up to here further iterations of Leiden take no time, and they steady the pieces.
+/// Up to here further runs of Leiden take no time, and they steady the pieces.
 constexpr Index kFewNodes = 30'000;
 
 /// Whether an edge is so much longer than its target's own list reaches that it says nothing.
