@@ -1,8 +1,6 @@
 """NeighborClustering against Leiden, HDBSCAN after UMAP, and EVoC."""
 
-import os
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,13 +27,15 @@ CLOUDS: dict[str, Callable[[Any, int], Any]] = {
 }
 
 
-def labelled_sets() -> Iterator[tuple[str, Any, Any]]:
-    """Four sets, and each .npz file of `X` and `y` that LOWDIM_CLUSTER_DATA lists, by its name."""
-    files = filter(None, os.environ.get("LOWDIM_CLUSTER_DATA", "").split(os.pathsep))
-    given = {Path(path).stem: np.load(path) for path in files}
-    for name in dict.fromkeys(["digits", "cells", "text", "fashion", *given]):
-        X, y = (given[name]["X"], given[name]["y"]) if name in given else labelled(name, 15_000)
-        yield name, X.astype(np.float32), np.unique(y, return_inverse=True)[1]
+def labelled_sets(settings: Settings) -> list[tuple[str, Any, Any]]:
+    """A file NAME.npz of `X` and `y` in the data folder replaces that set. Banking77 needs one."""
+    sets = []
+    for name in ["digits", "cells", "text", "banking", "fashion"][: settings.size(5, 2)]:
+        path = settings.data / f"{name}.npz"
+        if path.exists() or name != "banking":
+            X, y = map(np.load(path).get, "Xy") if path.exists() else labelled(name, 15_000)
+            sets.append((name, X.astype(np.float32), np.unique(y, return_inverse=True)[1]))
+    return sets
 
 
 def leiden_graph(weights: Any) -> Any:
@@ -84,7 +84,7 @@ def agreement(X: Any, labels: Any, found: Any) -> dict[str, float]:
 
 @case("clusters", "Clusters")
 def quality(settings: Settings) -> Iterator[str]:
-    sets = list(labelled_sets())[: settings.size(99, 2)]
+    sets = labelled_sets(settings)
     found = {
         name: [agreement(X, y, clusters_by(name, X, settings.threads)) for _, X, y in sets]
         for name in ("lowdim", "Leiden", "UMAP and HDBSCAN", "EVoC")
@@ -126,7 +126,7 @@ def quality(settings: Settings) -> Iterator[str]:
 @case("clusters-trust", "Clusters: confidence, new rows and single clouds")
 def trust(settings: Settings) -> Iterator[str]:
     rows: list[list[Any]] = []
-    for name, X, y in list(labelled_sets())[: settings.size(99, 2)]:
+    for name, X, y in labelled_sets(settings):
         model = lowdim.NeighborClustering(random_state=0).fit(X)
         kept = model.labels_ >= 0
         counts = contingency_matrix(model.labels_[kept], y[kept])
