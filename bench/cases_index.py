@@ -58,15 +58,21 @@ def fashion(settings: Settings) -> Iterator[str]:
 def sentences(settings: Settings) -> Iterator[str]:
     peers: Peers = {
         "PyNNDescent": {"n_trees": 4, "n_iters": 4, "max_candidates": 20},
-        "hnswlib": graph(16, 48, 60),
-        "faiss HNSW": graph(16, 40, 60),
+        "rinnd": {"n_trees": 4, "n_iters": 4, "max_candidates": 20},
     }
     yield (
         "The same by the cosine, for Debian's 60,000 package descriptions through "
         "all-MiniLM-L6-v2, which gives 384 columns."
     )
     n_rows = settings.size(70_000, 5000)
-    yield from verdict(race(settings, "sentence_vectors", n_rows, "cosine", peers), 1.5)
+    runs = race(settings, "sentence_vectors", n_rows, "cosine", peers)
+    yield results(runs)
+    yield targets(
+        at_least("Recall", runs["lowdim"]["Recall"], 0.95),
+        at_least(
+            "Speed over PyNNDescent", ratio(runs["PyNNDescent"].seconds, runs["lowdim"].seconds), 3
+        ),
+    )
 
 
 @case("index-million", "Approximate neighbours: a million rows")

@@ -95,7 +95,7 @@ def kernels(settings: Settings) -> Iterator[str]:
             floats,
         ),
         ("NeighborMap: the repulsion of pairs of points", repelling, floats),
-        ("NeighborMap: the attraction along edges", attracting, memory),
+        ("NeighborMap: the attraction along edges", 4 * attracting, memory),
         (f"Sparse Cholesky factor, a sheet of {n_factored:,}", factoring, doubles),
         ("Solves with that factor, four at once", solving, memory),
     ]

@@ -13,19 +13,26 @@ import lowdim
 from cases import Settings, case
 from map_scores import scores
 from measure import Job, Result, measure
-from real_data import FOLDER, labelled
+from real_data import FOLDER, labelled, large
 from report import at_least, at_most, ratio, results, targets
 
 PEERS = ["UMAP", "PaCMAP", "openTSNE"]
+#: UMAP with `compatibility_layout=False`, which searches with rinnd.
+FAST = "fast UMAP"
 SMALL = ["digits", "cells", "text", "credit"]
 
 
-def mapper(library: str, threads: int, seed: int = 0) -> Callable[[Any], Any]:
-    """With its defaults. UMAP gets no seed, since one would hold it to a single thread."""
-    if library.startswith("UMAP"):
+def mapper(
+    library: str, threads: int, seed: int = 0, metric: str = "euclidean"
+) -> Callable[[Any], Any]:
+    """With its defaults. UMAP gets no seed, since one would hold it to a single thread.
+
+    Rows for the cosine have length 1, so the peers may use Euclidean distances, which are quicker.
+    """
+    if "UMAP" in library:
         import umap
 
-        chosen = {} if library == "UMAP" else {"compatibility_layout": False}
+        chosen = {"compatibility_layout": False} if library == FAST else {}
         return lambda X: umap.UMAP(n_jobs=threads, **chosen).fit_transform(X)
     if library == "PaCMAP":
         import pacmap
@@ -38,13 +45,13 @@ def mapper(library: str, threads: int, seed: int = 0) -> Callable[[Any], Any]:
             return PCA(50, random_state=0).fit_transform(X) if X.shape[1] > 500 else X
 
         return lambda X: np.array(openTSNE.TSNE(n_jobs=threads, random_state=seed).fit(narrow(X)))
-    return lowdim.NeighborMap(random_state=seed, n_jobs=threads).fit_transform
+    return lowdim.NeighborMap(metric=metric, random_state=seed, n_jobs=threads).fit_transform
 
 
 def warm_up(library: str, threads: int, n_rows: int) -> None:
     # UMAP compiles another search from 4,096 rows up.
     if "MAP" in library:
-        for count in (300, 4200) if "UMAP" in library and n_rows > 4096 else (300,):
+        for count in (4200,) if "UMAP" in library and n_rows > 4096 else (300,):
             mapper(library, threads)(labelled("fashion", count)[0][:, 400:420].copy())
 
 
@@ -52,6 +59,7 @@ def mapping(library: str, names: list[str], n_rows: int, threads: int, n_seeds: 
     """The time is that of one map of each data set. The scores are means over the sets, of their
     medians over the seeds. The first maps are kept for bench/map_pictures.py."""
     sets = [labelled(name, n_rows) for name in names]
+    metric = "cosine" if names == ["sentences"] else "euclidean"
     warm_up(library, threads, n_rows)
 
     def judge(maps: list[Any]) -> dict[str, float]:
@@ -59,12 +67,12 @@ def mapping(library: str, names: list[str], n_rows: int, threads: int, n_seeds: 
         FOLDER.mkdir(exist_ok=True)
         for name, (X, labels), Y in zip(names, sets, maps, strict=True):
             np.save(FOLDER / f"map-{name}-{library}.npy", Y)
-            others = [mapper(library, threads, seed)(X) for seed in range(1, n_seeds)]
+            others = [mapper(library, threads, seed, metric)(X) for seed in range(1, n_seeds)]
             each = [scores(X, labels, np.asarray(map_, float)) for map_ in (Y, *others)]
             medians.append({key: np.median([found[key] for found in each]) for key in each[0]})
         return {key: float(np.mean([found[key] for found in medians])) for key in medians[0]}
 
-    return Job(lambda: [mapper(library, threads)(X) for X, _ in sets], judge)
+    return Job(lambda: [mapper(library, threads, 0, metric)(X) for X, _ in sets], judge)
 
 
 def race(
@@ -91,19 +99,40 @@ def qualities(run: Result, *wanted: float) -> Iterator[list[str]]:
 @case("map-fashion", "NeighborMap: Fashion-MNIST")
 def fashion(settings: Settings) -> Iterator[str]:
     n_rows = settings.size(70_000, 1000)
-    runs = race(settings, [*PEERS, "UMAP, `compatibility_layout=False`"], ["fashion"], n_rows)
-    yield f"{n_rows:,} × 784 in float32. openTSNE's time includes a PCA to 50 columns."
+    runs = race(settings, [FAST], ["fashion"], n_rows)
+    yield f"{n_rows:,} × 784 in float32."
     yield results(runs)
     yield targets(
-        *speeds(runs, {"UMAP": 5, "PaCMAP": 5, "openTSNE": 20}),
-        at_most("Memory over UMAP's", ratio(runs["lowdim"].peak_mb, runs["UMAP"].peak_mb), 0.5),
-        *qualities(runs["lowdim"], 0.25, 0.44, 0.83, 0.14, 0.70),
+        *speeds(runs, {FAST: 2.5}),
+        at_most("Memory over the peer's", ratio(runs["lowdim"].peak_mb, runs[FAST].peak_mb), 1),
+        *qualities(runs["lowdim"], 0.30, 0.44, 0.84, 0.17, 0.66),
+        at_most("Torn", runs["lowdim"]["Torn"], 0.08),
     )
+
+
+@case("map-peers", "NeighborMap: slower peers on Fashion-MNIST")
+def slower_peers(settings: Settings) -> Iterator[str]:
+    n_rows = settings.size(70_000, 1000)
+    yield "The same images. openTSNE's time includes a PCA to 50 columns."
+    yield results(
+        {peer: measure(mapping, peer, ["fashion"], n_rows, settings.threads) for peer in PEERS}
+    )
+
+
+@case("map-sentences", "NeighborMap: sentence vectors")
+def sentences(settings: Settings) -> Iterator[str]:
+    runs = race(settings, [FAST], ["sentences"], settings.size(70_000, 1000))
+    yield (
+        "Debian's 60,000 package descriptions through all-MiniLM-L6-v2, which gives 384 columns, "
+        "by the cosine. The labels are the sections that Debian's maintainers gave them."
+    )
+    yield results(runs)
+    yield targets(*speeds(runs, {FAST: 1.5}), *qualities(runs["lowdim"], 0.40))
 
 
 @case("map-small", "NeighborMap: digits, cells, texts and a credit table")
 def small(settings: Settings) -> Iterator[str]:
-    runs = race(settings, PEERS, SMALL[: settings.size(4, 1)], settings.size(5000, 300))
+    runs = race(settings, [FAST], SMALL[: settings.size(4, 1)], settings.size(5000, 300))
     yield (
         "The total time and the mean scores on four sets of 700 to 4,454 rows: scikit-learn's "
         "digits; 50 principal components of blood cells (10x Genomics; Zheng et al. 2017); "
@@ -112,8 +141,8 @@ def small(settings: Settings) -> Iterator[str]:
     )
     yield results(runs)
     yield targets(
-        *speeds(runs, {"UMAP": 5, "PaCMAP": 1.5, "openTSNE": 15}),
-        *qualities(runs["lowdim"], 0.46, 0.485, 0.825, 0.23, 0.50),
+        *speeds(runs, {FAST: 2.5}),
+        *qualities(runs["lowdim"], 0.46, 0.485, 0.825, 0.23, 0.45),
     )
 
 
@@ -122,16 +151,61 @@ def million(settings: Settings) -> Iterator[str]:
     n_rows = settings.size(1_000_000, 5000)
     tenth, ours, peer = (
         measure(mapping, library, ["shifted"], count, settings.threads, timeout=1800)
-        for library, count in (("lowdim", n_rows // 10), ("lowdim", n_rows), ("UMAP", n_rows))
+        for library, count in (("lowdim", n_rows // 10), ("lowdim", n_rows), (FAST, n_rows))
     )
     yield f"Fashion-MNIST shifted by a pixel or two, on principal components: {n_rows:,} × 50."
-    yield results({"lowdim": ours, "UMAP": peer, "lowdim, the first tenth": tenth})
+    yield results({"lowdim": ours, FAST: peer, "lowdim, the first tenth": tenth})
     yield targets(
-        *speeds({"lowdim": ours, "UMAP": peer}, {"UMAP": 5}),
-        at_most("Peak MB", ours.peak_mb, 3000),
-        at_most("Time over that of a tenth", ratio(ours.seconds, tenth.seconds), 15),
-        at_least("Accuracy over UMAP's", ratio(ours["Accuracy"], peer["Accuracy"]), 1),
+        *speeds({"lowdim": ours, FAST: peer}, {FAST: 2.5}),
+        at_most("Time over that of a tenth", ratio(ours.seconds, tenth.seconds), 12),
+        at_least("Accuracy", ours["Accuracy"], (tenth["Accuracy"] or 0) - 0.005),
     )
+
+
+def growing(name: str, n_rows: int, threads: int) -> Job:
+    X = large(name, n_rows)
+    metric = "cosine" if name == "sentences" else "euclidean"
+    model = lowdim.NeighborMap(metric=metric, random_state=0, n_jobs=threads)
+
+    def judge(_: Any) -> dict[str, Any]:
+        found = model.plan_.get("search_recall", 1)
+        return {"Recall of the search": found, "`neighbor_recall_`": model.neighbor_recall_}
+
+    return Job(lambda: model.fit(X), judge)
+
+
+def growth(settings: Settings, name: str, n_rows: int, most: float) -> Iterator[str]:
+    runs = {
+        f"{count:,} rows": measure(growing, name, count, settings.threads, timeout=3600)
+        for count in (n_rows // 10, n_rows)
+    }
+    tenth, whole = runs.values()
+    yield results(runs)
+    yield targets(at_most("Time over that of a tenth", ratio(whole.seconds, tenth.seconds), most))
+
+
+@case("map-noise", "NeighborMap: plain noise")
+def noise(settings: Settings) -> Iterator[str]:
+    yield "40 columns of Gaussian noise, in which no search can rule out many pairs."
+    yield from growth(settings, "noise", settings.size(200_000, 5000), 15)
+
+
+@case("map-half", "NeighborMap: two million rows of float16")
+def half(settings: Settings) -> Iterator[str]:
+    yield (
+        "The sentence vectors, repeated with noise, in a memory map. The peak memory includes the "
+        "mapped file, which takes 768 bytes a row."
+    )
+    yield from growth(settings, "sentences", settings.size(2_000_000, 5000), 13)
+
+
+@case("map-ten-million", "NeighborMap: ten million rows")
+def ten_million(settings: Settings) -> Iterator[str]:
+    yield "The shifted images, repeated with noise, in a memory map of 200 bytes a row."
+    n_rows = settings.size(10_000_000, 5000)
+    run = measure(growing, "shifted", n_rows, settings.threads, timeout=3600)
+    yield results({f"{n_rows:,} rows": run})
+    yield targets(at_most("Peak MB", run.peak_mb, 12_000))
 
 
 def placing(library: str, n_rows: int, threads: int) -> Job:

@@ -45,6 +45,12 @@ def finder(library: str, metric: str, threads: int, **settings: Any) -> Callable
         return lambda X: NNDescent(X, n_neighbors=K + 1, n_jobs=threads, **settings).neighbor_graph[
             0
         ]
+    if library == "rinnd":
+        import rinnd
+
+        return lambda X: rinnd.RINND(
+            X, n_neighbors=K, graph_only=True, n_jobs=threads, **settings
+        ).neighbor_graph[0]
     peers: dict[str, Callable[..., Any]]
     peers = {"hnswlib": _hnswlib, "usearch": _usearch, "faiss IVF": _ivf, "faiss HNSW": _hnsw}
     return lambda X: peers[library](X, threads, **settings)

@@ -1,4 +1,4 @@
-"""The pictures of NeighborMap. The peers' maps are those that the case map-fashion has kept."""
+"""The pictures of NeighborMap. The peer's map is the one that the case map-fashion has kept."""
 
 import numpy as np
 from matplotlib import colormaps
@@ -15,8 +15,8 @@ COLOURS = colormaps["tab10"](np.arange(len(CLASSES)))
 
 def beside_the_peers() -> str:
     labels = labelled("fashion", 70_000)[1]
-    panels = Panels(1, 3, inches=3.8)
-    for library in ("lowdim", "UMAP", "openTSNE"):
+    panels = Panels(1, 2, inches=5.2)
+    for library in ("lowdim", "fast UMAP"):
         Y = np.load(FOLDER / f"map-fashion-{library}.npy")
         axes = panels.scatter("", Y, COLOURS[labels], size=0.4)
         axes.set_title(library.replace("lowdim", "NeighborMap"), fontsize=12)
@@ -24,13 +24,13 @@ def beside_the_peers() -> str:
     panels.figure.legend(
         dots, CLASSES, loc="outside lower center", ncols=10, frameon=False, fontsize=9
     )
-    return panels.save("fashion", "Fashion-MNIST by NeighborMap, UMAP and openTSNE")
+    return panels.save("fashion", "Fashion-MNIST by NeighborMap and UMAP")
 
 
 def controls() -> str:
     X, labels = labelled("fashion", 10_000)
     panels = Panels(2, 3, inches=2.8)
-    for name, values in (("separation", (1, 1.3, 4)), ("distance_weight", (0, 0.25, 3))):
+    for name, values in (("separation", (1, 2, 4)), ("distance_weight", (0, 0.25, 3))):
         for value in values:
             Y = lowdim.NeighborMap(random_state=0).set_params(**{name: value}).fit_transform(X)
             panels.scatter(f"{name}={value}", Y, COLOURS[labels], size=1)

@@ -1,4 +1,4 @@
-"""Five scores of a map of labelled rows. docs/benchmarks.md says what they mean."""
+"""Six scores of a map of labelled rows. docs/benchmarks.md says what they mean."""
 
 from typing import Any
 
@@ -30,10 +30,18 @@ def scores(X: NDArray[Any], labels: NDArray[Any], Y: NDArray[Any]) -> dict[str, 
         return float(np.mean([np.isin(a, b).mean() for a, b in pairs]))
 
     votes = mode(classes[on_map[:, :10]], axis=1).mode
+    most = 150_000_000 // len(Y)  # Each of these rows is compared with all.
+    beyond = max(100, int(0.03 * len(Y))) - 1
+    reach = [
+        np.partition(((Y - Y[row]) ** 2) @ np.ones(Y.shape[1]), beyond)[beyond]
+        for row in rows[:most]
+    ]
+    gaps = ((Y[in_data[:most, :15]] - Y[rows[:most], None]) ** 2).sum(axis=2)
     return {
         "Near": shared(15),
         "Middle": shared(wide),
         "Accuracy": float(np.mean(votes == classes[rows])),
         "Silhouette": float(silhouette_score(Y[rows], classes[rows])),
         "Far": float(spearmanr(pdist(X[rows]), pdist(Y[rows])).statistic),
+        "Torn": float(np.mean(gaps > np.c_[reach])),
     }

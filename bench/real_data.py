@@ -84,12 +84,36 @@ def shifted_fashion() -> NDArray[np.float32]:
     return np.vstack([axes.transform(r.reshape(-1, 784)) for r in rounds])[:1_000_000]
 
 
+def large(name: str, n_rows: int) -> NDArray[Any]:
+    """Noise, or a memory map of real rows that repeat with noise of a third of their spread."""
+    rng = np.random.default_rng(0)
+    if name == "noise":
+        return rng.standard_normal((n_rows, 40), np.float32)
+    path = FOLDER / f"{name}-{n_rows}.npy"
+    if not path.exists():
+        real = sentence_vectors() if name == "sentences" else shifted_fashion()
+        dtype = np.float16 if name == "sentences" else np.float32
+        draft = path.with_suffix(".draft")
+        rows = np.lib.format.open_memmap(draft, "w+", dtype, (n_rows, real.shape[1]))
+        spread = real.std(axis=0) / 3
+        for first in range(0, n_rows, len(real)):
+            part = real[: n_rows - first]
+            rows[first : first + len(part)] = part + spread * rng.standard_normal(
+                part.shape, np.float32
+            )
+        rows.flush()
+        draft.rename(path)
+    return np.asarray(np.load(path, mmap_mode="r"))
+
+
 def labelled(name: str, n_rows: int) -> tuple[NDArray[np.float32], NDArray[Any]]:
     """At most `n_rows` rows of a data set, and their classes."""
     if name == "fashion":
         X, labels = fashion_mnist(n_rows)
     elif name == "shifted":
         X, labels = shifted_fashion(), np.tile(fashion_mnist()[1], 15)
+    elif name == "sentences":
+        X, labels = sentence_vectors(), packages()[:, 1]
     elif name == "digits":
         X, labels = load_digits(return_X_y=True)
     elif name == "cells":

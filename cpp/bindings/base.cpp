@@ -23,6 +23,16 @@ void bind_constructors(py::class_<Rows>& rows) {
       py::arg("cols"), py::keep_alive<1, 2>(), py::keep_alive<1, 3>(), py::keep_alive<1, 4>());
 }
 
+/// NumPy's float16 has no C++ type, and comes as the uint16 of its bits.
+template <class Scalar, class Read = Scalar>
+void bind_narrow_constructor(py::class_<Rows>& rows) {
+  rows.def(py::init([](const Array<Scalar>& values) {
+             return Rows(reinterpret_cast<const Read*>(values.data()), values.shape(0),
+                         values.shape(1));
+           }),
+           py::arg("values").noconvert(), py::keep_alive<1, 2>());
+}
+
 /// A context that lets Python handle its signals, and passes progress on unless that is None.
 std::unique_ptr<Context> make_context(int n_threads, py::handle on_progress) {
   return std::make_unique<Context>(n_threads, [on_progress](const Progress& progress) {
@@ -56,6 +66,9 @@ void bind_base(py::module_& module) {
   py::class_<Rows> rows(module, "Rows");
   bind_constructors<float>(rows);
   bind_constructors<double>(rows);
+  bind_narrow_constructor<std::uint16_t, Rows::Half>(rows);
+  bind_narrow_constructor<std::int8_t>(rows);
+  bind_narrow_constructor<std::uint8_t>(rows);
   rows.def("unit_length", &Rows::unit_length, py::keep_alive<0, 1>());
 
   py::class_<Context>(module, "Context")

@@ -67,6 +67,8 @@ void bind_neighbor_map(py::module_& module) {
   py::class_<NeighborMap>(module, "NeighborMap", py::dynamic_attr())
       .def(py::init(&open_map))
       .def("parts", &map_parts)
+      .def("stored_index", [](const NeighborMap& map) { return py::bytes(map.stored_index()); })
+      .def("with_index", &NeighborMap::with_index, WithoutGil())
       .def("grown", &grow_map, WithoutGil())
       .def("transform", &NeighborMap::transform, WithoutGil())
       .def("novelty", &NeighborMap::novelty, WithoutGil())

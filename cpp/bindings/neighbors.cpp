@@ -17,6 +17,7 @@ NeighborIndex make_index(const Rows& points, const py::dict& given, const Contex
   reader.read("exact", options.exact, kExactnessNames);
   reader.read("n_neighbors", options.n_neighbors);
   reader.read("seed", options.seed);
+  reader.read("stored", options.stored);
   reader.finish();
   const py::gil_scoped_release released;
   return {points, options, context};
@@ -52,6 +53,7 @@ std::pair<Matrix, RowMajor<RowId>> as_pair(Neighbors found) {
 void bind_neighbors(py::module_& module) {
   py::class_<NeighborIndex>(module, "NeighborIndex")
       .def(py::init(&make_index), py::keep_alive<1, 2>())
+      .def("stored_index", [](const NeighborIndex& index) { return py::bytes(index.stored()); })
       .def_property_readonly("is_exact", &NeighborIndex::is_exact)
       .def_property_readonly("recall", &NeighborIndex::recall)
       .def_property_readonly("method_name", &NeighborIndex::method_name)

@@ -61,8 +61,8 @@ def nearest_neighbors(
         points = table.values
         others = None if queries is None else distances_to(queries, table.names, True)
     else:
-        points = check_rows(X)
-        others = None if queries is None else check_rows(queries, name="queries")
+        points = check_rows(X, narrow=True)
+        others = None if queries is None else check_rows(queries, name="queries", narrow=True)
         places = match(column_names(X), column_names(queries), "queries", needer="X")
         others = others if others is None or places is None else check_rows(others[:, places])
     warn_of_blank_rows(points, metric)

@@ -24,6 +24,24 @@ TEST(cells_find_the_recall_that_they_report) {
   }
 }
 
+TEST(a_stored_index_searches_alike_and_a_cut_one_is_refused) {
+  const Matrix points = product(Random(1).matrix(700, 6), Random(2).matrix(6, 21));
+  const Context context(2);
+  IndexOptions options{Metric("cosine"), Exactness::never, 8};
+  const NeighborIndex built(points, options, context);
+  const std::string bytes = built.stored();
+  options.seed = 1;
+  options.stored = bytes;
+  const NeighborIndex opened(points, options, context);
+  CHECK(opened.recall() == built.recall());
+  CHECK(opened.search_self(8, context).indices == built.search_self(8, context).indices);
+  CHECK_THROWS(NeighborIndex(Rows(points).slice(0, 600), options, context), "damaged");
+  for (std::size_t length = 1; length < bytes.size(); length += 997) {
+    options.stored = std::string_view(bytes).substr(0, length);
+    CHECK_THROWS(NeighborIndex(points, options, context), "damaged");
+  }
+}
+
 TEST(an_inverted_index_equals_the_search_of_dense_rows) {
   Matrix dense = Matrix::Zero(200, 600);
   std::vector<std::int64_t> offsets{0};

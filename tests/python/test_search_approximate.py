@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
+import lowdim
 from lowdim import NeighborIndex, nearest_neighbors
 from test_search_metrics import METRICS, scipy_table
 
@@ -56,12 +57,80 @@ def test_the_recall_is_reached_and_reported(kind, n_cols):
 
 
 @pytest.mark.parametrize("kind", ["clumps", "offset"])
-def test_detail_that_single_precision_loses_is_noticed(kind):
+def test_detail_that_single_precision_loses_is_measured_in_full(kind):
     X = awkward(kind, 20)
-    with pytest.warns(UserWarning, match="finds only .*% of the true neighbours"):
-        index = NeighborIndex(K, exact=False, random_state=0).fit(X)
+    index = NeighborIndex(K, exact=False, random_state=0).fit(X)
     recall = true_recall(index.kneighbors()[0], nearest_neighbors(X, K)[0])
-    assert index.recall_ == pytest.approx(recall, abs=0.05)
+    assert recall >= 0.95
+    assert index.recall_ == pytest.approx(recall, abs=0.02)
+
+
+@pytest.mark.parametrize("n_cols", [40, 260])
+@pytest.mark.parametrize("spread", [1e-1, 1e-3, 1e-7])
+def test_the_neighbours_inside_a_tight_group_are_found(n_cols, spread):
+    X = blobs(n_cols, 8000)
+    X[:120] = X[0] + spread * np.random.default_rng(1).normal(size=(120, n_cols))
+    index = NeighborIndex(K, exact=False, random_state=0).fit(X)
+    exact = nearest_neighbors(X, K, queries=X[:120])[0]
+    assert true_recall(index.kneighbors(X[:120])[0], exact) >= 0.93
+
+
+@pytest.mark.parametrize("n_cols", [40, 260])
+@pytest.mark.parametrize("kind", ["other groups", "noise", "between"])
+def test_queries_unlike_the_rows_keep_the_recall(n_cols, kind):
+    X = blobs(n_cols, 12_000)
+    queries = {
+        "other groups": blobs(n_cols, 200, seed=1),
+        "noise": X.std() * np.random.default_rng(1).normal(size=(200, n_cols)),
+        "between": (X[:200] + X[200:400]) / 2,
+    }[kind]
+    found = NeighborIndex(K, exact=False, random_state=0).fit(X).kneighbors(queries)[0]
+    assert true_recall(found, nearest_neighbors(X, K, queries=queries)[0]) >= 0.9
+
+
+@pytest.mark.parametrize("dtype", ["float16", "int8", "uint8"])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan"])
+def test_narrow_rows_are_kept_narrow_and_read_exactly(dtype, metric, tmp_path):
+    X = (blobs(30, 800) + 60 * (dtype == "uint8")).clip(-120, 120).astype(dtype)
+    X[0, :2] = 6e-8, 1e-5  # Below the least normal float16.
+    for exact in (True, False):
+        narrow, wide = (
+            NeighborIndex(K, metric=metric, exact=exact, random_state=0).fit(rows)
+            for rows in (X, X.astype(float))
+        )
+        assert_array_equal(narrow.kneighbors(X[:50]), wide.kneighbors(X[:50].astype(float)))
+    narrow.save(tmp_path / "index.npz")
+    assert lowdim.load(tmp_path / "index.npz")._points.dtype == dtype
+
+
+@pytest.mark.parametrize("kind", [NeighborIndex, lowdim.NeighborMap])
+def test_a_loaded_model_searches_the_stored_index(kind, tmp_path):
+    """An index that was built again would follow the seed."""
+    X, queries = np.split(blobs(30, 13_200), [13_000])
+    model = kind(random_state=0).fit(X) if kind is NeighborIndex else kind(max_iter=1).fit(X)
+    state = model.__getstate__()
+    stored = state["fitted"]["_stored_index"]
+    if kind is NeighborIndex:
+        state["fitted"]["_options"] = {**state["fitted"]["_options"], "seed": 5}
+    else:
+        state["fitted"]["_seed"] = 5
+    (other := kind()).__setstate__(state)
+    other.save(tmp_path / "model.npz")
+    loaded = lowdim.load(tmp_path / "model.npz")
+    assert_array_equal(loaded.__getstate__()["fitted"]["_stored_index"], stored)
+    assert abs(loaded.transform(queries) - model.transform(queries)).max() == 0
+    state["fitted"]["_stored_index"] = stored[:-1]
+    with pytest.raises(ValueError, match="stored index is damaged"):
+        kind().__setstate__(state)
+
+
+@pytest.mark.slow
+def test_a_graph_of_noise_bounds_its_effort_and_says_what_it_found():
+    X = np.random.default_rng(0).normal(size=(25_000, 40)).astype(np.float32)
+    graph = lowdim.NeighborGraph(X, random_state=0)
+    exact = nearest_neighbors(X, 31, queries=X[:500])[0]
+    assert 0.4 < graph.recall < 0.9
+    assert graph.recall == pytest.approx(true_recall(graph.distances[:500], exact), abs=0.03)
 
 
 @pytest.mark.parametrize("metric", METRICS)

@@ -11,13 +11,13 @@ namespace lowdim {
 struct Adjacency;
 
 struct NeighborGraphOptions {
-  /// Unset, it is 30, or less for few rows.
+  /// Unset, it is 30, or less for few rows, and 15 for millions.
   std::optional<Index> n_neighbors;
   /// With "precomputed", the rows are a square table of distances, with NaN for unknown pairs.
   Metric metric = {};
   Exactness exact = Exactness::automatic;
   std::uint64_t seed = 0;
-  /// As `IndexOptions::recall`.
+  /// As `IndexOptions::recall`, of a search that is bounded.
   double recall = kUsualRecall;
 };
 

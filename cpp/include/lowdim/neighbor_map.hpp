@@ -62,6 +62,11 @@ class NeighborMap {
   /// Throws std::invalid_argument unless the parts fit together.
   NeighborMap(const Rows& rows, NeighborMapParts parts, const Rows& added = {});
 
+  /// `NeighborIndex::stored` of the index of `rows`. Nothing, if none has been needed yet.
+  std::string stored_index() const;
+  /// The same map with the index that those bytes hold, which it would otherwise build.
+  NeighborMap with_index(std::string_view stored, const Context& context) const;
+
   const NeighborMapParts& parts() const;
 
   /// For a table, each row holds its distances to all the fitted items.

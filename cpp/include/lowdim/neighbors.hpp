@@ -39,6 +39,10 @@ struct IndexOptions {
   double recall = kUsualRecall;
   /// With "precomputed", the column of each point, if the points are chosen rows of a table.
   RowIds columns{};
+  /// Whether the search settles for a lower recall where more would take more than linear time.
+  bool is_bounded = false;
+  /// What `NeighborIndex::stored` gave for the same points and options. It is read at once.
+  std::string_view stored{};
 };
 
 /// The neighbours among `points`, which must be finite and outlive the index. No result depends on
@@ -64,6 +68,10 @@ class NeighborIndex {
   double recall() const { return recall_; }
   /// How it searches, for people to read.
   const char* method_name() const;
+
+  /// Bytes from which `IndexOptions::stored` restores an approximate index without building it.
+  /// An exact one has none.
+  std::string stored() const;
 
   class Method;
 

@@ -7,7 +7,7 @@
 namespace lowdim {
 
 /// A read-only view of input rows: dense and row-major, or compressed sparse rows, in either
-/// precision. It copies nothing, so the data must outlive it.
+/// precision or in 16 or 8 bits. It copies nothing, so the data must outlive it.
 class Rows {
  public:
   /// A value of a row, and where it stands.
@@ -16,9 +16,16 @@ class Rows {
     double value;
   };
 
+  /// The bits of an IEEE half-precision number.
+  enum class Half : std::uint16_t {};
+
   Rows() = default;
   Rows(const float* values, Index rows, Index cols);
   Rows(const double* values, Index rows, Index cols);
+  /// These three are not for tables of distances.
+  Rows(const Half* values, Index rows, Index cols);
+  Rows(const std::int8_t* values, Index rows, Index cols);
+  Rows(const std::uint8_t* values, Index rows, Index cols);
   Rows(const Matrix& matrix) : Rows(matrix.data(), matrix.rows(), matrix.cols()) {}
   Rows(const MatrixF& matrix) : Rows(matrix.data(), matrix.rows(), matrix.cols()) {}
 
@@ -46,15 +53,21 @@ class Rows {
   Index rows() const { return rows_; }
   Index cols() const { return cols_; }
   bool is_sparse() const { return offsets_ != nullptr; }
-  bool is_single_precision() const { return floats_ != nullptr; }
+  bool is_single_precision() const { return type_ == Type::float32; }
 
   /// The stored row, if it is dense, unscaled and of that precision; otherwise null.
   const float* float_row(Index row) const {
-    return floats_ && is_plain() ? floats_ + source_row(row) * cols_ : nullptr;
+    return type_ == Type::float32 ? static_cast<const float*>(stored_row(row)) : nullptr;
   }
   const double* double_row(Index row) const {
-    return doubles_ && is_plain() ? doubles_ + source_row(row) * cols_ : nullptr;
+    return type_ == Type::float64 ? static_cast<const double*>(stored_row(row)) : nullptr;
   }
+  /// The same in any precision.
+  const void* stored_row(Index row) const {
+    return values_ && is_plain() ? static_cast<const char*>(values_) + source_row(row) * row_bytes()
+                                 : nullptr;
+  }
+  Index row_bytes() const { return cols_ * value_bytes_; }
 
   /// Writes the `cols()` values of a row to `out`.
   void read(Index row, double* out) const;
@@ -72,12 +85,19 @@ class Rows {
  private:
   enum class Reading { stored, unit_length, standardized, presence };
 
+  enum class Type { float64, float32, float16, int8, uint8 };
+
+  Rows(const void* values, Type type, Index value_bytes, Index rows, Index cols);
+  /// Calls `use` with the values as a pointer of their own type.
+  template <class Use>
+  void with_values(const Use& use) const;
   Rows read_as(Reading reading) const;
   bool is_plain() const { return !offsets_ && reading_ == Reading::stored; }
   Index source_row(Index row) const { return ids_ ? ids_[first_ + row] : first_ + row; }
 
-  const float* floats_ = nullptr;
-  const double* doubles_ = nullptr;
+  const void* values_ = nullptr;
+  Type type_ = Type::float64;
+  Index value_bytes_ = 0;
   const std::int64_t* offsets_ = nullptr;
   const std::int32_t* columns_ = nullptr;
   const RowId* ids_ = nullptr;

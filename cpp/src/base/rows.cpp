@@ -1,6 +1,9 @@
 #include "lowdim/rows.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
 #include <limits>
 
 #include "base/require.hpp"
@@ -14,17 +17,42 @@ void require_size(Index rows, Index cols) {
           " rows and ", cols, " columns; the limit for each is ", limit, ".");
 }
 
-/// Plain loops: the sum must not depend on how the values are aligned. Dividing by the largest
-/// first keeps the squares in range.
-template <class Values>
-void to_unit_length(Index count, const Values& value) {
-  double largest = 0;
-  for (Index at = 0; at < count; ++at) largest = std::max(largest, std::abs(value(at)));
-  if (largest == 0) return;
-  double squares = 0;
-  for (Index at = 0; at < count; ++at) value(at) /= largest;
-  for (Index at = 0; at < count; ++at) squares += value(at) * value(at);
-  const double factor = 1 / std::sqrt(squares);
+template <class Value>
+double widened(Value value) {
+  return value;
+}
+
+/// Of a finite number. In a float's bits it is 2^112 times too small.
+double widened(Rows::Half value) {
+  const auto half = static_cast<std::uint32_t>(value);
+  const std::uint32_t bits = (half & 0x8000) << 16 | (half & 0x7fff) << 13;
+  float small = 0;
+  std::memcpy(&small, &bits, sizeof small);
+  return small * 0x1p112f;
+}
+
+/// The sum must not depend on how the values are aligned, nor on whether zeros are stored. So each
+/// column adds to the part of its own number, and a power of two keeps the squares in range.
+template <class Values, class Columns>
+void to_unit_length(Index count, const Values& value, const Columns& column) {
+  const auto squares = [&] {
+    std::array<double, 4> parts{};
+    Index at = 0;
+    for (; at + 4 <= count && column(at + 3) == at + 3; at += 4) {
+      for (Index part = 0; part < 4; ++part) parts[part] += value(at + part) * value(at + part);
+    }
+    for (; at < count; ++at) parts[column(at) % 4] += value(at) * value(at);
+    return (parts[0] + parts[1]) + (parts[2] + parts[3]);
+  };
+  double sum = squares();
+  if (!(sum > 1e-200 && sum < 1e200)) {
+    double largest = 0;
+    for (Index at = 0; at < count; ++at) largest = std::max(largest, std::abs(value(at)));
+    if (largest == 0) return;
+    for (Index at = 0; at < count; ++at) value(at) = std::scalbn(value(at), -std::ilogb(largest));
+    sum = squares();
+  }
+  const double factor = 1 / std::sqrt(sum);
   for (Index at = 0; at < count; ++at) value(at) *= factor;
 }
 
@@ -60,14 +88,36 @@ void merge_columns(std::vector<Rows::Entry>& entries) {
 
 }  // namespace
 
-Rows::Rows(const float* values, Index rows, Index cols)
-    : floats_(values), rows_(rows), cols_(cols) {
+Rows::Rows(const void* values, Type type, Index value_bytes, Index rows, Index cols)
+    : values_(values), type_(type), value_bytes_(value_bytes), rows_(rows), cols_(cols) {
   require_size(rows, cols);
 }
 
 Rows::Rows(const double* values, Index rows, Index cols)
-    : doubles_(values), rows_(rows), cols_(cols) {
-  require_size(rows, cols);
+    : Rows(values, Type::float64, 8, rows, cols) {}
+Rows::Rows(const float* values, Index rows, Index cols)
+    : Rows(values, Type::float32, 4, rows, cols) {}
+Rows::Rows(const Half* values, Index rows, Index cols)
+    : Rows(values, Type::float16, 2, rows, cols) {}
+Rows::Rows(const std::int8_t* values, Index rows, Index cols)
+    : Rows(values, Type::int8, 1, rows, cols) {}
+Rows::Rows(const std::uint8_t* values, Index rows, Index cols)
+    : Rows(values, Type::uint8, 1, rows, cols) {}
+
+template <class Use>
+void Rows::with_values(const Use& use) const {
+  switch (type_) {
+    case Type::float64:
+      return use(static_cast<const double*>(values_));
+    case Type::float32:
+      return use(static_cast<const float*>(values_));
+    case Type::float16:
+      return use(static_cast<const Half*>(values_));
+    case Type::int8:
+      return use(static_cast<const std::int8_t*>(values_));
+    case Type::uint8:
+      return use(static_cast<const std::uint8_t*>(values_));
+  }
 }
 
 Rows Rows::sparse(const std::int64_t* offsets, const std::int32_t* columns) const {
@@ -110,21 +160,21 @@ Rows Rows::slice(Index begin, Index end) const {
 
 void Rows::read(Index row, double* out) const {
   row = source_row(row);
-  if (offsets_) {
-    std::fill_n(out, cols_, 0.0);
-    for (Index at = offsets_[row]; at < offsets_[row + 1]; ++at) {
-      out[columns_[at]] += floats_ ? floats_[at] : doubles_[at];
+  with_values([&, cols = cols_](const auto* values) {
+    if (offsets_) {
+      std::fill_n(out, cols, 0.0);
+      for (Index at = offsets_[row]; at < offsets_[row + 1]; ++at)
+        out[columns_[at]] += widened(values[at]);
+    } else {
+      const auto* own = values + row * cols;
+      for (Index c = 0; c < cols; ++c) out[c] = widened(own[c]);
     }
-  } else if (floats_) {
-    std::copy_n(floats_ + row * cols_, cols_, out);
-  } else {
-    std::copy_n(doubles_ + row * cols_, cols_, out);
-  }
+  });
   if (reading_ == Reading::presence) {
     for (Index c = 0; c < cols_; ++c) out[c] = out[c] != 0 ? 1 : 0;
   } else if (reading_ != Reading::stored) {
     if (reading_ == Reading::standardized) subtract_mean(out, cols_);
-    to_unit_length(cols_, [&](Index c) -> double& { return out[c]; });
+    to_unit_length(cols_, [&](Index c) -> double& { return out[c]; }, [](Index c) { return c; });
   }
 }
 
@@ -137,17 +187,20 @@ void Rows::read_nonzeros(Index row, std::vector<Rows::Entry>& entries) const {
   const Index begin = offsets_ ? offsets_[row] : row * cols_;
   const Index end = offsets_ ? offsets_[row + 1] : begin + cols_;
   entries.clear();
-  for (Index at = begin; at < end; ++at) {
-    const double value = floats_ ? floats_[at] : doubles_[at];
-    const auto column = offsets_ ? columns_[at] : static_cast<std::int32_t>(at - begin);
-    if (value != 0) entries.push_back({column, value});
-  }
+  with_values([&](const auto* values) {
+    for (Index at = begin; at < end; ++at) {
+      const double value = widened(values[at]);
+      const auto column = offsets_ ? columns_[at] : static_cast<std::int32_t>(at - begin);
+      if (value != 0) entries.push_back({column, value});
+    }
+  });
   if (offsets_) merge_columns(entries);
   if (reading_ == Reading::presence) {
     for (Rows::Entry& entry : entries) entry.value = entry.value != 0 ? 1 : 0;
   } else if (reading_ == Reading::unit_length) {
-    to_unit_length(static_cast<Index>(entries.size()),
-                   [&](Index at) -> double& { return entries[at].value; });
+    to_unit_length(
+        static_cast<Index>(entries.size()), [&](Index at) -> double& { return entries[at].value; },
+        [&](Index at) { return entries[at].column; });
   }
   const auto is_zero = [](const Rows::Entry& entry) { return entry.value == 0; };
   entries.erase(std::remove_if(entries.begin(), entries.end(), is_zero), entries.end());

@@ -100,11 +100,10 @@ double PairKeys::operator()(RowId query, RowId point) {
 }
 
 void PairKeys::prefetch(RowId point) const {
-  const void* floats = points_.stored.float_row(point);
-  const void* start = floats ? floats : points_.stored.double_row(point);
+  const void* start = points_.stored.stored_row(point);
   if (!start) return;
   // The processor's own prefetching takes over after a few lines.
-  const Index bytes = std::min<Index>(points_.stored.cols() * (floats ? 4 : 8), 448);
+  const Index bytes = std::min<Index>(points_.stored.row_bytes(), 448);
   for (Index at = 0; at < bytes + 63; at += 64) {
     __builtin_prefetch(static_cast<const char*>(start) + std::min(at, bytes - 1));
   }

@@ -24,6 +24,8 @@ struct NeighborGraph::State {
 namespace {
 
 Index usual_length(Index n_distinct) {
+  // Among so many rows the lists take most of the memory, and coarse levels give the larger shape.
+  if (n_distinct > 1'500'000) return 15;
   return std::min(n_distinct - 1, std::clamp<Index>(n_distinct / 2, 4, 30));
 }
 
@@ -32,8 +34,7 @@ std::shared_ptr<const Adjacency> shared(Adjacency graph) {
 }
 
 bool are_one_array(const Rows& a, const Rows& b) {
-  return (a.float_row(0) || a.double_row(0)) && a.float_row(0) == b.float_row(0) &&
-         a.double_row(0) == b.double_row(0);
+  return a.stored_row(0) && a.stored_row(0) == b.stored_row(0) && a.row_bytes() == b.row_bytes();
 }
 
 }  // namespace
@@ -53,6 +54,7 @@ NeighborGraph::NeighborGraph(const Rows& rows, const NeighborGraphOptions& optio
           " distinct rows, got ", size, "; lower n_neighbors.");
   IndexOptions search{metric, options.exact, count, options.seed};
   search.recall = options.recall;
+  search.is_bounded = true;
   const NeighborIndex& index = state.index.emplace(index_of(rows, state.rows.ids, search, context));
   state.edges = shared(as_graph(index.search_self(count, context)));
   state.recall = index.recall();

@@ -114,6 +114,7 @@ void check_options(const Rows& rows, const NeighborMapOptions& options) {
 IndexOptions search_options(Metric metric, Index n_neighbors, std::uint64_t seed) {
   IndexOptions options{metric, Exactness::automatic, n_neighbors, seed};
   options.recall = NeighborGraphOptions().recall;
+  options.is_bounded = true;
   return options;
 }
 

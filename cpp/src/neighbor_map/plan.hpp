@@ -16,7 +16,7 @@ constexpr Index kCoarseNeighbors = 20;
 constexpr Index kSmoothingRounds = 3;
 /// NNDP learns the layout from at most this many rows, in at most this many steps. Only its coarse
 /// shape counts, which five times as many do not improve.
-constexpr Index kLayoutRows = 4096;
+constexpr Index kLayoutRows = 2048;
 constexpr Index kLayoutSteps = 150;
 
 /// A row is a gross outlier if its neighbours are this many times as far as is usual.

@@ -63,6 +63,11 @@ const NeighborIndex& LazyIndex::get(const Context& context) {
   return index_ ? *index_ : index_.emplace(make_(context));
 }
 
+std::string LazyIndex::stored() {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  return index_ ? index_->stored() : std::string();
+}
+
 Neighbors NodeIndex::nearest(const Rows& queries, Index count, const Context& context) const {
   const auto search = [&](LazyIndex& index) {
     return index.get(context).search(queries, std::min(count, index.size()), context);
@@ -110,6 +115,22 @@ NeighborMap::NeighborMap(const Rows& rows, NeighborMapParts parts, const Rows& a
   state.by_rows = {lazy_index_of_rows(rows, {distinct.begin(), middle}, parts),
                    lazy_index_of_rows(added, std::move(later), parts)};
   state.parts = std::move(parts);
+}
+
+std::string NeighborMap::stored_index() const { return state_->by_rows.fitted->stored(); }
+
+NeighborMap NeighborMap::with_index(std::string_view stored, const Context& context) const {
+  using namespace neighbor_map;
+  IndexOptions options = search_options(parts().metric, parts().n_neighbors, parts().seed);
+  options.stored = stored;
+  const auto first = parts().distinct.begin();
+  const RowIds ids(first, first + state_->by_rows.fitted->size());
+  require(state_->rows.rows() > 0, "it has an index, but no rows.");
+  NeighborMap map = *this;
+  map.state_ = std::make_shared<State>(*state_);
+  map.state_->by_rows.fitted =
+      std::make_shared<LazyIndex>(index_of(state_->rows, ids, options, context));
+  return map;
 }
 
 const NeighborMapParts& NeighborMap::parts() const { return state_->parts; }

@@ -14,9 +14,12 @@ class LazyIndex {
  public:
   using Make = std::function<NeighborIndex(const Context&)>;
   LazyIndex(Index size, Make make) : size_(size), make_(std::move(make)) {}
+  explicit LazyIndex(NeighborIndex index)
+      : size_(index.points().rows()), index_(std::move(index)) {}
 
   Index size() const { return size_; }
   const NeighborIndex& get(const Context& context);
+  std::string stored();
 
  private:
   Index size_;

@@ -12,23 +12,27 @@ struct ByDirection {
 
 ByDirection by_direction(const Rows& rows, Metric metric, const Context& context) {
   const bool centred = metric.definition().is_centred();
-  ByDirection parts;
-  std::vector<Rows::Entry> entries;
-  RowVector values(rows.is_sparse() ? 0 : rows.cols());
-  for (RowId row = 0; row < rows.rows(); ++row) {
-    if (row % 64 == 0) context.poll();
-    bool blank = false;
-    if (rows.is_sparse()) {
-      rows.read_nonzeros(row, entries);
-      const auto is_first = [&](const Rows::Entry& e) { return e.value == entries[0].value; };
-      blank = entries.empty() || (centred && static_cast<Index>(entries.size()) == rows.cols() &&
-                                  std::all_of(entries.begin(), entries.end(), is_first));
-    } else {
-      rows.read(row, values.data());
-      blank = (values.array() == (centred ? values[0] : 0)).all();
+  std::vector<char> is_blank(rows.rows());
+  context.parallel_for(rows.rows(), 1024, [&](Index begin, Index end) {
+    std::vector<Rows::Entry> entries;
+    RowVector values(rows.is_sparse() ? 0 : rows.cols());
+    for (Index row = begin; row < end; ++row) {
+      bool blank = false;
+      if (rows.is_sparse()) {
+        rows.read_nonzeros(row, entries);
+        const auto is_first = [&](const Rows::Entry& e) { return e.value == entries[0].value; };
+        blank = entries.empty() || (centred && static_cast<Index>(entries.size()) == rows.cols() &&
+                                    std::all_of(entries.begin(), entries.end(), is_first));
+      } else {
+        rows.read(row, values.data());
+        blank = (values.array() == (centred ? values[0] : 0)).all();
+      }
+      is_blank[row] = static_cast<char>(blank);
     }
-    (blank ? parts.blank : parts.directed).push_back(row);
-  }
+  });
+  ByDirection parts;
+  for (RowId row = 0; row < rows.rows(); ++row)
+    (is_blank[row] != 0 ? parts.blank : parts.directed).push_back(row);
   return parts;
 }
 
@@ -41,6 +45,10 @@ class BlankRowsApart final : public NeighborIndex::Method {
   }
 
   const char* name() const override { return search_ ? search_->name() : "scan"; }
+
+  void save(Archive& archive) const override {
+    if (search_) search_->save(archive);
+  }
 
   void search(const Rows* queries, Neighbors& found, const Context& context) const override {
     const ByDirection outside = queries ? by_direction(*queries, metric_, context) : ByDirection();

@@ -14,6 +14,9 @@ namespace {
 /// Beyond this many candidates for each neighbour, the projection does not rank well enough.
 constexpr Index kMostCandidates = 12;
 
+/// A tight group of up to this many points is searched exactly.
+constexpr Index kMostMeasured = 4096;
+
 /// Raises the effort of one set of cells until the sample shows the planned recall.
 class Calibration {
  public:
@@ -30,27 +33,48 @@ class Calibration {
 
   /// The share of the points that `by_cells` would scan, from a few queries.
   double expected_scan() {
-    cells_->set_effort(effort(first_loss(), wanted_), context_);
+    CellSearch::Effort planned = effort(first_loss(), wanted_);
+    planned.most_measured = 0;
+    cells_->set_effort(planned, context_);
     RowIds few;
-    for (std::size_t at = 0; at < sample_.ids.size(); at += 16) few.push_back(sample_.ids[at]);
+    for (std::size_t at = 0; at < sample_.ids.size(); at += 4) few.push_back(sample_.ids[at]);
     Neighbors found = room_for(static_cast<Index>(few.size()), wanted_ - 1);
     return cells_->search_points(few, found, context_);
+  }
+
+  /// If the planned recall would pass the budget, each query scans just its nearest cells.
+  void fit_budget() {
+    const Index affordable = static_cast<Index>(plan_.budget) / plan_.cell_size + 1;
+    most_cells_ = 8 * affordable;
+    remote_probes_ = 0;
+    const double allowed = plan_.budget / static_cast<double>(cells_->points().size());
+    // The nearest cells are larger than most.
+    if (cells_for(first_loss()) > most_cells_ || expected_scan() > allowed)
+      n_probes_ = affordable / 2 + 1;
   }
 
   /// Each round lowers what may be lost: to the cells, by a longer reach, or to the ranking, by
   /// more candidates. The larger loss goes first.
   Approximation by_cells() {
-    Index n_candidates = ranks_exactly_ ? wanted_ + 1 : wanted_ + wanted_ / 3 + 4;
+    Index n_candidates = wanted_ + (ranks_exactly_ ? wanted_ / 16 + 2 : wanted_ / 3 + 4);
     double lost = first_loss();
+    const double budget = plan_.budget / static_cast<double>(cells_->points().size());
+    // Far more than the budget goes into measuring points that the projection cannot rank.
+    const double most =
+        budget > 0 && cells_->projection().is_lossy() ? 2 * budget : plan_.most_scanned + budget;
+    double before = 0;
     for (int round = 0;; ++round) {
       cells_->set_effort(effort(lost, n_candidates), context_);
       const SearchTrial trial = sample_.trial(
           [&](Neighbors& found) { return cells_->search_points(sample_.ids, found, context_); });
-      const bool is_cheap = trial.compared <= plan_.most_scanned;
-      if (is_good(trial) || !is_cheap || n_candidates > kMostCandidates * wanted_ || round == 24) {
-        return {cells_, trial.recall, is_good(trial) && is_cheap};
-      }
-      if (1 - trial.recall > 2 * lost) {
+      const bool is_cheap = trial.compared <= most;
+      const bool is_spent = n_probes_ > 0 || (budget > 0 && round > 0 && trial.compared > budget);
+      const bool is_done =
+          is_good(trial) || (is_spent && (ranks_exactly_ || trial.recall < before + 0.01));
+      if (is_done || !is_cheap || n_candidates > kMostCandidates * wanted_ || round == 24)
+        return {cells_, trial.recall, is_done && is_cheap};
+      before = trial.recall;
+      if (is_spent || 1 - trial.recall > 2 * lost) {
         n_candidates += n_candidates / 5 + 1;
       } else {
         lost *= 0.75;
@@ -64,7 +88,9 @@ class Calibration {
     const Index n_cells = std::max(cells_for(0.1), 4 * plan_.n_probes);
     cells_->set_effort({length, n_cells, 0, length + 1, plan_.n_probes}, context_);
     const auto links = std::make_shared<LinkSearch>(cells_, descend(), context_);
-    cells_->set_effort({length, n_cells, 0, length + 1, 2 * plan_.n_probes}, context_);
+    cells_->set_effort(
+        {length, n_cells, 0, length + 3, 2 * plan_.n_probes, remote_probes_, kMostMeasured},
+        context_);
     Neighbors from_cells = sample_.truth;
     cells_->search_points(sample_.ids, from_cells, context_);
     SearchTrial trial;
@@ -94,7 +120,13 @@ class Calibration {
   CellSearch::Effort effort(double lost, Index n_candidates) const {
     // Choosing the cells anew costs as much as many trials, so it waits until it matters.
     const Index n_cells = cells_for(first_loss() / 4) * (lost < 0.01 ? 2 : 1);
-    return {wanted_, n_cells, all_but(reaches_, lost), n_candidates};
+    return {wanted_,
+            std::min(n_cells, most_cells_),
+            n_probes_ > 0 ? 0 : all_but(reaches_, lost),
+            n_candidates,
+            n_probes_,
+            remote_probes_,
+            kMostMeasured};
   }
 
   /// Every point's neighbours, improved for as long as the sample's are.
@@ -124,12 +156,22 @@ class Calibration {
   Index wanted_ = sample_.truth.indices.cols() + 1;
   bool ranks_exactly_ =
       !cells_->projection().is_lossy() && cells_->points().metric.definition().has_square_key();
+  Index most_cells_ = cells_->n_cells();
+  Index n_probes_ = 0;  ///< If positive, these take the place of the reach.
+  Index remote_probes_ = std::max<Index>(128, 4 * static_cast<Index>(std::sqrt(most_cells_)));
   // What it takes to reach the cells of the sample's true neighbours, in rising order.
   std::vector<double> ranks_;
   std::vector<double> reaches_;
 };
 
 }  // namespace
+
+SearchMethod load_cell_search(const Rows& points, Metric metric, bool has_links, Archive& archive,
+                              const Context& context) {
+  auto cells = std::make_shared<CellSearch>(MeasuredRows(points, metric, context), archive);
+  if (has_links) return std::make_shared<LinkSearch>(cells, archive);
+  return cells;
+}
 
 Approximation make_cell_search(const Rows& points, const IndexOptions& options,
                                const CellPlan& plan, const Context& context) {
@@ -143,7 +185,8 @@ Approximation make_cell_search(const Rows& points, const IndexOptions& options,
         plan.cell_size, options.seed, context);
     if (!sample) sample.emplace(*cells, plan.n_checked, options.n_neighbors, options.seed, context);
     Calibration calibration(cells, *sample, plan, context);
-    const double scanned = calibration.expected_scan();
+    if (plan.budget > 0) calibration.fit_budget();
+    const double scanned = plan.budget > 0 ? 0 : calibration.expected_scan();
     if (scanned * static_cast<double>(points.rows()) > plan.most_points) {
       Approximation links = calibration.by_links(std::min(scanned, plan.most_scanned));
       if (links.is_worthwhile) return links;

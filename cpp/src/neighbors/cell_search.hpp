@@ -2,17 +2,16 @@
 
 #include <atomic>
 
-#include "base/aligned_array.hpp"
 #include "distance/pair_keys.hpp"
-#include "kernels/cell_scan.hpp"
-#include "neighbors/cell_space.hpp"
-#include "neighbors/cells.hpp"
+#include "neighbors/cell_store.hpp"
 #include "neighbors/method.hpp"
 
 namespace lowdim {
 
 /// Approximate neighbours. A query scans its own cell, and those around it whose border is near
 /// enough. The best candidates by their projected distances are then measured in full.
+/// A query that is remote from its cell looks harder, and one whose candidates are too alike for
+/// the scan to rank measures all the points around it.
 class CellSearch final : public NeighborIndex::Method {
  public:
   /// How hard to look.
@@ -26,10 +25,22 @@ class CellSearch final : public NeighborIndex::Method {
     Index n_candidates = 0;
     /// The cells whose centroids are nearest to a query are scanned in any case.
     Index n_probes = 0;
+    Index n_remote_probes = 0;  ///< The same for a remote query.
+    /// The most points that a query measures where the scan cannot rank them.
+    Index most_measured = 0;
+
+    /// For `factor` times as many neighbours.
+    Effort scaled(double factor) const;
+    void pass_through(Archive& archive) {
+      archive(wanted, n_cells, reach, n_candidates, n_probes, n_remote_probes, most_measured);
+    }
   };
 
   CellSearch(MeasuredRows points, double factor, CellSpace projection, Index cell_size,
              std::uint64_t seed, const Context& context);
+  /// Reads what `save` has written.
+  CellSearch(MeasuredRows points, Archive& archive);
+  void save(Archive& archive) const override;
 
   const char* name() const override { return "cells"; }
   void search(const Rows* queries, Neighbors& found, const Context& context) const override;
@@ -38,7 +49,7 @@ class CellSearch final : public NeighborIndex::Method {
   const CellSpace& projection() const { return projection_; }
   double factor() const { return factor_; }
   const RowIds& homes() const { return homes_; }
-  Index n_cells() const { return partition_->size(); }
+  Index n_cells() const { return partition_.size(); }
   void set_effort(const Effort& effort, const Context& context);
 
   /// What it takes for a point to scan the cell of one of its neighbours.
@@ -50,8 +61,8 @@ class CellSearch final : public NeighborIndex::Method {
   /// For each of the points `ids`, and each of the neighbours that its row of `truth` lists.
   std::vector<Need> needs(const RowIds& ids, const Neighbors& truth, const Context& context) const;
 
-  /// Searches for the points `ids` as `search` does for all. Returns the share of the points that
-  /// each scanned, on average.
+  /// Searches for the points `ids` as `search` does for all. Returns what each cost on average, as
+  /// the share of the points that can be scanned in that time.
   double search_points(const RowIds& ids, Neighbors& found, const Context& context) const;
 
   /// For the points `ids`, which are `rows`, the best of those that their rows of `lists` name.
@@ -66,47 +77,38 @@ class CellSearch final : public NeighborIndex::Method {
   MatrixF projected_points(Index begin, Index end, const Context& context) const;
 
  private:
-  struct Cell {
-    Index first_panel = 0;
-    Index size = 0;
-    /// In a cell swollen by copies, how many points equal to each come before it. It rises.
-    RowIds copy_ranks;
-  };
-
   /// Queries, with the cell of each. `own` names the point that each is, or is empty.
   struct Queries {
     const MeasuredRows& rows;
-    const MatrixF& projected;
+    const CellSpace::Projected& projected;  ///< Empty if they are projected as they are needed.
     const RowIds& homes;
     const RowIds& own;
   };
 
-  void pack_cells(const CellSpace::Projected& projected, const Context& context);
-  std::vector<RowIds> cells_to_try(const RowIds& cells, const Effort& effort,
-                                   const Context& context) const;
-  kernels::CellPoints cell_points(RowId cell, Index n_candidates) const;
+  void pass_through(Archive& archive);
+  void divide(Index cell_size, std::uint64_t seed, const Context& context);
+  RowIds cells_to_try(RowId home, const Effort& effort) const;
   double search_queries(const Queries& queries, Neighbors& found, const Context& context) const;
   void measure_candidates(const Queries& queries, IdRange run, const RowMajor<RowId>& points,
                           Neighbors& found) const;
   /// For each cell, those of `rows` that probe it. They are the points of the runs [first, last).
   std::vector<RowIds> probing_points(const Runs& runs, Index first, Index last,
                                      const MatrixF& rows) const;
-  MatrixF projected_points(const RowIds& ids) const;
-  /// Returns the pairs that it scanned.
-  Index search_run(const Queries& queries, IdRange run, const RowIds& cells, const Effort& effort,
+  /// These two return their cost, as points scanned.
+  Index search_run(const Queries& queries, const RowIds& run, const MatrixF& rows,
+                   const Eigen::VectorXf& blurs, const RowIds& cells, const Effort& effort,
                    Neighbors& found) const;
+  Index measure_cells(const Queries& queries, RowId query, const RowIds& cells, Index most,
+                      Neighbors& found) const;
 
   MeasuredRows points_;
-  double factor_;
+  double factor_ = 1;
   CellSpace projection_;
-  /// The points, where projecting them again would cost more than keeping them.
-  MatrixF projected_;
+  /// The points, unless they would take much memory.
+  CellSpace::Projected projected_;
   RowIds homes_;
-  std::optional<CellPartition> partition_;
-  std::vector<Cell> cells_;
-  AlignedArray<float> panels_;
-  Eigen::VectorXf half_norms_;
-  RowIds ids_;
+  CellPartition partition_;
+  CellStore store_;
   Effort effort_;
   std::vector<RowIds> to_try_;
 };

@@ -17,6 +17,8 @@ constexpr Index kPointsPerChild = 48;
 constexpr int kSplitRounds = 4;
 /// A row's nearest centroid is nearly always among this many around its leaf.
 constexpr Index kAroundLeaf = 48;
+/// The search seldom tries more cells than these.
+constexpr Index kListedCells = 384;
 /// Rounds of Lloyd's algorithm over all points, which straighten the borders between branches.
 constexpr int kCellRounds = 2;
 
@@ -114,11 +116,12 @@ CellPartition::CellPartition(const MatrixF& points, Index cell_size, std::uint64
   }
   centroids_.resize(static_cast<Index>(members.size()), points.cols());
   centre_cells(points, leaves, context);
-  around_leaves_ = around(all_rows(size()), kAroundLeaf, context);
+  around_leaves_ = all_around(kAroundLeaf, context);
   for (int round = 0; round < kCellRounds; ++round) {
     centre_cells(points, settle(points, leaves, context), context);
   }
   homes = settle(points, leaves, context);
+  nearest_ = all_around(kListedCells, context);
 }
 
 std::vector<RowIds> CellPartition::grow(const MatrixF& points, Index cell_size, std::uint64_t seed,
@@ -201,12 +204,47 @@ RowIds CellPartition::homes(const MatrixF& rows, const Context& context) const {
   return settle(rows, at_node, context);
 }
 
-std::vector<RowIds> CellPartition::around(const RowIds& cells, Index count,
-                                          const Context& context) const {
+void CellPartition::check(Index width) const {
+  Archive::expect(!nodes_.empty() && centroids_.cols() == width);
+  check_lists(around_leaves_);
+  check_lists(nearest_);
+  const auto n_nodes = static_cast<Index>(nodes_.size());
+  for (Index at = 0; at < n_nodes; ++at) {
+    const Node& node = nodes_[at];
+    Archive::expect(node.cell >= 0 && node.cell < size());
+    if (node.first_child == 0) continue;
+    node.split.check(width);
+    Archive::expect(node.first_child > at &&
+                    node.first_child + node.split.half_norms().size() <= n_nodes);
+  }
+}
+
+void CellPartition::check_lists(const std::vector<RowIds>& lists) const {
+  Archive::expect(static_cast<Index>(lists.size()) == size());
+  for (const RowIds& list : lists) Archive::expect(!list.empty() && are_below(list, size()));
+}
+
+RowIds CellPartition::around(RowId cell, Index count) const {
   count = std::min(count, size());
-  const RowIds all = all_rows(size());
-  const auto distances = make_distances(centroids_, {}, all, context);
-  const DistanceSource::Block every_cell = distances->block(all);
+  const RowIds& listed = nearest_[cell];
+  if (count <= count_of(listed)) return {listed.begin(), listed.begin() + count};
+  Eigen::VectorXf squares = (centroids_.rowwise() - centroids_.row(cell)).rowwise().squaredNorm();
+  squares[cell] = -1;
+  RowIds cells = all_rows(size());
+  const auto is_nearer = [&](RowId a, RowId b) {
+    return std::pair(squares[a], a) < std::pair(squares[b], b);
+  };
+  std::nth_element(cells.begin(), cells.begin() + count - 1, cells.end(), is_nearer);
+  cells.resize(count);
+  std::sort(cells.begin(), cells.end(), is_nearer);
+  return cells;
+}
+
+std::vector<RowIds> CellPartition::all_around(Index count, const Context& context) const {
+  count = std::min(count, size());
+  const RowIds cells = all_rows(size());
+  const auto distances = make_distances(centroids_, {}, cells, context);
+  const DistanceSource::Block every_cell = distances->block(cells);
   std::vector<RowIds> lists(cells.size());
   context.parallel_for(static_cast<Index>(cells.size()), 48, [&](Index begin, Index end) {
     Matrix tile = distances->between(distances->block(part_of(cells, begin, end)), every_cell);

@@ -2,6 +2,7 @@
 
 #include "base/adjacency.hpp"
 #include "distance/source.hpp"
+#include "neighbors/archive.hpp"
 
 namespace lowdim {
 
@@ -20,6 +21,12 @@ class LocalCentroids {
   /// Half the squared distance from the origin to each centroid.
   const Eigen::RowVectorXf& half_norms() const { return half_norms_; }
 
+  void pass_through(Archive& archive) { archive(origin_, offsets_, half_norms_); }
+  void check(Index width) const {
+    Archive::expect(origin_.size() == width && offsets_.cols() == width && offsets_.rows() > 0 &&
+                    half_norms_.size() == offsets_.rows());
+  }
+
  private:
   Eigen::RowVectorXf origin_;
   MatrixF offsets_;
@@ -30,6 +37,7 @@ class LocalCentroids {
 /// row to a leaf, and its cell is the one nearest to it among those around that leaf.
 class CellPartition {
  public:
+  CellPartition() = default;
   /// Writes the cell of each point to `homes`.
   CellPartition(const MatrixF& points, Index cell_size, std::uint64_t seed, RowIds& homes,
                 const Context& context);
@@ -40,11 +48,18 @@ class CellPartition {
   /// The cell of each row, which does not depend on the other rows.
   RowIds homes(const MatrixF& rows, const Context& context) const;
 
-  /// For each of `cells`, itself and then the cells nearest to it, `count` in all.
-  std::vector<RowIds> around(const RowIds& cells, Index count, const Context& context) const;
+  /// The cell and then the cells nearest to it, `count` in all.
+  RowIds around(RowId cell, Index count) const;
+
+  void pass_through(Archive& archive) { archive(nodes_, centroids_, around_leaves_, nearest_); }
+  void check(Index width) const;
+  /// Of `lists` such as `around` gives for all cells.
+  void check_lists(const std::vector<RowIds>& lists) const;
 
  private:
   struct Node {
+    void pass_through(Archive& archive) { archive(split, first_child, cell); }
+
     LocalCentroids split;
     RowId first_child = 0;  ///< 0 in a leaf.
     RowId cell = 0;
@@ -55,11 +70,14 @@ class CellPartition {
                            const Context& context);
   /// Moves rows from the cells of their leaves to the nearest ones.
   RowIds settle(const MatrixF& rows, const RowIds& leaves, const Context& context) const;
+  std::vector<RowIds> all_around(Index count, const Context& context) const;
   void centre_cells(const MatrixF& points, const RowIds& homes, const Context& context);
 
   std::vector<Node> nodes_;
   MatrixF centroids_;
   std::vector<RowIds> around_leaves_;
+  /// Each cell's nearest ones. Beyond those, `around` measures all again.
+  std::vector<RowIds> nearest_;
 };
 
 /// Rows sorted by a label, in runs that have one label and are short enough to be a task.

@@ -13,17 +13,23 @@ namespace {
 
 constexpr double kTight = 1e-2;
 
+std::uint64_t column_key(Index column) {
+  return mix_bits(static_cast<std::uint64_t>(column) + 1) | 1;
+}
+
 /// Zeros add nothing, so dense and sparse rows hash alike, and so do -0 and 0.
-std::uint64_t hash_of(Index column, double value) {
+std::uint64_t hash_of(std::uint64_t key, double value) {
+  value += 0.0;
   std::uint64_t bits = 0;
   std::memcpy(&bits, &value, sizeof bits);
-  return value == 0
-             ? 0
-             : mix_bits(bits + 0x9e3779b97f4a7c15ULL * static_cast<std::uint64_t>(column + 1));
+  bits = (bits ^ (bits >> 32)) * key;
+  return bits ^ (bits >> 29);
 }
 
 std::vector<std::uint64_t> row_hashes(const Rows& rows, const Context& context) {
   std::vector<std::uint64_t> hashes(rows.rows());
+  std::vector<std::uint64_t> keys(rows.is_sparse() ? 0 : rows.cols());
+  for (std::size_t c = 0; c < keys.size(); ++c) keys[c] = column_key(static_cast<Index>(c));
   const Index chunk = rows.is_sparse() ? 256 : rows_per_chunk(rows.cols());
   context.parallel_for(rows.rows(), chunk, [&](Index begin, Index end) {
     std::vector<Rows::Entry> entries;
@@ -35,8 +41,9 @@ std::vector<std::uint64_t> row_hashes(const Rows& rows, const Context& context) 
         rows.read(row, values.data());
       }
       std::uint64_t hash = 0;
-      for (const Rows::Entry& entry : entries) hash += hash_of(entry.column, entry.value);
-      for (Index c = 0; c < values.size(); ++c) hash += hash_of(c, values[c]);
+      for (const Rows::Entry& entry : entries)
+        hash += hash_of(column_key(entry.column), entry.value);
+      for (Index c = 0; c < values.size(); ++c) hash += hash_of(keys[c], values[c]);
       hashes[row] = hash;
     }
   });

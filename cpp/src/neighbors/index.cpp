@@ -22,6 +22,16 @@ Neighbors run_search(const NeighborIndex::Method& method, const Rows* queries, I
   return found;
 }
 
+/// The start of a stored index. One of another version is built again.
+struct StoredHead {
+  void pass_through(Archive& archive) { archive(version, has_links, recall); }
+
+  static constexpr std::uint32_t kVersion = 1;
+  std::uint32_t version = kVersion;
+  std::uint32_t has_links = 0;
+  double recall = 0;
+};
+
 }  // namespace
 
 NeighborIndex::NeighborIndex(const Rows& points, const Context& context, NeighborSearch search)
@@ -41,6 +51,17 @@ NeighborIndex::NeighborIndex(const Rows& points, const IndexOptions& options,
     return;
   }
   const auto make = [&](const Rows& searched) {
+    if (!options.stored.empty()) {
+      Archive archive(options.stored);
+      StoredHead head;
+      archive(head);
+      if (head.version == StoredHead::kVersion) {
+        Archive::expect(head.recall >= 0 && head.recall <= 1);
+        is_exact_ = false;
+        recall_ = head.recall;
+        return load_cell_search(searched, options.metric, head.has_links != 0, archive, context);
+      }
+    }
     const IndexPlan plan = plan_index(point_facts(searched, options, context), options);
     if (plan.cells) {
       const Approximation cells = make_cell_search(searched, options, *plan.cells, context);
@@ -63,6 +84,17 @@ NeighborIndex index_of(const Rows& rows, const RowIds& ids, IndexOptions options
   if (options.metric.is_precomputed()) options.columns = ids;
   // A subset of a subset holds its own row numbers.
   return {rows.subset(ids).subset(all_rows(count_of(ids))), options, context};
+}
+
+std::string NeighborIndex::stored() const {
+  if (is_exact_) return {};
+  StoredHead head;
+  head.has_links = std::string_view(method_name()) == "cells" ? 0 : 1;
+  head.recall = recall_;
+  Archive archive;
+  archive(head);
+  method_->save(archive);
+  return std::move(archive.written());
 }
 
 const char* NeighborIndex::method_name() const { return method_->name(); }

@@ -113,6 +113,21 @@ LinkSearch::LinkSearch(std::shared_ptr<const CellSearch> cells, const RowMajor<R
   }
 }
 
+LinkSearch::LinkSearch(std::shared_ptr<const CellSearch> cells, Archive& archive)
+    : cells_(std::move(cells)) {
+  pass_through(archive);
+  const Index count = cells_->points().size();
+  Archive::expect(links_.rows() == count && n_links_ > 0 && links_.cols() / 2 == n_links_ &&
+                  links_.leftCols(n_links_).minCoeff() >= 0 && links_.maxCoeff() < count &&
+                  cell_beam_ >= 0 && link_beam_ >= 0 && cell_beam_ + link_beam_ < 100);
+}
+
+void LinkSearch::save(Archive& archive) const {
+  cells_->save(archive);
+  // An archive that writes changes nothing.
+  const_cast<LinkSearch*>(this)->pass_through(archive);
+}
+
 double LinkSearch::walk(const MeasuredRows& queries, const RowIds& own,
                         const RowMajor<RowId>& starts, double beam, Neighbors& found,
                         const Context& context) const {

@@ -12,6 +12,9 @@ class LinkSearch final : public NeighborIndex::Method {
   /// Row i of `near` lists the neighbours of point i.
   LinkSearch(std::shared_ptr<const CellSearch> cells, const RowMajor<RowId>& near,
              const Context& context);
+  /// Reads what `save` has written after the cells.
+  LinkSearch(std::shared_ptr<const CellSearch> cells, Archive& archive);
+  void save(Archive& archive) const override;
 
   const char* name() const override { return "cells and links"; }
   void search(const Rows* queries, Neighbors& found, const Context& context) const override;
@@ -31,6 +34,7 @@ class LinkSearch final : public NeighborIndex::Method {
                        Neighbors& found, const Context& context) const;
 
  private:
+  void pass_through(Archive& archive) { archive(n_links_, links_, cell_beam_, link_beam_); }
   double from_links(const MeasuredRows& rows, const RowIds& ids, Neighbors& found,
                     const Context& context) const;
 
@@ -39,7 +43,7 @@ class LinkSearch final : public NeighborIndex::Method {
               double beam, Neighbors& found, const Context& context) const;
 
   std::shared_ptr<const CellSearch> cells_;
-  Index n_links_;
+  Index n_links_ = 0;
   /// A point's own neighbours, then the nearest of those that list it, and then -1.
   RowMajor<RowId> links_;
   double cell_beam_ = 1;

@@ -8,6 +8,7 @@
 
 #include "base/adjacency.hpp"
 #include "lowdim/neighbors.hpp"
+#include "neighbors/archive.hpp"
 
 namespace lowdim {
 
@@ -23,6 +24,9 @@ class NeighborIndex::Method {
 
   /// Fills `found`, which has the size that is wanted. Without queries, each point is one.
   virtual void search(const Rows* queries, Neighbors& found, const Context& context) const = 0;
+
+  /// An exact method is quick to make, and writes nothing.
+  virtual void save(Archive&) const {}
 };
 
 using SearchMethod = std::shared_ptr<const NeighborIndex::Method>;
@@ -52,6 +56,10 @@ struct Approximation {
 
 Approximation make_cell_search(const Rows& points, const IndexOptions& options,
                                const CellPlan& plan, const Context& context);
+
+/// Reads what such a search, of the same points, has saved.
+SearchMethod load_cell_search(const Rows& points, Metric metric, bool has_links, Archive& archive,
+                              const Context& context);
 
 inline Neighbors room_for(Index n_queries, Index n_neighbors) {
   return {Matrix(n_queries, n_neighbors), RowMajor<RowId>(n_queries, n_neighbors)};

@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 
+#include "base/aligned_array.hpp"
 #include "kernels/short_gram.hpp"
 #include "neighbors/cell_search.hpp"
 

@@ -93,6 +93,8 @@ IndexPlan plan_index(const PointFacts& facts, const IndexOptions& options) {
   cells.recall = options.recall;
   // The exact search takes each pair once, and the cells would take it twice.
   cells.most_scanned = options.exact == Exactness::never ? 1 : 0.4;
+  // On sentence vectors these give a recall of about 0.85, and more do not improve a map.
+  if (options.is_bounded) cells.budget = 128 * std::max<double>(options.n_neighbors, 30);
   // Fewer links leave dead ends, and more lead to the same points again. The last of a list are the
   // least sure, so it has two to spare.
   cells.n_links = std::clamp<Index>(options.n_neighbors + 2, 24, 32);

@@ -35,6 +35,8 @@ struct CellPlan {
   double recall = 0;    ///< What the sample must show, less its standard error twice.
   /// The search is given up for the exact one if it scans more than this share of the pairs.
   double most_scanned = 0;
+  /// If positive, a query scans about this many points at most, whatever recall that gives.
+  double budget = 0;
   /// Links are tried if a query would scan more points than this.
   double most_points = 0;
   Index n_links = 0;

@@ -42,6 +42,8 @@ class Estimator(LazyOutput, ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
     n_features_in_: int
     #: What metric="cosine" means here: "chord" is sqrt(2 - 2 cos), and "cosine" 1 - cos.
     _cosine: ClassVar[str] = "chord"
+    #: Whether rows of 8 or 16 bits are kept so, as by the estimators that only search them.
+    _reads_narrow: ClassVar[bool] = False
     #: The names of the fitted rows, by which labels and colours are matched. It is not stored.
     _index: Any = None
 
@@ -159,7 +161,7 @@ class Estimator(LazyOutput, ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
         if reset and is_dask_array(X):
             random_state = getattr(self, "random_state", None)
             X = sample_rows(X, draw_seed(0 if random_state is None else random_state), allow_nan)
-        checked = check_rows(X, min_rows=min_rows, allow_nan=allow_nan)
+        checked = check_rows(X, min_rows=min_rows, allow_nan=allow_nan, narrow=self._reads_narrow)
         names = None if type(X) is np.ndarray else column_names(X)
         if names is not None and len(names) != checked.shape[1]:
             names = None  # Some of its columns hold vectors.

@@ -89,6 +89,8 @@ class NeighborClustering(ClusterMixin, Estimator):
     _points: Checked | None
     _point_values: Checked | None
 
+    _reads_narrow = True
+
     def __init__(
         self,
         n_clusters: int | None = None,

@@ -7,13 +7,13 @@ from scipy import sparse
 
 from lowdim._io.fields import Array, Field
 from lowdim._io.mapped import mapped_file
-from lowdim._validation.rows import Checked
+from lowdim._validation.rows import NARROW, Checked
 
 _FLOATS = ("float32", "float64")
 
 #: Dense, or in compressed sparse rows.
 KEPT_ROWS: dict[str, Field] = {
-    "_points": Array(_FLOATS, ("points", "features"), optional=True),
+    "_points": Array((*_FLOATS, *NARROW), ("points", "features"), optional=True),
     "_point_values": Array(_FLOATS, ("entries",), optional=True),
     "_point_columns": Array("int32", ("entries",), below="features", optional=True),
     "_point_offsets": Array("int64", ("offsets",), optional=True),

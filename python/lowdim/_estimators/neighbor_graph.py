@@ -13,7 +13,7 @@ from lowdim._validation.distances import read_distances
 from lowdim._validation.metric import warn_of_blank_rows
 from lowdim._validation.parameters import check_integer, draw_seed
 from lowdim._validation.rows import Checked, Data, as_rows, check_rows
-from lowdim._validation.search import MAX_NEIGHBORS, search_options, warn_of_low_recall
+from lowdim._validation.search import MAX_NEIGHBORS, search_options
 
 
 class NeighborGraph:
@@ -30,7 +30,8 @@ class NeighborGraph:
     n_neighbors : int or "auto", default="auto"
         "auto" is as many as `NeighborMap` and `NeighborClustering` look for.
     metric, exact
-        As for `NeighborIndex`.
+        As for `NeighborIndex`, but the effort for a row is bounded. Where the rows are diffuse, the
+        search settles for a lower `recall`, which does a map or a clustering no harm.
     random_state : int, RandomState or None, default=None
         For an approximate search.
     n_jobs : int, optional
@@ -76,10 +77,9 @@ class NeighborGraph:
         if metric == "precomputed":
             rows = read_distances(X, n_threads=thread_count(n_jobs)).values
         else:
-            rows = check_rows(X, min_rows=2).copy()
+            rows = check_rows(X, min_rows=2, narrow=True).copy()
             warn_of_blank_rows(rows, metric)
         self._search(rows, options, n_jobs, verbose)
-        warn_of_low_recall(self.recall)
 
     def _search(
         self, rows: Checked, options: dict[str, Any], n_jobs: int | None, verbose: bool | str

@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 from lowdim import _core
 from lowdim._estimators.base import Estimator
 from lowdim._estimators.kept_rows import KEPT_ROWS, kept_attributes, kept_rows
+from lowdim._estimators.stored_index import STORED_INDEX, StoresIndex
 from lowdim._io.fields import Record
 from lowdim._runtime.context import running
 from lowdim._validation.dask_arrays import is_dask_array
@@ -19,7 +20,7 @@ from lowdim._validation.rows import Data, as_rows
 from lowdim._validation.search import MAX_NEIGHBORS, search_options, warn_of_low_recall
 
 
-class NeighborIndex(Estimator):
+class NeighborIndex(StoresIndex, Estimator):
     """The nearest fitted rows to any row, found exactly or to a measured recall.
 
     For its metrics it can replace scikit-learn's ``KNeighborsTransformer``. The distances are
@@ -62,8 +63,8 @@ class NeighborIndex(Estimator):
     (0.5, 2)
     """
 
-    # The index itself is not stored: the same rows and options build it again.
-    _fields = KEPT_ROWS | {"_options": Record()}
+    _fields = KEPT_ROWS | STORED_INDEX | {"_options": Record()}
+    _reads_narrow = True
     _options: dict[str, Any]
 
     def __init__(
@@ -219,8 +220,9 @@ class NeighborIndex(Estimator):
 
     def _open(self) -> _core.NeighborIndex:
         points = kept_rows(self)
+        options = self._options | {"stored": self._take_stored_index()}
         with running(self.n_jobs, self.verbose) as context:
-            index = _core.NeighborIndex(as_rows(points), self._options, context)
+            index = _core.NeighborIndex(as_rows(points), options, context)
         self.n_samples_fit_ = int(points.shape[0])
         self.recall_ = index.recall
         self.plan_ = {"search": index.method_name, "exact": index.is_exact}

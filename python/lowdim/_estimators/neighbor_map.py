@@ -14,6 +14,7 @@ from lowdim._estimators.added_rows import ADDED_ROWS, added_attributes, added_ro
 from lowdim._estimators.base import Estimator
 from lowdim._estimators.kept_rows import KEPT_ROWS, kept_attributes, kept_rows
 from lowdim._estimators.neighbor_graph import NeighborGraph, core_graph, shared_rows, split_input
+from lowdim._estimators.stored_index import STORED_INDEX, StoresIndex
 from lowdim._io.fields import Array, Value
 from lowdim._runtime.context import running
 from lowdim._validation.dask_arrays import is_dask_array
@@ -33,7 +34,7 @@ from lowdim._validation.search import MAX_NEIGHBORS
 _NO_ROWS = "graph"
 
 
-class NeighborMap(Estimator):
+class NeighborMap(StoresIndex, Estimator):
     """A map of clustered or high-dimensional data that keeps neighbours and the overall layout.
 
     It joins the forces of t-SNE (van der Maaten and Hinton 2008) to a pull towards the map of
@@ -99,6 +100,7 @@ class NeighborMap(Estimator):
 
     _fields = KEPT_ROWS | {
         **ADDED_ROWS,
+        **STORED_INDEX,
         "embedding_": Array("float64", ("rows", "components")),
         "neighbor_recall_": Value(float),
         "row_recall_": Array("float64", ("rows",), optional=True),
@@ -111,6 +113,7 @@ class NeighborMap(Estimator):
         "_spacings": Array("float64", ("distinct",)),
         "_novelty_unit": Value(float),
     }
+    _reads_narrow = True
     _cosine = "cosine"
     embedding_: NDArray[np.float64]
     row_recall_: NDArray[np.float64] | None
@@ -390,6 +393,9 @@ class NeighborMap(Estimator):
             self._spacings,
             self._novelty_unit,
         )
+        if (stored := self._take_stored_index()) is not None:
+            with running(self.n_jobs, self.verbose) as context:
+                handle = handle.with_index(stored, context)
         return _viewing(handle, *viewed)
 
     def __sklearn_tags__(self) -> Tags:

@@ -28,7 +28,12 @@ def blank_rows(X: Checked, metric: str) -> NDArray[np.intp]:
     if sparse.issparse(X):
         low, high = (np.ravel(extreme(axis=1).toarray()) for extreme in (X.min, X.max))
     else:
-        low, high = X.min(axis=1), X.max(axis=1)
+        # A few columns rule out most rows.
+        few = X[:, :: X.shape[1] // 8 + 1]
+        level = np.flatnonzero((few == few[:, :1]).all(axis=1))
+        low, high = np.zeros(len(X)), np.ones(len(X))
+        for part in np.array_split(level, len(level) // 4096 + 1):
+            low[part], high[part] = X[part].min(axis=1), X[part].max(axis=1)
     return np.flatnonzero((low == high) & ((metric == "correlation") | (low == 0)))
 
 

@@ -16,23 +16,31 @@ from lowdim._validation.wording import listed
 
 #: Anything array-like, a DataFrame, a SciPy sparse matrix or an AnnData.
 Data: TypeAlias = Any
-#: A finite C-ordered array or CSR matrix of float32 or float64.
+#: A finite C-ordered array or CSR matrix of float32 or float64, or an array of `NARROW`.
 Checked: TypeAlias = Any
 
+#: The search reads arrays of these as they are.
+NARROW = ("float16", "int8", "uint8")
 _BLOCK_VALUES = 1 << 22
 
 
-def check_rows(X: Data, *, name: str = "X", min_rows: int = 1, allow_nan: bool = False) -> Checked:
-    """`X` in a form that the core reads, which is `X` itself where possible."""
+def check_rows(
+    X: Data, *, name: str = "X", min_rows: int = 1, allow_nan: bool = False, narrow: bool = False
+) -> Checked:
+    """`X` in a form that the core reads, which is `X` itself where possible.
+
+    With `narrow`, an array of `NARROW` is not widened.
+    """
     columns = None
     if not (is_ready(X) and len(X) >= min_rows):
         _require_in_memory(X, name)
         columns = column_names(X)
         X = _as_numbers(matrix_of(X, name), name)
+        is_kept = narrow and isinstance(X, np.ndarray) and X.dtype.name in NARROW
         X = check_array(
             X,
             accept_sparse="csr",
-            dtype=[np.float64, np.float32],
+            dtype=np.dtype(X.dtype.name) if is_kept else [np.float64, np.float32],
             order="C",
             ensure_all_finite=False,
             ensure_min_samples=min_rows,
@@ -60,7 +68,7 @@ def as_rows(X: Checked, *, unit_length: bool = False) -> _core.Rows:
             X.shape[1],
         )
     else:
-        rows = _core.Rows(X)
+        rows = _core.Rows(X.view(np.uint16) if X.dtype == np.float16 else X)
     return rows.unit_length() if unit_length else rows
 
 

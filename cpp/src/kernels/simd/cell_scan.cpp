@@ -5,10 +5,42 @@
 namespace lowdim::kernels {
 namespace {
 
-constexpr Size kPanelVectors = kCellPanel / kLanes<float>;
-/// The vectors of sums that stay in registers.
-constexpr int kScanSums = kPanelVectors == 1 ? 16 : 12;
-constexpr int kScanHeight = kPanelVectors == 1 ? 8 : kScanSums / kPanelVectors;
+#ifdef __AVX2__
+constexpr Size kSumBytes = 32;
+#else
+constexpr Size kSumBytes = 16;
+#endif
+/// One sum of products for each of some points.
+typedef std::uint16_t ByteSums __attribute__((vector_size(kSumBytes)));
+typedef std::int16_t LaneShorts __attribute__((vector_size(kLanes<float> * 2)));
+typedef std::uint8_t LaneBytes __attribute__((vector_size(kLanes<float>)));
+constexpr Size kPanelBytes = 2 * kCellPanel;
+constexpr Size kPanelSums = kPanelBytes / kSumBytes;
+constexpr int kScanHeight = 3;
+/// With these, the sums just fit in the registers.
+constexpr int kScanPanels = 3 / kPanelSums;
+
+template <class Value>
+inline Value read_as(const void* from) {
+  Value value;
+  __builtin_memcpy(&value, from, sizeof value);
+  return value;
+}
+
+/// For each point, its two signed bytes times the two of `pair`.
+inline ByteSums pair_products(std::uint16_t pair, ByteSums points) {
+#ifdef __AVX2__
+  const ByteSums both = pair + ByteSums{};
+  const __m256i sum = _mm256_maddubs_epi16(read_as<__m256i>(&both), read_as<__m256i>(&points));
+  return read_as<ByteSums>(&sum);
+#else
+  typedef std::int16_t Signed __attribute__((vector_size(kSumBytes)));
+  const ByteSums raised = points << 8;
+  const Signed sum = (read_as<Signed>(&raised) >> 8) * static_cast<std::int16_t>(pair & 255) +
+                     (read_as<Signed>(&points) >> 8) * static_cast<std::int16_t>(pair >> 8);
+  return read_as<ByteSums>(&sum);
+#endif
+}
 
 /// Without a branch: every entry behind the new one takes its predecessor's place.
 inline void insert_candidate(float* keys, std::int32_t* ids, Size size, float key,
@@ -25,21 +57,46 @@ inline void insert_candidate(float* keys, std::int32_t* ids, Size size, float ke
   }
 }
 
-/// Writes query - centroid, and returns half its squared length.
-inline float centre_query(const float* query, const float* centroid, Size width, float* out) {
+/// A query less the centroid, in whole steps.
+struct RoundedQuery {
+  const std::uint8_t* steps;
+  float unit;
+  float half_norm;
+  Size row;
+};
+
+/// `spare` takes `width` floats and `steps` as many bytes, each rounded up to whole vectors.
+inline RoundedQuery rounded_query(const CellScan& s, Size row, float* spare, std::uint8_t* steps) {
+  constexpr Size lanes = kLanes<float>;
+  const float* query = s.queries + row * s.width;
   Vec<float> squares = {};
-  Size c = 0;
-  for (; c + kLanes<float> <= width; c += kLanes<float>) {
-    const Vec<float> step = load(query + c) - load(centroid + c);
-    store(out + c, step);
-    squares += step * step;
+  Vec<float> most = {};
+  for (Size c = 0; c < s.width; c += lanes) {
+    Vec<float> step = {};
+    if (c + lanes <= s.width) {
+      step = load(query + c) - load(s.cell.centroid + c);
+    } else {
+      for (Size at = c; at < s.width; ++at) step[at - c] = query[at] - s.cell.centroid[at];
+    }
+    store(spare + c, step);
+    const Vec<float> square = step * step;
+    squares += square;
+    most = larger(most, square);
   }
-  float sum = sum_lanes<float>(squares);
-  for (; c < width; ++c) {
-    out[c] = query[c] - centroid[c];
-    sum += out[c] * out[c];
+  const float square = sum_lanes<float>(squares);
+  float largest = 0;
+  for (Size lane = 0; lane < lanes; ++lane) largest = larger(largest, most[lane]);
+  constexpr float widest = kQueryOffset - 1;
+  const float unit = 1e-18f + __builtin_sqrtf(larger(square / (kLongestSteps * kLongestSteps),
+                                                     largest / (widest * widest)));
+  for (Size c = 0; c < s.width; c += lanes) {
+    const Vec<float> raised = load(spare + c) * (1 / unit) + (kQueryOffset + 0.5f);
+    const LaneBytes whole = __builtin_convertvector(
+        __builtin_convertvector(__builtin_convertvector(raised, Vec<std::int32_t>), LaneShorts),
+        LaneBytes);
+    __builtin_memcpy(steps + c, &whole, sizeof whole);
   }
-  return 0.5f * sum;
+  return {steps, unit, 0.5f * square, row};
 }
 
 /// Offers the points of a panel whose bits are set.
@@ -52,80 +109,88 @@ inline float centre_query(const float* query, const float* centroid, Size width,
   }
 }
 
-/// `Height` queries, whose half norms are `own` and whose coordinates are in the scratch space,
-/// against `Panels` panels from `first` on.
-template <int Height, int Panels>
-void scan_panels(const CellScan& s, const std::int32_t* chosen, const float* own, Size first) {
+inline void offer_panel(const CellScan& s, const RoundedQuery& query, Size slot,
+                        const std::uint16_t* products) {
   constexpr Size lanes = kLanes<float>;
-  const Size width = s.width;
-  const float* rows = s.scratch;
-  const float* points = s.cell.panels + first * width * kCellPanel;
-  Vec<float> dots[Panels][Height][kPanelVectors] = {};
-  for (Size c = 0; c < width; ++c) {
-#pragma GCC unroll 8
+  const float worst = s.lists.keys[query.row * s.lists.step + s.lists.size - 1];
+  alignas(64) float keys[kCellPanel];
+  unsigned worse = 0;
+#pragma GCC unroll 4
+  for (Size v = 0; v < kCellPanel; v += lanes) {
+    const auto whole =
+        __builtin_convertvector(read_as<LaneShorts>(products + v), Vec<std::int32_t>);
+    const Vec<float> dots =
+        __builtin_convertvector(whole, Vec<float>) * load(s.cell.units + slot + v);
+    const Vec<float> key = load(s.cell.half_norms + slot + v) + query.half_norm - query.unit * dots;
+    store(keys + v, key);
+    worse |= at_most_bits(broadcast(worst), key) << v;
+  }
+  if (const unsigned better = ~worse & ((1u << kCellPanel) - 1); better != 0)
+    offer_points(s, query.row, keys, s.cell.ids + slot, better);
+}
+
+/// `Height` queries against `Panels` panels from `first` on.
+template <int Height, int Panels>
+void scan_panels(const CellScan& s, const RoundedQuery* queries, Size first) {
+  constexpr Size vectors = Panels * kPanelSums;
+  const Size n_pairs = (s.width + 1) / 2;
+  const std::int8_t* points = s.cell.panels + first * n_pairs * kPanelBytes;
+  ByteSums sums[Height][vectors];
+#pragma GCC unroll 4
+  for (Size v = 0; v < vectors; ++v) {
+    const ByteSums start =
+        -read_as<ByteSums>(s.cell.offsets + first * kCellPanel + v * kSumBytes / 2);
+#pragma GCC unroll 4
+    for (int i = 0; i < Height; ++i) sums[i][v] = start;
+  }
+  for (Size pair = 0; pair < n_pairs; ++pair) {
+#pragma GCC unroll 4
     for (int i = 0; i < Height; ++i) {
-      const Vec<float> value = broadcast(rows[i * width + c]);
+      const auto own = read_as<std::uint16_t>(queries[i].steps + 2 * pair);
 #pragma GCC unroll 4
-      for (int p = 0; p < Panels; ++p) {
-#pragma GCC unroll 4
-        for (Size v = 0; v < kPanelVectors; ++v) {
-          dots[p][i][v] += value * load(points + (p * width + c) * kCellPanel + v * lanes);
-        }
+      for (Size v = 0; v < vectors; ++v) {
+        const Size at =
+            (v / kPanelSums * n_pairs + pair) * kPanelBytes + v % kPanelSums * kSumBytes;
+        sums[i][v] += pair_products(own, read_as<ByteSums>(points + at));
       }
     }
   }
+  alignas(32) std::uint16_t products[Height][Panels * kCellPanel];
 #pragma GCC unroll 4
-  for (int p = 0; p < Panels; ++p) {
-    const Size slot = (first + p) * kCellPanel;
-    alignas(64) float keys[Height][kCellPanel];
-    unsigned better[Height];
-    unsigned any = 0;
-#pragma GCC unroll 8
-    for (int i = 0; i < Height; ++i) {
-      const float worst = s.lists.keys[chosen[i] * s.lists.step + s.lists.size - 1];
-      unsigned worse = 0;
+  for (int i = 0; i < Height; ++i) {
 #pragma GCC unroll 4
-      for (Size v = 0; v < kPanelVectors; ++v) {
-        const Vec<float> key = load(s.cell.half_norms + slot + v * lanes) - dots[p][i][v] + own[i];
-        store(keys[i] + v * lanes, key);
-        worse |= at_most_bits(broadcast(worst), key) << (v * lanes);
-      }
-      better[i] = ~worse & ((1u << kCellPanel) - 1);
-      any |= unsigned{better[i] != 0} << i;
+    for (Size v = 0; v < vectors; ++v) {
+      const ByteSums sum = sums[i][v];
+      __builtin_memcpy(products[i] + v * kSumBytes / 2, &sum, sizeof sum);
     }
-    for (; any != 0; any &= any - 1) {
-      const int i = __builtin_ctz(any);
-      offer_points(s, chosen[i], keys[i], s.cell.ids + slot, better[i]);
-    }
+  }
+  for (int i = 0; i < Height; ++i) {
+    for (Size p = 0; p < Panels; ++p)
+      offer_panel(s, queries[i], (first + p) * kCellPanel, products[i] + p * kCellPanel);
   }
 }
 
-/// Few queries take several panels at once, so that no sum waits for its last term.
 template <int Height>
-void scan_rows(const CellScan& s, const std::int32_t* chosen, const float* own) {
-  constexpr int fitting = kScanSums / (Height * kPanelVectors);
-  constexpr int together = fitting >= 4 ? 4 : fitting >= 2 ? 2 : 1;
+void scan_rows(const CellScan& s, const RoundedQuery* queries, Size count) {
+  if constexpr (Height > 1) {
+    if (count < Height) return scan_rows<Height - 1>(s, queries, count);
+  }
   Size panel = 0;
-  for (; panel + together <= s.cell.n_panels; panel += together)
-    scan_panels<Height, together>(s, chosen, own, panel);
-  for (; panel < s.cell.n_panels; ++panel) scan_panels<Height, 1>(s, chosen, own, panel);
-}
-
-template <int Most>
-void scan_some(const CellScan& s, const std::int32_t* chosen, const float* own, Size count) {
-  if (count == Most) return scan_rows<Most>(s, chosen, own);
-  if constexpr (Most > 1) scan_some<Most - 1>(s, chosen, own, count);
+  for (; panel + kScanPanels <= s.cell.n_panels; panel += kScanPanels)
+    scan_panels<Height, kScanPanels>(s, queries, panel);
+  if (s.cell.n_panels - panel == 2) scan_panels<Height, 2>(s, queries, panel);
+  if (s.cell.n_panels - panel == 1) scan_panels<Height, 1>(s, queries, panel);
 }
 
 void scan_cell(const CellScan& s) {
+  const Size room = s.width + kCellPanel;
+  auto* steps = reinterpret_cast<std::uint8_t*>(s.scratch + room);
   for (Size first = 0; first < s.n_chosen; first += kScanHeight) {
     const Size count = smaller<Size>(kScanHeight, s.n_chosen - first);
-    float own[kScanHeight] = {};
-    for (Size i = 0; i < count; ++i) {
-      own[i] = centre_query(s.queries + s.chosen[first + i] * s.width, s.cell.centroid, s.width,
-                            s.scratch + i * s.width);
-    }
-    scan_some<kScanHeight>(s, s.chosen + first, own, count);
+    RoundedQuery queries[kScanHeight] = {};
+    for (Size i = 0; i < count; ++i)
+      queries[i] = rounded_query(s, s.chosen[first + i], s.scratch, steps + i * room);
+    scan_rows<kScanHeight>(s, queries, count);
   }
 }
 

@@ -1,0 +1,53 @@
+"""An approximate index in a model file or a pickle, so that opening the model builds none."""
+
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lowdim._io.fields import Array, Field
+from lowdim._io.model_file import Section
+from lowdim._io.stored import Stored
+
+#: The core's bytes after their checksum. A live model holds None, since its handle has the index.
+STORED_INDEX: dict[str, Field] = {"_stored_index": Array("uint8", ("index bytes",), optional=True)}
+
+
+class StoresIndex(Stored):
+    """For an estimator with `STORED_INDEX`, whose handle has ``stored_index``."""
+
+    _stored_index: NDArray[np.uint8] | None
+
+    def _take_stored_index(self) -> bytes | None:
+        """For `_open`. The model keeps no second copy."""
+        stored, self._stored_index = self.__dict__.get("_stored_index"), None
+        if stored is None:
+            return None
+        if stored[:4].tobytes() != _checksum(index := stored[4:].tobytes()):
+            raise ValueError("its stored index is damaged.")
+        return index
+
+    def _index_to_store(self) -> NDArray[np.uint8] | None:
+        index = self._handle.stored_index()
+        return np.frombuffer(_checksum(index) + index, np.uint8) if index else None
+
+    def _upgrade_fitted(self, fitted: dict[str, Any], version: int) -> None:
+        super()._upgrade_fitted(fitted, version)
+        if version < 3:
+            fitted["_stored_index"] = None
+
+    def _to_section(self) -> Section:
+        section = super()._to_section()
+        section["fitted"]["_stored_index"] = self._index_to_store()
+        return section
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        if state["fitted"]:
+            state["fitted"]["_stored_index"] = self._index_to_store()
+        return state
+
+
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(4, "little")
