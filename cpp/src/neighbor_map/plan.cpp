@@ -58,7 +58,7 @@ Stage forming_stage(Index n_steps, double layout_weight, const NeighborMapOption
   stage.n_steps = n_steps;
   stage.n_early = 3 * n_steps / 10;
   stage.n_easing = 9 * n_steps / 20;
-  stage.late = std::max(3.2, separation_of(options));
+  stage.late = std::max(3.5, separation_of(options));
   stage.early = std::max(12.0, stage.late);
   // A stronger pull cuts clusters in two where the layout stretches them.
   stage.pull = 0.4 * layout_weight;

@@ -50,7 +50,7 @@ class Calibration {
     const double allowed = plan_.budget / static_cast<double>(cells_->points().size());
     // The nearest cells are larger than most.
     if (cells_for(first_loss()) > most_cells_ || expected_scan() > allowed)
-      n_probes_ = affordable / 2 + 1;
+      n_probes_ = 4 * affordable / 5 + 1;
   }
 
   /// Each round lowers what may be lost: to the cells, by a longer reach, or to the ranking, by

@@ -161,7 +161,7 @@ class NeighborMap:
 
         U, lengths, _ = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
         layout = _drawn_in((U * lengths)[seeds, : self.n_components], reach=1)
-        late = max(3.2, self.separation)
+        late = max(3.5, self.separation)
         fewness = np.sqrt(np.clip(5000 / len(P), 1, 8))
         weight = fewness * self.distance_weight
         Y = descend(
