@@ -100,7 +100,7 @@ def test_narrow_rows_are_kept_narrow_and_read_exactly(dtype, metric, tmp_path):
         )
         assert_array_equal(narrow.kneighbors(X[:50]), wide.kneighbors(X[:50].astype(float)))
     narrow.save(tmp_path / "index.npz")
-    assert lowdim.load(tmp_path / "index.npz")._points.dtype == dtype
+    assert lowdim.load(tmp_path / "index.npz").plan_["precision"] == dtype
 
 
 @pytest.mark.parametrize("kind", [NeighborIndex, lowdim.NeighborMap])

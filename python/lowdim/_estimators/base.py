@@ -28,7 +28,13 @@ from lowdim._validation.names import (
     row_index,
 )
 from lowdim._validation.parameters import draw_seed
-from lowdim._validation.rows import Checked, Data, check_rows
+from lowdim._validation.rows import NARROW, Checked, Data, check_rows
+
+
+def _precision_of(state: Mapping[str, Any]) -> dict[str, Any]:
+    """The entry of ``plan_`` that says that the kept rows are narrow, if they are."""
+    name = getattr(getattr(state.get("_points"), "dtype", None), "name", None)
+    return {"precision": name} if name in NARROW else {}
 
 
 class Estimator(LazyOutput, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
@@ -111,6 +117,13 @@ class Estimator(LazyOutput, ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
         if version < 2:
             fitted["plan_"] = {}  # A subclass adds what its old state tells.
 
+    def _restore(self, fitted: dict[str, Any], version: int) -> None:
+        precision, plan = _precision_of(fitted), fitted.get("plan_")
+        if precision and not (isinstance(plan, dict) and precision.items() <= plan.items()):
+            raise ValueError(f"_points holds {precision['precision']}, unlike the fitted rows.")
+        super()._restore(fitted, version)
+        self.plan_ = self.plan_ | precision
+
     def _indexed(self, places: Any, index: Any) -> Any:
         """With pandas output, under an index that scikit-learn would not find."""
         config = getattr(self, "_sklearn_output_config", {})
@@ -147,6 +160,7 @@ class Estimator(LazyOutput, ClassNamePrefixFeaturesOutMixin, TransformerMixin, S
             self.__dict__.setdefault("plan_", {})
             yield
             self._handle = self._open()
+            self.plan_ = self.plan_ | _precision_of(vars(self))
         except BaseException:
             self.__dict__ = before
             raise

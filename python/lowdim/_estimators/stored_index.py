@@ -10,27 +10,33 @@ from lowdim._io.fields import Array, Field
 from lowdim._io.model_file import Section
 from lowdim._io.stored import Stored
 
-#: The core's bytes after their checksum. A live model holds None, since its handle has the index.
-STORED_INDEX: dict[str, Field] = {"_stored_index": Array("uint8", ("index bytes",), optional=True)}
+#: The core's bytes as words, after their checksum. A live model holds None.
+STORED_INDEX: dict[str, Field] = {"_stored_index": Array("int64", ("index words",), optional=True)}
 
 
 class StoresIndex(Stored):
     """For an estimator with `STORED_INDEX`, whose handle has ``stored_index``."""
 
-    _stored_index: NDArray[np.uint8] | None
+    _stored_index: NDArray[np.int64] | None
 
     def _take_stored_index(self) -> bytes | None:
         """For `_open`. The model keeps no second copy."""
         stored, self._stored_index = self.__dict__.get("_stored_index"), None
         if stored is None:
             return None
-        if stored[:4].tobytes() != _checksum(index := stored[4:].tobytes()):
+        index = stored[1:].astype("<i8", copy=False).tobytes()
+        if stored[:1].tolist() != [zlib.crc32(index)]:
             raise ValueError("its stored index is damaged.")
         return index
 
-    def _index_to_store(self) -> NDArray[np.uint8] | None:
+    def _index_to_store(self) -> NDArray[np.int64] | None:
         index = self._handle.stored_index()
-        return np.frombuffer(_checksum(index) + index, np.uint8) if index else None
+        if not index:
+            return None
+        words = np.zeros(len(index) // 8 + 2, "<i8")
+        words[1:].view(np.uint8)[: len(index)] = np.frombuffer(index, np.uint8)
+        words[0] = zlib.crc32(words[1:].data)
+        return words
 
     def _upgrade_fitted(self, fitted: dict[str, Any], version: int) -> None:
         super()._upgrade_fitted(fitted, version)
@@ -47,7 +53,3 @@ class StoresIndex(Stored):
         if state["fitted"]:
             state["fitted"]["_stored_index"] = self._index_to_store()
         return state
-
-
-def _checksum(data: bytes) -> bytes:
-    return zlib.crc32(data).to_bytes(4, "little")
