@@ -192,13 +192,12 @@ def from_graph(library: str, n_rows: int, threads: int) -> Job:
     weights.data = shares.ravel()
     ready = leiden_graph(weights + weights.T)
 
-    def pieces() -> Any:
-        model = lowdim.NeighborClustering(random_state=0, n_jobs=threads).fit(graph)
-        return next(level for level in model.levels_ if level.max() + 1 >= model.plan_["pieces"])
-
+    model = lowdim.NeighborClustering(random_state=0, n_jobs=threads)
     return Job(
-        pieces if library == "lowdim" else lambda: leiden(ready),
-        lambda found: {"Modularity": ready.modularity((found + 1).tolist(), "weight")},
+        lambda: model.fit(graph).levels_ if library == "lowdim" else [leiden(ready)],
+        lambda levels: {
+            "Modularity": max(ready.modularity((each + 1).tolist(), "weight") for each in levels)
+        },
     )
 
 
@@ -214,7 +213,7 @@ def speed(settings: Settings) -> Iterator[str]:
     yield (
         "From their graph of 30 neighbours. lowdim's time is that of a whole fit, with its "
         "weights, its test of the borders and all levels. igraph's is that of two iterations of "
-        "Leiden, which uses one thread."
+        "Leiden, which uses one thread. The modularity is that of the best level."
     )
     yield results(graphs)
     yield targets(

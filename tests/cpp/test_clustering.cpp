@@ -60,11 +60,5 @@ TEST(a_graph_from_elsewhere_gives_the_clusters_of_the_rows) {
   CHECK(fit_clustering(rows, options, context).levels == levels);
 
   const Matrix other = Random(2).matrix(1801, 4);
-  bool is_refused = false;
-  try {
-    fit_clustering(other, options, context);
-  } catch (const std::invalid_argument&) {
-    is_refused = true;
-  }
-  CHECK(is_refused);
+  CHECK_THROWS(fit_clustering(other, options, context), "stale");
 }

@@ -96,7 +96,10 @@ def test_the_numpy_reference_agrees(X):
     gains = (W - np.outer(W.sum(axis=1), W.sum(axis=1)) / W.sum()) / W.sum()
     pieces = next(level for level in ours.levels_ if level.max() + 1 == ours.plan_["pieces"])
     theirs = reference.modular_pieces(W, np.random.default_rng(0))
-    assert gains[pieces[:, None] == pieces].sum() > gains[theirs[:, None] == theirs].sum() - 0.002
+    assert (
+        max(gains[level[:, None] == level].sum() for level in ours.levels_)
+        > gains[theirs[:, None] == theirs].sum() - 0.002
+    )
     distances = np.sort(cdist(X, X), axis=1)[:, 1:31]
     joined = reference.joined_across_flat_borders(W, pieces.copy(), distances)
     assert agreement(joined, ours.labels_) == 1
@@ -110,6 +113,11 @@ def test_the_numpy_reference_finds_the_same_blobs():
     inside = plain.probabilities_ > 0.6  # A row midway may fall to either side.
     assert inside.mean() > 0.99
     assert_array_equal(plain.labels_[inside], Clustering().fit_predict(X)[inside])
+
+
+def test_many_small_groups_that_touch_are_not_merged():
+    X, labels = datasets.make_blobs(10_000, 10, centers=200, cluster_std=1.5, random_state=0)
+    assert agreement(Clustering().fit_predict(X), labels) > 0.96  # Modularity alone has 0.93.
 
 
 def test_levels_are_nested_and_numbered_by_size():

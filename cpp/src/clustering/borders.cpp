@@ -42,7 +42,7 @@ class Territories {
   }
 
   /// With their groups, weight and openness. Groups that meet only at a corner have no border.
-  std::vector<Border> borders() const {
+  std::vector<Border> borders(const RowIds& fences) const {
     constexpr double kLeastShare = 0.4;  // Of the widest border of one of the two groups.
     Vector widest = Vector::Zero(inner_volumes_.size());
     Vector outer = widest;
@@ -56,6 +56,7 @@ class Territories {
     std::vector<Border> all;
     for (RowId a = 0; a < widest.size(); ++a) {
       for (const auto& [b, side] : sides_[a]) {
+        if (!fences.empty() && fences[side.nodes[0]] != fences[sides_[b].at(a).nodes[0]]) continue;
         if (a < b && side.weight >= kLeastShare * std::min(widest[a], widest[b]))
           all.push_back({a, b, side.weight, (leaving[a] + leaving[b]) / 2});
       }
@@ -124,10 +125,11 @@ class Territories {
 
 }  // namespace
 
-std::vector<Border> measure_borders(const Labels& groups, const Adjacency& graph,
-                                    const Vector& density, const Context& context) {
+std::vector<Border> measure_borders(const Labels& groups, const RowIds& fences,
+                                    const Adjacency& graph, const Vector& density,
+                                    const Context& context) {
   const Territories territories(graph, groups, context);
-  std::vector<Border> borders = territories.borders();
+  std::vector<Border> borders = territories.borders(fences);
   const auto measure = [&](Index begin, Index end) {
     Tally across(graph.size());
     Tally reached(graph.size());

@@ -20,7 +20,9 @@ struct Border {
   double saddle = 0;
 };
 
-std::vector<Border> measure_borders(const Labels& groups, const Adjacency& graph,
-                                    const Vector& density, const Context& context);
+/// Unless `fences` is empty, only of groups whose nodes have the same number in it.
+std::vector<Border> measure_borders(const Labels& groups, const RowIds& fences,
+                                    const Adjacency& graph, const Vector& density,
+                                    const Context& context);
 
 }  // namespace lowdim::clustering

@@ -90,23 +90,25 @@ ClusteringFit fit_clustering(const Rows& rows, const ClusteringOptions& options,
   require(options.n_clusters.value_or(1) <= size, "n_clusters=", options.n_clusters.value_or(1),
           " is more than the ", size, " distinct rows that are no outliers; lower n_clusters.");
 
-  // 2. Pieces of high modularity, joined again wherever nothing parts them.
+  // 2. Pieces of high modularity, divided where something clearly parts them, and joined again
+  // wherever nothing does.
   const double unit = 1 / graph.volumes.sum();
   const Index n_iterations = size <= kFewNodes ? 1 : 0;
-  const Labels pieces = leiden_consensus(graph.weights, graph.volumes, {unit, n_iterations},
+  const Labels coarse = leiden_consensus(graph.weights, graph.volumes, {unit, n_iterations},
                                          size <= kFewNodes ? 8 : 2, options.seed, context);
+  Labels finest = leiden_within(coarse, graph.weights, graph.volumes,
+                                {kFinestResolution * unit, n_iterations}, options.seed, context);
+  const Labels pieces = divided_at_clear_borders(coarse, finest, graph, context);
   const Labels found = without_small_groups(joined_across_flat_borders(pieces, graph, context),
                                             graph.weights, least, context);
 
-  // 3. Finer pieces, and the order in which they join to all the coarser levels.
+  // 3. The order in which the finest pieces join to all the coarser levels.
   const Index count = options.n_clusters.value_or(found.count);
-  Labels finest = pieces;
-  double resolution = kFinestResolution;
-  do {
+  for (double resolution = 2 * kFinestResolution; finest.count < count;) {
     finest = leiden_within(finest, graph.weights, graph.volumes, {resolution * unit, n_iterations},
                            options.seed, context);
     resolution *= 2;
-  } while (finest.count < count);
+  }
   const Hierarchy hierarchy({finest, pieces, found}, graph.weights, graph.volumes, least, context);
   const Labels chosen = hierarchy.cut(count);
 

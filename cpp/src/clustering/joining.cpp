@@ -56,61 +56,96 @@ class Chance {
   double scale_;
 };
 
+/// The borders of some groups, held against chance.
+class Survey {
+ public:
+  Survey(const Labels& groups, const RowIds& fences, const WalkGraph& graph, const Context& context)
+      : graph_(graph),
+        chance_(graph.n_edges),
+        borders_(measure_borders(groups, fences, graph.weights, graph.density, context)),
+        peaks_(Vector::Constant(groups.count, -HUGE_VAL)),
+        inverses_(Vector::Constant(groups.count, kUsualInverseDimension)) {
+    for (Index node = 0; node < graph.density.size(); ++node) {
+      peaks_[groups.of_row[node]] = std::max(peaks_[groups.of_row[node]], graph.density[node]);
+    }
+    if (graph.inverse_dimensions.size() > 0)
+      inverses_ = group_sums(graph.inverse_dimensions, groups).cwiseQuotient(group_sizes(groups));
+  }
+
+  /// Joins the groups whose border exceeds chance by no more than `margin`, and has no dip.
+  Labels flat_joined(double margin) {
+    // From the highest saddle down, so that a piece on a slope joins the peak above it.
+    std::stable_sort(borders_.begin(), borders_.end(),
+                     [](const Border& x, const Border& y) { return x.saddle > y.saddle; });
+    Unions unions(peaks_.size());
+    for (const Border& border : borders_) {
+      const RowId a = unions.root(border.a);
+      const RowId b = unions.root(border.b);
+      if (excess(border) > margin || dips(border, a, b)) continue;
+      unions.join(a, b);
+      peaks_[a] = std::max(peaks_[a], peaks_[b]);
+    }
+    return unions.labels();
+  }
+
+  /// Some borders pass by luck. So this joins each region in which no group stands clear.
+  Labels lucky_joined() {
+    if (graph_.inverse_dimensions.size() == 0)
+      inverses_.setConstant(inverse_dimension_by_edges(graph_.weights));
+    Unions regions(peaks_.size());
+    std::vector<char> is_clear(peaks_.size(), 1);
+    for (const Border& border : borders_) {
+      regions.join(border.a, border.b);
+      if (excess(border) <= chance_.luck() && !dips(border, border.a, border.b))
+        is_clear[border.a] = is_clear[border.b] = 0;
+    }
+    std::vector<char> is_parted(peaks_.size());
+    for (RowId group = 0; group < peaks_.size(); ++group) {
+      if (is_clear[group]) is_parted[regions.root(group)] = 1;
+    }
+    Unions unions(peaks_.size());
+    for (const Border& border : borders_) {
+      if (!is_parted[regions.root(border.a)]) unions.join(border.a, border.b);
+    }
+    return unions.labels();
+  }
+
+ private:
+  double excess(const Border& border) const {
+    return border.leak_exponent -
+           chance_.leak_exponent(border, (inverses_[border.a] + inverses_[border.b]) / 2);
+  }
+
+  bool dips(const Border& border, RowId a, RowId b) const {
+    return std::min(peaks_[a], peaks_[b]) - border.saddle > chance_.dip();
+  }
+
+  const WalkGraph& graph_;
+  Chance chance_;
+  std::vector<Border> borders_;
+  Vector peaks_;     // Each group's highest density.
+  Vector inverses_;  // Of each group's dimension.
+};
+
 }  // namespace
 
 Labels joined_across_flat_borders(Labels pieces, const WalkGraph& graph, const Context& context) {
-  const Chance chance(graph.n_edges);
-  const bool has_dimensions = graph.inverse_dimensions.size() > 0;
+  // Joined pieces have longer borders, which are judged again.
   for (;;) {
-    std::vector<Border> borders = measure_borders(pieces, graph.weights, graph.density, context);
-    Vector peaks = Vector::Constant(pieces.count, -HUGE_VAL);
-    for (Index node = 0; node < graph.density.size(); ++node) {
-      peaks[pieces.of_row[node]] = std::max(peaks[pieces.of_row[node]], graph.density[node]);
-    }
-    Vector inverses = Vector::Constant(pieces.count, kUsualInverseDimension);
-    if (has_dimensions)
-      inverses = group_sums(graph.inverse_dimensions, pieces).cwiseQuotient(group_sizes(pieces));
-    const auto excess = [&](const Border& border) {
-      return border.leak_exponent -
-             chance.leak_exponent(border, (inverses[border.a] + inverses[border.b]) / 2);
-    };
-    const auto dips = [&](const Border& border, RowId a, RowId b) {
-      return std::min(peaks[a], peaks[b]) - border.saddle > chance.dip();
-    };
+    Survey survey(pieces, {}, graph, context);
+    const Labels joined = survey.flat_joined(0);
+    if (joined.count == pieces.count) return nested(pieces, survey.lucky_joined());
+    pieces = nested(pieces, joined);
+  }
+}
 
-    // From the highest saddle down, so that a piece on a slope joins the peak above it.
-    std::stable_sort(borders.begin(), borders.end(),
-                     [](const Border& x, const Border& y) { return x.saddle > y.saddle; });
-    Unions flat(pieces.count);
-    for (const Border& border : borders) {
-      const RowId a = flat.root(border.a);
-      const RowId b = flat.root(border.b);
-      if (excess(border) > 0 || dips(border, a, b)) continue;
-      flat.join(a, b);
-      peaks[a] = std::max(peaks[a], peaks[b]);
-    }
-    if (const Labels joined = flat.labels(); joined.count < pieces.count) {
-      pieces = nested(pieces, joined);  // Their borders are now longer, and are judged again.
-      continue;
-    }
-
-    // Some borders pass by luck. So a region stays parted only if one of its groups stands clear.
-    if (!has_dimensions) inverses.setConstant(inverse_dimension_by_edges(graph.weights));
-    Unions regions(pieces.count);
-    for (const Border& border : borders) regions.join(border.a, border.b);
-    std::vector<char> is_clear(pieces.count, 1);
-    for (const Border& border : borders) {
-      if (excess(border) <= chance.luck() && !dips(border, border.a, border.b))
-        is_clear[border.a] = is_clear[border.b] = 0;
-    }
-    std::vector<char> is_parted(pieces.count);
-    for (RowId group = 0; group < pieces.count; ++group) {
-      if (is_clear[group]) is_parted[regions.root(group)] = 1;
-    }
-    for (const Border& border : borders) {
-      if (!is_parted[regions.root(border.a)]) flat.join(border.a, border.b);
-    }
-    return nested(pieces, flat.labels());
+Labels divided_at_clear_borders(const Labels& pieces, Labels parts, const WalkGraph& graph,
+                                const Context& context) {
+  constexpr double kMargin = 0.2;
+  for (;;) {
+    const Labels joined = Survey(parts, pieces.of_row, graph, context).flat_joined(kMargin);
+    if (joined.count == parts.count || joined.count == pieces.count) return nested(parts, joined);
+    parts = nested(parts, joined);
   }
 }
 

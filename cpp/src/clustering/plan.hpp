@@ -9,7 +9,7 @@ namespace lowdim::clustering {
 /// A row's weights have a perplexity of this share of its neighbours.
 constexpr double kPerplexityShare = 0.7;
 /// The resolution of modularity at the finest level. That of the pieces is 1.
-constexpr double kFinestResolution = 8;
+constexpr double kFinestResolution = 4;
 /// Each level has about so many times the clusters of the one before it.
 constexpr double kLevelRatio = 1.3;
 constexpr Index kUsualLeastSize = 5;
