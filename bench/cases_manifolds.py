@@ -42,6 +42,7 @@ class Fit:
     score: float
     seconds: float
     warned: bool
+    is_restored: bool = False
 
 
 def fit(make: Callable[[int], Any], name: str, n_rows: int, seed: int) -> Fit:
@@ -54,31 +55,36 @@ def fit(make: Callable[[int], Any], name: str, n_rows: int, seed: int) -> Fit:
     ):
         start = time.perf_counter()
         try:
-            Y = make(truth.shape[1]).fit_transform(X)
+            model = make(truth.shape[1])
+            Y = model.fit_transform(X)
         except ValueError:
             if make not in PEERS.values():
                 raise
             return Fit(0, time.perf_counter() - start, True)
         seconds = time.perf_counter() - start
-    return Fit(recovered(name, Y, truth), seconds, bool(caught))
+    is_restored = getattr(model, "plan_", {}).get("lengths_restored", False)
+    return Fit(recovered(name, Y, truth), seconds, bool(caught), is_restored)
 
 
 @case("lle-manifolds", "AffineLLE: many manifolds")
 def many(settings: Settings) -> Iterator[str]:
     n_rows, names = settings.size(1000, 200), NAMES[: settings.size(len(NAMES), 2)]
-    makers = {"AffineLLE": lowdim.AffineLLE} | PEERS
+    whitened = {"Isomap, whitened": lambda d: lowdim.Isomap(d, whiten=True)}
+    makers = {"AffineLLE": lowdim.AffineLLE} | PEERS | whitened
     fits = [
         [[fit(make, name, n_rows, s) for s in SEEDS] for make in makers.values()] for name in names
     ]
     scores = np.array([[[one.score for one in seeds] for seeds in row] for row in fits])
     warned = np.array([[one.warned for one in row[0]] for row in fits])
+    n_own = sum(not one.is_restored for row in fits for one in row[0])
     means = scores.mean(axis=2)
     near = (means >= means[:, 1:].max(axis=1, keepdims=True) - 0.05).sum(axis=0)
     failed, good = (scores[:, 0] < 0.5) & (scores[:, 1:].max(axis=1) >= 0.8), scores[:, 0] > 0.9
     yield (
         f"R² on {n_rows:,} rows of each manifold of `bench/manifolds.py`, clean / noisy, as the "
-        "mean of three samples. AffineLLE has its defaults, and the others are scikit-learn's. No "
-        "default was tuned on the last five. No method finds the true coordinates of the ringing."
+        "mean of three samples. AffineLLE has its defaults, the last column is lowdim's "
+        "`Isomap(whiten=True)`, and the others are scikit-learn's. No default was tuned on the "
+        "last five. No method finds the true coordinates of the ringing."
     )
     rows = [
         [name, *(f"{a:.2f} / {b:.2f}" for a, b in zip(clean, noisy, strict=True))]
@@ -89,7 +95,8 @@ def many(settings: Settings) -> Iterator[str]:
     yield table(["", *makers], rows)
     yield (
         f"Of AffineLLE's {good.sum()} maps above 0.9, {warned[good].sum()} warned. {failed.sum()} "
-        f"were under 0.5 where a peer reached 0.8, and {warned[failed].sum()} of those warned."
+        f"were under 0.5 where a peer reached 0.8, and {warned[failed].sum()} of those warned. "
+        f"Of all its {warned.size} maps, {n_own} are LLE's own. The rest are from path lengths."
     )
     yield targets(
         at_least("Mean", means[:, 0].mean(), max(0.85, means[:, 1].mean())),
