@@ -89,14 +89,12 @@ def quality(settings: Settings) -> Iterator[str]:
         name: [agreement(X, y, clusters_by(name, X, settings.threads)) for _, X, y in sets]
         for name in ("lowdim", "Leiden", "UMAP and HDBSCAN", "EVoC")
     }
-    found["lowdim, its best level"] = [
-        max(
-            (agreement(X, y, level) for level in model.levels_),
-            key=lambda scores: scores["AMI"] + scores["ARI"],
-        )
-        for _, X, y in sets
-        for model in [lowdim.NeighborClustering(random_state=0).fit(X)]
-    ]
+    found["lowdim, its best level"] = []
+    for _, X, y in sets:
+        levels = lowdim.NeighborClustering(random_state=0).fit(X).levels_
+        each = [agreement(X, y, level) for level in levels]
+        best = max(each, key=lambda scores: scores["ARI"])
+        found["lowdim, its best level"].append(best | {"AMI": max(one["AMI"] for one in each)})
     means = {
         name: [float(np.mean([scores[key] for scores in each])) for key in ("AMI", "ARI")]
         for name, each in found.items()
@@ -106,7 +104,7 @@ def quality(settings: Settings) -> Iterator[str]:
         "are the adjusted mutual information and the adjusted Rand index with the known classes: 1 "
         "is perfect, and 0 is chance. A data set's column has its ARI and the number of clusters. "
         "Fashion is 15,000 images, and a row that a method leaves out first gets the cluster of "
-        "its 5 nearest."
+        "its 5 nearest. The last line takes the best level for each score."
     )
     yield table(
         ["", "Mean AMI", "Mean ARI", *(f"{name}, {y.max() + 1} classes" for name, _, y in sets)],

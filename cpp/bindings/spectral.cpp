@@ -160,6 +160,7 @@ py::dict fit_projection(const Rows& rows, const py::dict& chosen, const Context&
   OptionReader given(chosen);
   ProjectionOptions options;
   given.read("bandwidth", options.bandwidth);
+  given.read("max_features", options.max_features);
   return run_method(locality_preserving_projection, rows, options, given, context);
 }
 

@@ -132,3 +132,20 @@ def test_skipping_harmonics_unrolls_the_roll_and_leaves_a_square_alone():
     model = lowdim.DiffusionMap()
     plain = model.fit_transform(square)
     assert_allclose(model.set_params(skip_harmonics=True).fit_transform(square), plain, atol=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore:The map keeps only")
+@pytest.mark.parametrize("seed", range(3))
+def test_sparse_axes_name_the_useful_columns(seed):
+    rng = np.random.default_rng(seed)
+    hidden = rng.normal(size=(1500, 2))
+    rows = rng.normal(size=(1500, 40))
+    useful = [{3, 11, 25}, {7, 18, 33}]
+    for columns, values in zip(useful, hidden.T * [[2], [1.2]], strict=True):
+        rows[:, list(columns)] += values[:, None]
+    rows[:, 0] = 5  # A constant is never chosen.
+    model = lowdim.LocalityPreservingProjection(max_features=3).fit(rows)
+    assert [set(np.flatnonzero(axis)) for axis in model.components_] == useful
+
+    whole = lowdim.LocalityPreservingProjection().fit_transform(rows)
+    assert_allclose(model.set_params(max_features=40).fit_transform(rows), whole, atol=1e-6)

@@ -7,6 +7,9 @@ namespace lowdim {
 struct ProjectionOptions : GraphOptions {
   /// Edges weigh exp(-(length / bandwidth)^2). At 0 it is chosen from the lengths.
   double bandwidth = 0;
+  /// If set, each axis is a sum of at most so many columns, and the axes are only nearly
+  /// uncorrelated.
+  std::optional<Index> max_features;
 };
 
 /// The map x -> (x - centre) axes.

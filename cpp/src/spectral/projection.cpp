@@ -1,6 +1,7 @@
 #include "lowdim/projection.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/magnitude.hpp"
 #include "base/require.hpp"
@@ -84,6 +85,56 @@ Eigenpairs generalized_eigen(const Scatters& scatters, const Context& context) {
   return pairs;
 }
 
+/// The least of a^T A a / a^T B a among the sums of two vectors, from their 2 x 2 matrices.
+double least_quotient(const Eigen::Matrix2d& a, const Eigen::Matrix2d& b) {
+  const double volume = b(0, 0) * b(1, 1) - b(0, 1) * b(0, 1);
+  if (!(volume > 1e-9 * b(0, 0) * b(1, 1))) return HUGE_VAL;
+  const double mean =
+      (a(0, 0) * b(1, 1) + a(1, 1) * b(0, 0) - 2 * a(0, 1) * b(0, 1)) / (2 * volume);
+  return mean -
+         std::sqrt(std::max(0.0, mean * mean - (a(0, 0) * a(1, 1) - a(0, 1) * a(0, 1)) / volume));
+}
+
+/// The smoothest axis of at most `most` columns that a greedy search finds: it adds the column that
+/// gains most, and solves again among those chosen (Moghaddam, Weiss and Avidan 2006).
+Vector sparse_axis(const Scatters& scatters, Index most, const Context& context) {
+  const Matrix& a = scatters.along_edges;
+  const Matrix& b = scatters.about_mean;
+  Vector axis = Vector::Zero(a.cols());
+  for (RowIds chosen; count_of(chosen) < most;) {
+    context.poll();
+    const Vector along = a(chosen, Eigen::indexing::all).transpose() * axis(chosen);
+    const Vector about = b(chosen, Eigen::indexing::all).transpose() * axis(chosen);
+    const double quotient = axis.dot(along);
+    Vector quotients = Vector::NullaryExpr(a.cols(), [&](Index c) {
+      if (chosen.empty()) return b(c, c) > 0 ? a(c, c) / b(c, c) : HUGE_VAL;
+      return least_quotient(Eigen::Matrix2d{{quotient, along[c]}, {along[c], a(c, c)}},
+                            Eigen::Matrix2d{{1, about[c]}, {about[c], b(c, c)}});
+    });
+    quotients(chosen).setConstant(HUGE_VAL);
+    RowId best = 0;
+    if (quotients.minCoeff(&best) == HUGE_VAL) break;
+    chosen.push_back(best);
+    axis(chosen) =
+        generalized_eigen({a(chosen, chosen), b(chosen, chosen)}, context).vectors.rightCols(1);
+  }
+  return axis;
+}
+
+/// Such axes, falling as those of `generalized_eigen` do. Each pays for its correlation with the
+/// ones before it, and by more than any quotient, since those are at most 2.
+Eigenpairs sparse_axes(const Scatters& scatters, Index count, Index most, const Context& context) {
+  Eigenpairs pairs{Vector(count), Matrix(scatters.about_mean.cols(), count)};
+  Scatters penalised = scatters;
+  for (Index at = count - 1; at >= 0; --at) {
+    const Vector axis = pairs.vectors.col(at) = sparse_axis(penalised, most, context);
+    pairs.values[at] = axis.dot(scatters.along_edges * axis);
+    const Vector covariances = scatters.about_mean * axis;
+    penalised.along_edges.noalias() += 2 * covariances * covariances.transpose();
+  }
+  return pairs;
+}
+
 }  // namespace
 }  // namespace spectral
 
@@ -102,6 +153,7 @@ Projection locality_preserving_projection(const Rows& rows, const ProjectionOpti
   require(options.whiten == Whiten::never, "A linear map finds its neighbours without whitening.");
   require(rows.cols() <= kWidestDecomposed, "A linear map takes at most ", kWidestDecomposed,
           " columns, got ", rows.cols(), "; use PCA first.");
+  require(options.max_features.value_or(1) >= 1, "max_features must be at least 1.");
   Request asked(options);
   asked.needs_coordinates = true;
   const Input input = examine(rows, asked, context);
@@ -120,12 +172,13 @@ Projection locality_preserving_projection(const Rows& rows, const ProjectionOpti
   for (double& weight : kernel.values) weight /= total;
 
   const auto [centre, units] = centre_and_units(points, row_sums(kernel), context);
-  const Eigenpairs pairs =
-      generalized_eigen(scatters_of(points, centre, units, kernel, context), context);
+  const Scatters scatters = scatters_of(points, centre, units, kernel, context);
+  Eigenpairs pairs = generalized_eigen(scatters, context);
   const Index rank = pairs.values.size();
   const Index count = request.n_components;
   require(count <= rank, "n_components=", count, " is more than the rank of the centred data, ",
           "which is ", rank, "; lower n_components.");
+  if (options.max_features) pairs = sparse_axes(scatters, count, *options.max_features, context);
   result.eigenvalues = pairs.values.tail(count).reverse().cwiseMax(0);
   result.map = {centre, units.asDiagonal() * pairs.vectors.rightCols(count).rowwise().reverse()};
 
@@ -150,7 +203,7 @@ Projection locality_preserving_projection(const Rows& rows, const ProjectionOpti
   const Advice advice{
       "No linear map can flatten a curled sheet; use AffineLLE, or raise n_components."};
   warnings.push_back(doubt_of_map(places, fidelity, input.geometry, advice, context));
-  if (2 * rank > points.rows()) {
+  if (2 * std::min(rank, options.max_features.value_or(rank)) > points.rows()) {
     warnings.push_back(
         message("The ", points.rows(), " rows span ", rank, " dimensions, so the ",
                 "loadings fit their noise and new rows will land badly; use PCA first."));

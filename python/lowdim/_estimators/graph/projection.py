@@ -10,6 +10,7 @@ from lowdim._estimators.graph.base import GraphMethod
 from lowdim._estimators.graph.options import bandwidth_options, metric_options, size_options
 from lowdim._io.fields import Array, Field, Value
 from lowdim._runtime.context import running
+from lowdim._validation.parameters import check_integer
 from lowdim._validation.rows import Checked, Data
 
 
@@ -23,6 +24,9 @@ class LocalityPreservingProjection(GraphMethod):
     n_components : int, default=2
     n_neighbors, bandwidth
         As in `LaplacianEigenmaps`.
+    max_features : int, optional
+        The most columns in one axis, so that each axis names a few. They are chosen one at a time,
+        and the axes are then only nearly uncorrelated.
     metric : {"euclidean", "cosine"}, default="euclidean"
         "cosine" scales each row to length 1 first.
     random_state : int, RandomState or None
@@ -73,6 +77,7 @@ class LocalityPreservingProjection(GraphMethod):
         *,
         n_neighbors: int | str = "auto",
         bandwidth: float | str = "auto",
+        max_features: int | None = None,
         metric: str = "euclidean",
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -81,13 +86,16 @@ class LocalityPreservingProjection(GraphMethod):
         self.n_components = n_components
         self.n_neighbors = n_neighbors
         self.bandwidth = bandwidth
+        self.max_features = max_features
         self.metric = metric
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
 
     def _options(self) -> dict[str, Any]:
-        return size_options(self) | bandwidth_options(self) | metric_options(self, True)
+        check_integer("max_features", self.max_features, 1, also=[None])
+        options = size_options(self) | bandwidth_options(self) | metric_options(self, True)
+        return options | {"max_features": self.max_features}
 
     def _keep(self, result: dict[str, Any], rows: Checked) -> None:
         self.embedding_ = result["places"]
