@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -38,16 +39,10 @@ def _r_squared(X: NDArray[Any], Y: NDArray[Any]) -> float:
     return float(1 - (residuals / len(Y) / truth.var(axis=0)).max())
 
 
-@case("dask", "Dask: more data than the workers can hold")
-def larger_than_memory(settings: Settings) -> Iterator[str]:
-    import dask
-    import dask.array as da
+@contextmanager
+def local_cluster() -> Iterator[Any]:
     from distributed import Client, LocalCluster
 
-    n_blocks = settings.size(80, 3)
-    blocks = [dask.delayed(_block)(number, n_blocks) for number in range(n_blocks)]
-    X = da.vstack([da.from_delayed(block, (BLOCK_ROWS, N_COLUMNS), "f") for block in blocks])
-    judged = np.s_[:: len(X) // 4000]
     cluster = LocalCluster(
         n_workers=2,
         threads_per_worker=1,
@@ -55,12 +50,25 @@ def larger_than_memory(settings: Settings) -> Iterator[str]:
         host="127.0.0.1",
         dashboard_address="127.0.0.1:0",
     )
+    with cluster, Client(cluster) as client:
+        yield client
+
+
+@case("dask", "Dask: more data than the workers can hold")
+def larger_than_memory(settings: Settings) -> Iterator[str]:
+    import dask
+    import dask.array as da
+
+    n_blocks = settings.size(80, 3)
+    blocks = [dask.delayed(_block)(number, n_blocks) for number in range(n_blocks)]
+    X = da.vstack([da.from_delayed(block, (BLOCK_ROWS, N_COLUMNS), "f") for block in blocks])
+    judged = np.s_[:: len(X) // 4000]
     contenders: list[tuple[Any, str, Any]] = [
         (lowdim.NNDP(random_state=0), "ε", lowdim.metrics.distance_error),
         (lowdim.AffineLLE(random_state=0), "R²", _r_squared),
     ]
     rows = []
-    with cluster, Client(cluster) as client:
+    with local_cluster() as client:
         sample = X[judged].map_blocks(np.copy).compute()
         for model, figure, judge in contenders:
             start = time.perf_counter()

@@ -1,5 +1,6 @@
 #include "lowdim/nndp.hpp"
 
+#include "lowdim/nndp_map.hpp"
 #include "options.hpp"
 
 namespace lowdim::bindings {
@@ -145,6 +146,8 @@ void bind_nndp(py::module_& module) {
                     const Context&>())
       .def("evaluate", &NndpLoss::evaluate, WithoutGil());
   module.def("fit_nndp", returning_dict(&fit_nndp));
+  module.def("fit_nndp_neighbors", returning_dict(&fit_nndp_neighbors));
+  module.def("fit_nndp_to_map", returning_dict(&fit_nndp_to_map));
   module.def("update_nndp", returning_dict(&update_nndp));
   module.def("fit_nndp_table", returning_dict(&fit_nndp_table));
   module.def("geodesic_error", &geodesic_error, WithoutGil());

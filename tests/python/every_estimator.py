@@ -14,6 +14,7 @@ _ESTIMATORS = {
     "nndp-batches": lambda: lowdim.NNDP(solver="adam", **_QUICK),
     "nndp-paper": lambda: lowdim.NNDP(network="paper", **_QUICK),
     "nndp-cosine": lambda: lowdim.NNDP(metric="cosine", **_QUICK),
+    "nndp-neighbors": lambda: lowdim.NNDP(keep="neighbors", **_QUICK),
     "nndp-geodesic": lambda: lowdim.NNDP(metric="geodesic", **_QUICK),
     "nndp-precomputed": lambda: lowdim.NNDP(metric="precomputed", **_QUICK),
     "neighbor-map": lambda: lowdim.NeighborMap(max_iter=40),

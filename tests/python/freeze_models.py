@@ -33,6 +33,13 @@ def freeze(name, path):
             flags = ["--missing", "mean", "--hidden-layer-sizes", "8", "--save-model", str(path)]
             assert main(["embed", table, *flags]) == 0
         new[0, 0] = np.nan
+    elif name == "explore":
+        with tempfile.TemporaryDirectory() as folder:
+            rates = np.random.default_rng(0).gamma(0.5, 4, (3, 50))[np.arange(125) % 3]
+            X, new = np.split(np.random.default_rng(1).poisson(rates), [120])
+            np.savez(f"{folder}/counts.npz", X=X, kind=np.arange(120) % 3)
+            flags = ["--label", "kind", "-o", f"{folder}/map.png", "--save-model", str(path)]
+            assert main(["explore", f"{folder}/counts.npz", *flags]) == 0
     elif name == "neighbor-index":
         lowdim.NeighborIndex(3, random_state=0).fit(X).save(path)
     else:
@@ -43,7 +50,7 @@ def freeze(name, path):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or [*NAMES, "command-line", "neighbor-index"]:
+    for name in sys.argv[1:] or [*NAMES, "command-line", "explore", "neighbor-index"]:
         path = MODELS / f"version-{FORMAT_VERSION}" / f"{name}.npz"
         path.parent.mkdir(parents=True, exist_ok=True)
         if not path.exists():

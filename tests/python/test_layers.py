@@ -30,6 +30,7 @@ HEIGHTS = {
     "lle": 10,
     "clustering": 10,
     "neighbor_map": 10,
+    "nndp_map": 11,
 }
 #: The folder that implements each public header.
 HOMES = {
@@ -42,6 +43,7 @@ HOMES = {
     "quality": ["metrics"],
     "mds": ["ordination"],
     "nndp": ["nndp"],
+    "nndp_map": ["nndp_map"],
     "space": ["whitening"],
     "extend": ["atlas"],
     "clustering": ["clustering"],

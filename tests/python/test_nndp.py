@@ -24,7 +24,12 @@ def cloud(n_rows, seed=0):
 
 
 @parametrize_with_checks(
-    [NNDP(n_init=2), NNDP(network="paper", n_init=1), NNDP(metric="precomputed")]
+    [
+        NNDP(n_init=2),
+        NNDP(network="paper", n_init=1),
+        NNDP(metric="precomputed"),
+        NNDP(keep="neighbors", hidden_layer_sizes=(8,), max_iter=30),
+    ]
 )
 @pytest.mark.slow
 def test_scikit_learn_contract(estimator, check):

@@ -28,6 +28,7 @@ WIDE = np.random.default_rng(0).normal(size=(150, 700))
         ("nndp", WIDE, {}),
         ("nndp-cosine", WIDE, {}),
         ("nndp-paper", sheet(150), {}),
+        ("nndp", WIDE, {"keep": "neighbors", "max_iter": 50}),
         ("nndp-geodesic", sheet(150), {}),
     ],
 )

@@ -46,6 +46,17 @@ def fit_nndp(
     start: NndpModel | None,
     /,
 ) -> dict[str, Any]: ...
+def fit_nndp_neighbors(
+    rows: Rows, sample_weight: NDArray[Any], options: NndpOptions, context: Context, /
+) -> dict[str, Any]: ...
+def fit_nndp_to_map(
+    rows: Rows,
+    map: NDArray[Any],
+    sample_weight: NDArray[Any],
+    options: NndpOptions,
+    context: Context,
+    /,
+) -> dict[str, Any]: ...
 def update_nndp(
     model: NndpModel,
     rows: Rows,

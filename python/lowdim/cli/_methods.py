@@ -14,6 +14,7 @@ from lowdim._validation.rows import Checked, as_rows
 METHODS: dict[str, tuple[str, dict[str, str]]] = {
     "neighbor-map": ("NeighborMap", {}),
     "nndp": ("NNDP", {}),
+    "nndp-neighbors": ("NNDP", {"keep": "neighbors"}),
     "affine-lle": ("AffineLLE", {}),
     "standard-lle": ("AffineLLE", {"method": "standard"}),
     "modified-lle": ("AffineLLE", {"method": "modified"}),

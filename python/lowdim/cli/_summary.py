@@ -70,7 +70,7 @@ def _of_neighbors(trust: float, method: str, Y: NDArray[Any]) -> str:
         else "cannot be trusted: rows that lie close on the map are often not alike"
     )
     is_able = "neighbor-map" in able_methods({"n_components": Y.shape[1]})
-    if method != "neighbor-map" and is_able and len(Y) >= FEWEST_FOR_NEIGHBORS:
+    if "neighbor" not in method and is_able and len(Y) >= FEWEST_FOR_NEIGHBORS:
         return f"{words}; --method neighbor-map keeps neighbours better"
     return words
 
@@ -84,7 +84,7 @@ def _of_distances(error: float, model: Any) -> str:
         if error <= DISTANCE_ERROR[1]
         else f"cannot be trusted: {size}, so the sizes of groups and gaps mean little"
     )
-    if type(model).__name__ == "NNDP":
+    if getattr(model, "keep", None) == "distances":
         return f"{words}; a larger --n-components keeps more"
     return f"{words}; --method nndp keeps straight distances better"
 

@@ -27,6 +27,8 @@ def _needs_metric(method: str, *allowed: str) -> Callable[[Any], bool]:
     def check(model: "NNDP") -> bool:
         if model.metric in ("precomputed", "geodesic") and model.metric not in allowed:
             raise AttributeError(f"{method} is not available with metric={model.metric!r}.")
+        if method == "partial_fit" and model.keep == "neighbors":
+            raise AttributeError("partial_fit is not available with keep='neighbors'.")
         return True
 
     return check
@@ -42,6 +44,9 @@ class NNDP(NndpState):
     ----------
     n_components : int, default=2
         Coordinates of the map, at most 1,024.
+    keep : {"distances", "neighbors"}, default="distances"
+        "neighbors" trains the network to give the places of a `NeighborMap`, in that map's units.
+        It then has six layers of 96 units, and takes `max_iter` steps of its own solver.
     network : {"fast", "paper"}, default="fast"
         "fast" has a linear path that starts as PCA, beside tanh layers. "paper" is as published,
         with sigmoids in every layer.
@@ -89,7 +94,7 @@ class NNDP(NndpState):
     Attributes
     ----------
     embedding_ : ndarray of shape (n_rows, n_components)
-        The map of the rows last fitted.
+        The map of the rows last fitted. The file of a learnt map keeps at most 2,000 of its places.
     distance_error_ : float
         Its `lowdim.metrics.distance_error`, estimated from a sample above 2,048 rows.
     scale_ : float
@@ -122,6 +127,7 @@ class NNDP(NndpState):
         self,
         n_components: int = 2,
         *,
+        keep: str = "distances",
         network: str = "fast",
         hidden_layer_sizes: str | Sequence[int] = "auto",
         alpha: str | float = "decay",
@@ -141,6 +147,7 @@ class NNDP(NndpState):
         verbose: bool | str = "auto",
     ) -> None:
         self.n_components = n_components
+        self.keep = keep
         self.network = network
         self.hidden_layer_sizes = hidden_layer_sizes
         self.alpha = alpha
@@ -159,7 +166,9 @@ class NNDP(NndpState):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Data, y: None = None, sample_weight: Data = None) -> Self:
+    def fit(
+        self, X: Data, y: None = None, sample_weight: Data = None, *, target_map: Data = None
+    ) -> Self:
         """Train on the rows of `X`.
 
         Parameters
@@ -169,12 +178,16 @@ class NNDP(NndpState):
         y : ignored
         sample_weight : array-like of shape (n_rows,) or None
             A weight counts as that many copies of the row.
+        target_map : array-like of shape (n_rows, n_components), optional
+            A map of `X` for the network to learn, in place of what `keep` says.
 
         Returns
         -------
         self
         """
-        return self._train(X, sample_weight, resume=self.warm_start, one_pass=False)
+        return self._train(
+            X, sample_weight, resume=self.warm_start, one_pass=False, target=target_map
+        )
 
     @available_if(_needs_metric("partial_fit"))
     def partial_fit(self, X: Data, y: None = None, sample_weight: Data = None) -> Self:
@@ -262,6 +275,8 @@ class NNDP(NndpState):
     def score(self, X: Data, y: None = None) -> float:
         """Minus the distance error of the map of `X`, so that higher is better.
 
+        For a network that has learnt a map, it is the trustworthiness of 15 neighbours.
+
         Parameters
         ----------
         X : {array-like, sparse matrix} of shape (n_rows, n_features)
@@ -277,6 +292,17 @@ class NNDP(NndpState):
         self._require_fitted()
         if self._metric == "precomputed":
             return -self._place_items(X)[1]
+        if self._has_learnt_map():
+            rows = self._check_rows(X, reset=False, min_rows=3)
+            count, places = min(15, (rows.shape[0] - 1) // 2), self._transform(X)
+            options: dict[str, Any] = {
+                "sample_size": _SCORED_ROWS,
+                "random_state": 0,
+                "n_jobs": self.n_jobs,
+            }
+            return metrics.trustworthiness(
+                rows, places, n_neighbors=count, metric=self._metric, **options
+            )
         if self._metric == "geodesic":
             check_integer("n_neighbors", self.n_neighbors, 1)
             places, rows = self._transform(X), as_rows(self._check_rows(X, reset=False))
@@ -291,13 +317,21 @@ class NNDP(NndpState):
             n_jobs=self.n_jobs,
         )
 
-    def _train(self, X: Data, sample_weight: Data, *, resume: bool, one_pass: bool) -> Self:
+    def _train(
+        self, X: Data, sample_weight: Data, *, resume: bool, one_pass: bool, target: Data = None
+    ) -> Self:
         options = core_options(self)
         start: Any = self._handle if resume and self.__sklearn_is_fitted__() else None
         if start is not None and self.metric != self._metric:
             raise ValueError(
                 f"The model was fitted with metric={self._metric!r}, so it cannot be trained "
                 f"further with metric={self.metric!r}; fit it anew without warm_start."
+            )
+        learns_map = target is not None or self.keep == "neighbors"
+        if start is not None and (learns_map or self._has_learnt_map()):
+            raise ValueError(
+                "A network that learns a map cannot be trained further; fit it anew, without "
+                "warm_start."
             )
         with self._fitting(), running(self.n_jobs, self.verbose) as context:
             precomputed = self.metric == "precomputed"
@@ -312,7 +346,12 @@ class NNDP(NndpState):
                 warn_of_blank_rows(X, self.metric, names=names)
             weights = check_weights(in_order(sample_weight, index, "sample_weight"), X.shape[0])
             rows = as_rows(X)
-            if precomputed:
+            if target is not None:
+                places = check_rows(in_order(target, index, "target_map"), name="target_map")
+                parts = _core.fit_nndp_to_map(rows, places, weights, options, context)
+            elif learns_map:
+                parts = _core.fit_nndp_neighbors(rows, weights, options, context)
+            elif precomputed:
                 parts = _core.fit_nndp_table(rows, weights, options, context, start)
             elif one_pass:
                 require_like_earlier(start.transform(rows, context), len(self.embedding_))

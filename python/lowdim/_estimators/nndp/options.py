@@ -17,6 +17,7 @@ _MAX_STARTS = 10_000
 def core_options(model: Any) -> _core.NndpOptions:
     """The checked parameters of an NNDP, which must outlive them."""
     check_integer("n_components", model.n_components, 1, _core.NNDP_MAX_COMPONENTS)
+    check_choice("keep", model.keep, ["distances", "neighbors"])
     check_choice("network", model.network, NETWORKS)
     check_real("alpha", model.alpha, 0, 1, also=["decay"])
     check_choice("metric", model.metric, METRICS)

@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 from lowdim import _core
 from lowdim._estimators.base import Estimator
 from lowdim._io.fields import Array, Field, Value
+from lowdim._io.model_file import Section
 from lowdim._validation.metric import ROW_METRICS, with_cosine_as_chord
 from lowdim._validation.parameters import check_choice
 
 METRICS = [*ROW_METRICS, "precomputed", "geodesic"]
 NETWORKS = ["fast", "paper"]
+MOST_SAVED = 2000
 
 #: A network, as `NndpModel` in lowdim/nndp.hpp describes it. None for precomputed distances.
 _NETWORK: Mapping[str, Field] = {
@@ -75,13 +77,24 @@ class NndpState(Estimator):
         self.scale_: float = parts.get("scale", 1.0)
         self.loss_curve_: NDArray[np.float64] = np.array(parts["loss_curve"])
         self.n_iter_ = len(self.loss_curve_)
-        self.solver_: str = parts["solver"]
+        self.solver_: str = parts["plan"].get("solver", parts["solver"])
         self.plan_ = parts["plan"]
         self._metric, self._network = metric, network
         if metric != "precomputed":
             parts["hidden_layer_sizes"] = np.array(parts["hidden_layer_sizes"], dtype=np.int64)
         for name in (*_NETWORK, *_NETWORK_EXTRAS, *_TABLE):
             setattr(self, name, parts.get(name[1:]))
+
+    def _has_learnt_map(self) -> bool:
+        return self.plan_.get("objective") == "map"
+
+    def _to_section(self) -> Section:
+        """Such a network is for shipping, so its file must not grow with the rows or the steps."""
+        section = super()._to_section()
+        for name in ("embedding_", "loss_curve_") if self._has_learnt_map() else ():
+            values = section["fitted"][name]
+            section["fitted"][name] = values[:: -(-len(values) // MOST_SAVED)].copy()
+        return section
 
     def _open(self) -> Any:
         state = vars(self)
