@@ -20,7 +20,7 @@ bool is_picture(const NeighborMapOptions& options) {
 }
 
 double separation_of(const NeighborMapOptions& options) {
-  return options.separation.value_or(is_picture(options) ? 1.05 : 4);
+  return options.separation.value_or(is_picture(options) ? 1.04 : 4);
 }
 
 /// Starts from a coarser map, whose gaps the pull keeps open while each cluster sorts its rows.
@@ -36,11 +36,11 @@ Stage refining_stage(Index n_nodes, Index n_steps, const NeighborMapOptions& opt
   stage.tolerance = 0.2;
   if (is_picture(options)) {
     stage.start_radius = std::clamp(0.06 * std::sqrt(n_nodes), stage.least_radius, 30.0);
-    stage.pull = 24 * options.distance_weight;
+    stage.pull = 26 * options.distance_weight;
     stage.first_rate = 2.2;
     stage.momentum = 0.93;
     stage.steps_per_repulsion = is_small ? 1 : 2;
-    if (is_small) stage.opening = 0.5;
+    stage.opening = is_small ? 0.5 : 0.72;
   } else {
     // The attraction keeps the gaps by itself. The sampled repulsion is noisy, and needs short
     // steps.
@@ -140,11 +140,11 @@ MapPlan plan_map(Index n_nodes, const NeighborMapOptions& options) {
   // back to it, and is then held more loosely, which lets a cracked cluster close again.
   const double fewness = std::sqrt(std::clamp(5000 / static_cast<double>(n_nodes), 1.0, 8.0));
   const double layout_weight = fewness * options.distance_weight;
-  plan.warp = 1 - std::exp(-2.4 * fewness * layout_weight);
+  plan.warp = 1 - std::exp(-2.6 * fewness * layout_weight);
   plan.warp_width = 0.3 / fewness;
   plan.stages[0].pull /= fewness;
   plan.stages.push_back(
-      forming_stage(std::clamp<Index>(2 * n_steps, 50, 200), layout_weight, options));
+      forming_stage(std::clamp<Index>(2 * n_steps, 50, 160), layout_weight, options));
   std::reverse(plan.stages.begin(), plan.stages.end());
   return plan;
 }

@@ -56,7 +56,7 @@ class Calibration {
   /// Each round lowers what may be lost: to the cells, by a longer reach, or to the ranking, by
   /// more candidates. The larger loss goes first.
   Approximation by_cells() {
-    Index n_candidates = wanted_ + (ranks_exactly_ ? wanted_ / 16 + 2 : wanted_ / 3 + 4);
+    Index n_candidates = wanted_ + (ranks_exactly_ ? wanted_ / 16 + 2 : wanted_ / 6 + 4);
     double lost = first_loss();
     const double budget = plan_.budget / static_cast<double>(cells_->points().size());
     // Far more than the budget goes into measuring points that the projection cannot rank.

@@ -90,7 +90,7 @@ IndexPlan plan_index(const PointFacts& facts, const IndexOptions& options) {
   cells.least_variance = 0.85;
   // The recall of one row varies by about 0.06, so that of these is good to 0.004.
   cells.n_checked = 256;
-  cells.recall = options.recall;
+  cells.recall = options.is_bounded ? std::min(options.recall, 0.94) : options.recall;
   // The exact search takes each pair once, and the cells would take it twice.
   cells.most_scanned = options.exact == Exactness::never ? 1 : 0.4;
   // On sentence vectors these give a recall of about 0.85, and more do not improve a map.

@@ -52,7 +52,7 @@ class NeighborMap(StoresIndex, Estimator):
         "braycurtis" or "precomputed".
     separation : float or "auto", default="auto"
         Raising it widens the gaps between clusters, and loses the order within them. 1 is t-SNE,
-        and 4 looks like UMAP (Böhm, Berens and Kobak 2022). "auto" is 1.05, or 4 above three
+        and 4 looks like UMAP (Böhm, Berens and Kobak 2022). "auto" is 1.04, or 4 above three
         components.
     distance_weight : float, default=0.25
         How much the layout counts. At 0 it is only the start; from about 3 up, clusters break.
@@ -219,7 +219,7 @@ class NeighborMap(StoresIndex, Estimator):
         viewed = as_rows(added)
         with running(self.n_jobs, self.verbose) as context:
             grown, recall = self._handle.grown(viewed, context)
-        changed = _attributes_of(grown)
+        changed = _attributes_of(grown) | {"_index": None}
         if self.row_recall_ is not None:
             changed["row_recall_"] = np.concatenate([self.row_recall_, recall])
         if 4 * added.shape[0] < max(len(changed["embedding_"]), 16_000):

@@ -108,7 +108,7 @@ class NeighborMap:
         n_components: int = 2,
         *,
         n_neighbors: int = 30,
-        separation: float = 1.05,
+        separation: float = 1.04,
         distance_weight: float = 0.25,
         init: ArrayLike | None = None,
         max_iter: int = 200,
@@ -125,7 +125,7 @@ class NeighborMap:
         P = affinities(rows, self.n_neighbors)
         if self.init is None:
             guide, firmness = self._coarse_map(rows, P)
-            pull, tolerance = 24 * self.distance_weight * firmness, 0.2
+            pull, tolerance = 26 * self.distance_weight * firmness, 0.2
             radius = max(LEAST_RADIUS, 0.06 * np.sqrt(len(P)))
         else:
             guide = _drawn_in(np.array(self.init, float), reach=4)
@@ -167,7 +167,7 @@ class NeighborMap:
         Y = descend(
             (coarse + coarse.T) / (2 * coarse.sum()),
             layout,
-            _easing(max(12, late), late, 60, 90, 200),
+            _easing(max(12, late), late, 48, 72, 160),
             radius=1,
             pull=0.4 * weight,
             rate=1.3,
@@ -178,7 +178,7 @@ class NeighborMap:
         # A smooth field bends the map towards the layout, and averaging spreads it over the rows.
         Y = unit_sized(Y)
         field = np.exp(-squared_distances(Y) / (2 * (0.3 / fewness) ** 2))
-        share = 1 - np.exp(-2.4 * fewness * weight)
+        share = 1 - np.exp(-2.6 * fewness * weight)
         Y = (Y + share * field @ (layout - Y) / field.sum(axis=1, keepdims=True))[parents]
         for _ in range(3):
             Y = P @ Y / P.sum(axis=1, keepdims=True)
