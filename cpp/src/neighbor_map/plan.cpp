@@ -40,7 +40,7 @@ Stage refining_stage(Index n_nodes, Index n_steps, const NeighborMapOptions& opt
     stage.first_rate = 2.2;
     stage.momentum = 0.93;
     stage.steps_per_repulsion = is_small ? 1 : 2;
-    stage.opening = is_small ? 0.5 : 0.72;
+    stage.opening = is_small ? 0.5 : 0.7;
   } else {
     // The attraction keeps the gaps by itself. The sampled repulsion is noisy, and needs short
     // steps.
@@ -140,7 +140,7 @@ MapPlan plan_map(Index n_nodes, const NeighborMapOptions& options) {
   // back to it, and is then held more loosely, which lets a cracked cluster close again.
   const double fewness = std::sqrt(std::clamp(5000 / static_cast<double>(n_nodes), 1.0, 8.0));
   const double layout_weight = fewness * options.distance_weight;
-  plan.warp = 1 - std::exp(-2.6 * fewness * layout_weight);
+  plan.warp = 1 - std::exp(-2.4 * fewness * layout_weight);
   plan.warp_width = 0.3 / fewness;
   plan.stages[0].pull /= fewness;
   plan.stages.push_back(

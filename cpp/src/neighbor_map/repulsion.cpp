@@ -14,7 +14,7 @@ using kernels::kFanOut;
 using kernels::kMostMapAxes;
 
 /// Points move little in this many steps. A stale tree costs time, and no accuracy.
-constexpr Index kSumsPerTree = 8;
+constexpr Index kSumsPerTree = 6;
 
 Index sets_for(Index count) { return (count + kFanOut - 1) / kFanOut; }
 

@@ -178,7 +178,7 @@ class NeighborMap:
         # A smooth field bends the map towards the layout, and averaging spreads it over the rows.
         Y = unit_sized(Y)
         field = np.exp(-squared_distances(Y) / (2 * (0.3 / fewness) ** 2))
-        share = 1 - np.exp(-2.6 * fewness * weight)
+        share = 1 - np.exp(-2.4 * fewness * weight)
         Y = (Y + share * field @ (layout - Y) / field.sum(axis=1, keepdims=True))[parents]
         for _ in range(3):
             Y = P @ Y / P.sum(axis=1, keepdims=True)
