@@ -47,7 +47,7 @@ struct Stage {
   Index steps_per_repulsion = 1;
   /// Of the repulsion's tree. It is then right to a few percent, and maps are as good as with exact
   /// sums.
-  double opening = 0.65;
+  double opening = 0.6;
 
   double exaggeration(Index step) const;
   double rate(Index step) const;

@@ -13,8 +13,10 @@ namespace {
 using kernels::kFanOut;
 using kernels::kMostMapAxes;
 
-/// Points move little in this many steps. A stale tree costs time, and no accuracy.
-constexpr Index kSumsPerTree = 6;
+/// A stale tree costs time, and no accuracy. It is built again after this many sums, or once the
+/// points have moved so much that its leaves are this many times as wide.
+constexpr Index kSumsPerTree = 12;
+constexpr double kMostWidening = 1.35;
 
 Index sets_for(Index count) { return (count + kFanOut - 1) / kFanOut; }
 
@@ -159,9 +161,22 @@ double Repulsion::hand_down(Index height, Index target, RowIds& parents,
   return result.total;
 }
 
+double Repulsion::leaf_radii() const {
+  double total = 0;
+  for (const kernels::Siblings& leaves : levels_[0].nodes)
+    total += Eigen::Array<float, kFanOut, 1>::Map(leaves.radius).sum();
+  return total;
+}
+
 double Repulsion::sum(const RowsF& map, MatrixF& forces, const Context& context) {
-  if (n_sums_++ % kSumsPerTree == 0) order_ = tree_order(map, context);
-  measure_nodes(map, context);
+  if (n_sums_ > 0) measure_nodes(map, context);
+  if (n_sums_ % kSumsPerTree == 0 || leaf_radii() > kMostWidening * fresh_radii_) {
+    order_ = tree_order(map, context);
+    measure_nodes(map, context);
+    fresh_radii_ = leaf_radii();
+    n_sums_ = 0;
+  }
+  ++n_sums_;
   forces.resize(map.rows(), map.cols());
   // Each point is among its own sources.
   double total = -static_cast<double>(map.rows());

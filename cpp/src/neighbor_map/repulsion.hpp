@@ -28,6 +28,7 @@ class Repulsion {
 
   void measure_nodes(const RowsF& map, const Context& context);
   void measure_parent(const kernels::Siblings& children, kernels::Siblings& out, Index at) const;
+  double leaf_radii() const;  ///< Their sum.
   /// Sets the field and the near nodes of one set of siblings, from those of their parent.
   double hand_down(Index height, Index target, RowIds& parents,
                    std::vector<kernels::NearNode>& near);
@@ -35,7 +36,8 @@ class Repulsion {
   const kernels::TreeKernels& kernels_;
   Index n_axes_;
   float opening_;
-  Index n_sums_ = 0;
+  Index n_sums_ = 0;  ///< Since the tree was built.
+  double fresh_radii_ = 0;
   RowIds order_;
   std::vector<kernels::LeafPoints> points_;
   std::vector<Level> levels_;  ///< From the leaves up to a single set of siblings.

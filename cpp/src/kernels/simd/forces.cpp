@@ -173,9 +173,7 @@ struct PushedPoints {
 template <int Axes>
 inline void add_leaf(PushedPoints<Axes> (&own)[kFanVectors], const Siblings& leaves, Size j,
                      const LeafPoints& points, float opening) {
-  // One straggler makes a leaf wide, and yet the others act as a whole.
-  const Floats reach =
-      broadcast(smaller(leaves.radius[j] * leaves.radius[j], 4 * leaves.variance[j]));
+  const Floats reach = broadcast(leaves.radius[j] * leaves.radius[j]);
   unsigned near_bits = 0;
 #pragma GCC unroll 4
   for (auto& p : own) near_bits |= at_most_bits(opening * p.from(leaves.centre, j), reach);
