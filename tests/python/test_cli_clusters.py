@@ -172,6 +172,14 @@ def test_raw_texts(run, monkeypatch, encoder):
     assert lowdim.load("m.npz").transform({"post": [new]}).shape == (1, 2)
 
 
+def test_a_lone_column_of_texts_is_not_cut_at_its_commas_or_spaces(run):
+    posts = [f"{post}, {at}" for at, post in enumerate(POSTS)]
+    Path("t.txt").write_text("\n".join(["post", *posts]))
+    assert (
+        list(frame(run("explore t.txt --text post --text-model tf-idf --table -"))["post"]) == posts
+    )
+
+
 @pytest.mark.slow
 def test_a_sentence_model_from_a_folder_ignores_the_batch(tmp_path):
     by_name = texts.SentenceVectors()

@@ -66,6 +66,10 @@ class TextFile:
         )
         csv.field_size_limit(2**31 - 1)
         fits = {}
+        # A header that is only the name of --text stands over sentences, whatever they hold.
+        if options.text and data[:1000].splitlines()[:1] == [options.text.encode()]:
+            self._use(ONE_COLUMN)
+            return
         for delimiter in options.delimiter or DELIMITERS.rstrip(" " if kind == "labels" else ""):
             if delimiter.encode() in data[: 1 << 22]:
                 self._use(delimiter)
