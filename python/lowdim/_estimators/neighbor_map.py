@@ -219,7 +219,7 @@ class NeighborMap(StoresIndex, Estimator):
         viewed = as_rows(added)
         with running(self.n_jobs, self.verbose) as context:
             grown, recall = self._handle.grown(viewed, context)
-        changed = _attributes_of(grown) | {"_index": None}
+        changed: dict[str, Any] = _attributes_of(grown) | {"_index": None}
         if self.row_recall_ is not None:
             changed["row_recall_"] = np.concatenate([self.row_recall_, recall])
         if 4 * added.shape[0] < max(len(changed["embedding_"]), 16_000):
