@@ -36,7 +36,11 @@ def results():
     # NeighborMap's descent carries it as far, so it takes one step, from a given start.
     first = lowdim.NeighborMap(max_iter=1, init=sheet(501)[:, :2], random_state=0).fit(sheet(501))
     found["divergence"] = first.kl_divergence_
-    for name in sorted(set(NAMES) - {"nndp-geodesic", "neighbor-map", "neighbor-map-precomputed"}):
+    # The network that keeps neighbours learns such a descent's end, so here it is given its map.
+    taught = lowdim.NNDP(max_iter=1, random_state=0).fit(wide, target_map=wide[:, :2])
+    found["map loss"] = taught.loss_curve_[0]
+    descended = {"nndp-geodesic", "nndp-neighbors", "neighbor-map", "neighbor-map-precomputed"}
+    for name in sorted(set(NAMES) - descended):
         model = fitted(name)
         is_network = isinstance(model, lowdim.NNDP)
         found[name] = model.loss_curve_[0] if is_network else model.transform(inputs(name)[1])
