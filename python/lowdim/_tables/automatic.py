@@ -89,7 +89,8 @@ def explore_input(source: Path | Table, options: Options) -> Exploration:
             data.color_name,
             *(table.names[at] for at in table.positions(options.keep, "--keep")),
         }
-        data = replace(data, shown=[name for name in data.shown if name not in used - named])
+        hidden = used - named
+        data = replace(data, shown=[name for name in data.shown if name not in hidden])
     found = Exploration(data, counts, metric, are_genes=is_h5ad or counts is not None)
     if is_h5ad and options.use not in (None, "X", "raw") and counts is None:
         return _with_genes(found, Path(str(source)), options)
