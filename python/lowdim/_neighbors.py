@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lowdim import _core
+from lowdim._frames.distances import distances_to, read_distances
+from lowdim._frames.names import column_names, match
+from lowdim._frames.rows import Data, as_rows, check_rows
 from lowdim._runtime.context import running
-from lowdim._validation.distances import distances_to, read_distances
 from lowdim._validation.metric import warn_of_blank_rows
-from lowdim._validation.names import column_names, match
 from lowdim._validation.parameters import check_integer
-from lowdim._validation.rows import Data, as_rows, check_rows
 from lowdim._validation.search import MAX_NEIGHBORS, search_options, warn_of_low_recall
 
 

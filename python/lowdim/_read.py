@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lowdim._validation.rows import Checked
+from lowdim._frames.rows import Checked
 
 
 @dataclass(frozen=True)

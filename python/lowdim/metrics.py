@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lowdim import _core
+from lowdim._frames.rows import Data
 from lowdim._runtime.quality import measure
 from lowdim._validation.metric import METRICS, with_cosine_as_chord
 from lowdim._validation.parameters import check_choice, check_integer, draw_seed
-from lowdim._validation.rows import Data
 
 __all__ = ["continuity", "distance_error", "row_errors", "trustworthiness"]
 

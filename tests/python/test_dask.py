@@ -8,7 +8,7 @@ from scipy import sparse
 
 import lowdim
 from every_estimator import NAMES, fitted, inputs, sheet, stopping_early, unfitted
-from lowdim._validation import dask_arrays
+from lowdim._frames import dask_arrays
 
 pytestmark = stopping_early
 

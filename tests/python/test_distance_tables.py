@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist, squareform
 
 from lowdim import NNDP
-from lowdim._validation.distances import read_distances
+from lowdim._frames.distances import read_distances
 from lowdim.cli import main
 from lowdim.cli._arguments import parse_arguments
 from lowdim.cli._commands import _read

@@ -21,8 +21,8 @@ from sklearn.datasets import load_iris
 
 import lowdim
 from lowdim import PCoA, TableEncoder, explain, metrics, plot
-from lowdim._validation.labels import label_codes
-from lowdim._validation.names import match
+from lowdim._frames.labels import label_codes
+from lowdim._frames.names import match
 
 X = np.random.default_rng(0).normal(size=(40, 3))
 FRAME = pd.DataFrame(X, [f"r{at}" for at in range(40)], list("abc"))

@@ -109,6 +109,7 @@ def test_the_reference_needs_only_numpy():
 @pytest.mark.parametrize(
     ("files", "above"),
     [
+        ("_frames/*.py", "_validation|_runtime|_io|_estimators"),
         ("_validation/*.py", "_runtime|_io|_estimators"),
         ("_runtime/*.py", "_io|_estimators"),
         ("_io/*.py", "_estimators"),

@@ -20,7 +20,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import lowdim
 from lowdim import reference
-from lowdim._validation import dask_arrays
+from lowdim._frames import dask_arrays
 from lowdim.reference._neighbor_map import affinities, divergence
 
 DIGITS, CLASSES = load_digits(return_X_y=True)

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from lowdim._estimators.kept_rows import KEPT_ROWS, kept_attributes, kept_rows
+from lowdim._frames.rows import Checked
 from lowdim._io.fields import Array, Field
-from lowdim._validation.rows import Checked
 
 #: Those of `KEPT_ROWS`, under names and with numbers of rows of their own.
 ADDED_ROWS: dict[str, Field] = {

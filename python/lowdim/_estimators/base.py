@@ -13,13 +13,9 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from lowdim._io.fields import Field, Record
-from lowdim._io.model_file import FilePath, write_sections
-from lowdim._io.stored import Stored
-from lowdim._runtime.context import thread_count
-from lowdim._validation.dask_arrays import LazyOutput, is_dask_array, map_rows, sample_rows
-from lowdim._validation.distances import DistanceTable, distances_to, read_distances
-from lowdim._validation.names import (
+from lowdim._frames.dask_arrays import LazyOutput, is_dask_array, map_rows, sample_rows
+from lowdim._frames.distances import DistanceTable, distances_to, read_distances
+from lowdim._frames.names import (
     as_names,
     column_names,
     is_anndata,
@@ -27,8 +23,12 @@ from lowdim._validation.names import (
     match,
     row_index,
 )
+from lowdim._frames.rows import NARROW, Checked, Data, check_rows
+from lowdim._io.fields import Field, Record
+from lowdim._io.model_file import FilePath, write_sections
+from lowdim._io.stored import Stored
+from lowdim._runtime.context import thread_count
 from lowdim._validation.parameters import draw_seed
-from lowdim._validation.rows import NARROW, Checked, Data, check_rows
 
 
 def _precision_of(state: Mapping[str, Any]) -> dict[str, Any]:

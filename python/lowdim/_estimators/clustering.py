@@ -13,12 +13,12 @@ from lowdim._estimators.base import Estimator
 from lowdim._estimators.kept_rows import KEPT_ROWS, kept_attributes, kept_rows
 from lowdim._estimators.neighbor_graph import core_graph, shared_rows, split_input
 from lowdim._estimators.stored_index import STORED_INDEX, StoresIndex
+from lowdim._frames.dask_arrays import is_dask_array, map_rows
+from lowdim._frames.rows import Checked, Data, as_rows
 from lowdim._io.fields import Array, Value
 from lowdim._runtime.context import running
-from lowdim._validation.dask_arrays import is_dask_array, map_rows
 from lowdim._validation.metric import METRICS, warn_of_blank_rows
 from lowdim._validation.parameters import LARGEST_INTEGER, check_choice, check_integer, draw_seed
-from lowdim._validation.rows import Checked, Data, as_rows
 from lowdim._validation.search import MAX_NEIGHBORS
 
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from lowdim._frames.rows import NARROW, Checked
 from lowdim._io.fields import Array, Field
 from lowdim._io.mapped import mapped_file
-from lowdim._validation.rows import NARROW, Checked
 
 _FLOATS = ("float32", "float64")
 

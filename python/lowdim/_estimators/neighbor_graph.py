@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from lowdim import _core
+from lowdim._frames.distances import read_distances
+from lowdim._frames.rows import Checked, Data, as_rows, check_rows
 from lowdim._runtime.context import running, thread_count
-from lowdim._validation.distances import read_distances
 from lowdim._validation.metric import warn_of_blank_rows
 from lowdim._validation.parameters import check_integer, draw_seed
-from lowdim._validation.rows import Checked, Data, as_rows, check_rows
 from lowdim._validation.search import MAX_NEIGHBORS, search_options
 
 

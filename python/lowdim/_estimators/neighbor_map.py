@@ -15,10 +15,11 @@ from lowdim._estimators.base import Estimator
 from lowdim._estimators.kept_rows import KEPT_ROWS, kept_attributes, kept_rows
 from lowdim._estimators.neighbor_graph import NeighborGraph, core_graph, shared_rows, split_input
 from lowdim._estimators.stored_index import STORED_INDEX, StoresIndex
+from lowdim._frames.dask_arrays import is_dask_array
+from lowdim._frames.labels import label_codes
+from lowdim._frames.rows import Checked, Data, as_rows, check_rows
 from lowdim._io.fields import Array, Value
 from lowdim._runtime.context import running
-from lowdim._validation.dask_arrays import is_dask_array
-from lowdim._validation.labels import label_codes
 from lowdim._validation.metric import METRICS, warn_of_blank_rows
 from lowdim._validation.parameters import (
     LARGEST_INTEGER,
@@ -27,7 +28,6 @@ from lowdim._validation.parameters import (
     check_real,
     draw_seed,
 )
-from lowdim._validation.rows import Checked, Data, as_rows, check_rows
 from lowdim._validation.search import MAX_NEIGHBORS
 
 #: Stands for the metric of a map that was made from a graph alone, and so holds no rows.

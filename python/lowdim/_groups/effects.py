@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from lowdim._validation.cells import Categories, is_constant
-from lowdim._validation.frames import Frame
-from lowdim._validation.rows import Checked
+from lowdim._frames.cells import Categories, is_constant
+from lowdim._frames.frames import Frame
+from lowdim._frames.rows import Checked
 
 BLOCK_VALUES = 1 << 21
 #: A mean of fewer known cells says nothing of a larger group.

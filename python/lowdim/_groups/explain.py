@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lowdim._frames.cells import Categories, as_array, as_categories
+from lowdim._frames.frames import Frame, read_frame
+from lowdim._frames.names import in_order, is_anndata, row_index
+from lowdim._frames.rows import Data
 from lowdim._groups.effects import effect_sizes, measures
-from lowdim._validation.cells import Categories, as_array, as_categories
-from lowdim._validation.frames import Frame, read_frame
-from lowdim._validation.names import in_order, is_anndata, row_index
 from lowdim._validation.parameters import check_choice, check_integer
-from lowdim._validation.rows import Data
 
 #: Of a group and a column, level or word. So many take about a minute.
 MOST_PAIRS = 10**9

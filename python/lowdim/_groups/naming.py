@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from lowdim._frames.cells import Categories
+from lowdim._frames.frames import Frame, read_frame
+from lowdim._frames.names import is_anndata
+from lowdim._frames.rows import Data
 from lowdim._groups.effects import Measure, effect_sizes, is_prose, measures
 from lowdim._groups.explain import read_groups
 from lowdim._groups.words import FUNCTION_WORDS, WORD, are_forms, as_phrases
-from lowdim._validation.cells import Categories
-from lowdim._validation.frames import Frame, read_frame
-from lowdim._validation.names import is_anndata
 from lowdim._validation.parameters import check_integer
-from lowdim._validation.rows import Data
 
 #: So many columns without a negative value are counts, as of genes, of which only more is telling.
 FEWEST_COUNTS = 50

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from lowdim import _core
+from lowdim._frames.distances import read_distances
+from lowdim._frames.names import in_order, row_index
+from lowdim._frames.rows import Data, as_rows, check_rows
 from lowdim._runtime.context import running
-from lowdim._validation.distances import read_distances
-from lowdim._validation.names import in_order, row_index
-from lowdim._validation.rows import Data, as_rows, check_rows
 
 
 def measure(

@@ -10,8 +10,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
-from lowdim._estimators.columns import Columns
-from lowdim._estimators.counts import CountComponents
+from lowdim._features.columns import Columns
+from lowdim._features.counts import CountComponents
+from lowdim._frames.frames import Frame, frame_of
+from lowdim._frames.rows import Checked
 from lowdim._groups.effects import is_prose
 from lowdim._tables.formats.h5ad import h5ad_table, open_h5ad
 from lowdim._tables.ids import is_id_name
@@ -22,9 +24,7 @@ from lowdim._tables.prepare import Prepared, open_input, prepare_table, prepare_
 from lowdim._tables.source import check_options, checked_suffix
 from lowdim._tables.table import Table, is_text
 from lowdim._tables.values import are_few_bad, without_bad_cells
-from lowdim._validation.frames import Frame, frame_of
-from lowdim._validation.rows import Checked
-from lowdim._validation.wording import listed
+from lowdim._wording import listed
 
 #: Fewer columns are measures that a reader knows by name, and neither counts nor an embedding.
 FEWEST_WIDE = 50

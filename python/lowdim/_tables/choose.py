@@ -10,7 +10,7 @@ from lowdim._tables.ids import is_id, may_be_id
 from lowdim._tables.numbers import describe_bad_cell, read_all_numbers, read_dates, read_numbers
 from lowdim._tables.options import Options
 from lowdim._tables.table import Table
-from lowdim._validation.wording import counted, listed
+from lowdim._wording import counted, listed
 
 #: With more levels, --categories encode takes a column for names or free text.
 MOST_LEVELS = 50

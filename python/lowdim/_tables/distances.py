@@ -7,16 +7,16 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from lowdim._frames.distance_forms import Square, from_cells, from_pairs
+from lowdim._frames.distances import DistanceTable, read_distances, without_zero_triangle
+from lowdim._frames.names import as_names, folded, match
+from lowdim._frames.rows import Checked, check_rows
 from lowdim._tables.choose import choose_columns
 from lowdim._tables.numbers import read_numbers
 from lowdim._tables.options import Options
 from lowdim._tables.table import Table, counting
 from lowdim._tables.values import numbers_of
-from lowdim._validation.distance_forms import Square, from_cells, from_pairs
-from lowdim._validation.distances import DistanceTable, read_distances, without_zero_triangle
-from lowdim._validation.names import as_names, folded, match
-from lowdim._validation.rows import Checked, check_rows
-from lowdim._validation.wording import counted
+from lowdim._wording import counted
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
+from lowdim._frames.frames import default_name
 from lowdim._tables.numbers import read_numbers
 from lowdim._tables.table import Table
-from lowdim._validation.frames import default_name
 
 _ID = r"(?i:(.*[\W_])?(id|idx)[\W_]*|unnamed.*|__index_level_.*|sample|subject|patient|participant)"
 #: These also end the names of measures, as in "UV index".

@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from lowdim._frames.frames import default_name
+from lowdim._frames.names import as_names, folded, match
 from lowdim._tables.formats.arrays import open_npy
 from lowdim._tables.formats.grid import body_of
 from lowdim._tables.formats.layout import HEAD_ROWS, aligned
@@ -16,9 +18,7 @@ from lowdim._tables.numbers import read_numbers
 from lowdim._tables.options import Options
 from lowdim._tables.source import TYPED_SUFFIXES, checked_suffix, open_grid, read_table
 from lowdim._tables.table import Table, counting
-from lowdim._validation.frames import default_name
-from lowdim._validation.names import as_names, folded, match
-from lowdim._validation.wording import counted, listed
+from lowdim._wording import counted, listed
 
 
 def with_labels(table: Table, options: Options) -> Table:

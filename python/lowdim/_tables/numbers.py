@@ -13,8 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from lowdim._tables.table import Table, is_text
-from lowdim._validation.cells import (
+from lowdim._frames.cells import (
     CODE,
     MISSING,
     NUMBER,
@@ -24,6 +23,7 @@ from lowdim._validation.cells import (
     as_column,
     as_text,
 )
+from lowdim._tables.table import Table, is_text
 
 _GROUPED = r"[+\-−]?[1-9][0-9]{{0,2}}(?:{1}[0-9]{{3}})+(?:{0}[0-9]*)?"
 _SPACERS = " '\u00a0\u202f\u2019"

@@ -9,7 +9,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from lowdim._estimators.columns import Columns
+from lowdim._features.columns import Columns
+from lowdim._frames.cells import Categories
+from lowdim._frames.distances import DistanceTable
+from lowdim._frames.frames import Frame
+from lowdim._frames.names import match
+from lowdim._frames.rows import Checked
 from lowdim._tables.choose import Choice, choose_columns
 from lowdim._tables.distances import looks_like_distances, read_items
 from lowdim._tables.labels import with_labels
@@ -19,12 +24,7 @@ from lowdim._tables.source import read_table
 from lowdim._tables.table import Table, counting
 from lowdim._tables.transpose import transposed
 from lowdim._tables.values import are_few_bad, numbers_of, take_columns, without_bad_cells
-from lowdim._validation.cells import Categories
-from lowdim._validation.distances import DistanceTable
-from lowdim._validation.frames import Frame
-from lowdim._validation.names import match
-from lowdim._validation.rows import Checked
-from lowdim._validation.wording import counted, listed
+from lowdim._wording import counted, listed
 
 SCALINGS = {
     "standard": "each column to mean 0 and variance 1",

@@ -8,6 +8,7 @@ import pyarrow as pa
 from sklearn import datasets as sklearn_datasets
 
 from lowdim import datasets
+from lowdim._frames.distance_forms import as_square
 from lowdim._tables.formats.arrays import matrix_table, open_npy, read_npz
 from lowdim._tables.formats.arrow import ARROW_SUFFIXES, JSON_SUFFIXES, read_arrow, read_json_lines
 from lowdim._tables.formats.counts import read_counts
@@ -19,7 +20,6 @@ from lowdim._tables.formats.workbook import Worksheet
 from lowdim._tables.options import Options
 from lowdim._tables.table import Table, counting
 from lowdim._tables.vectors import with_vectors
-from lowdim._validation.distance_forms import as_square
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 TYPED_SUFFIXES = (*ARROW_SUFFIXES, *JSON_SUFFIXES)

@@ -11,9 +11,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
 
+from lowdim._frames.names import Names
 from lowdim._tables.options import Selection
-from lowdim._validation.names import Names
-from lowdim._validation.wording import listed
+from lowdim._wording import listed
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,15 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from lowdim._frames.frames import default_name
+from lowdim._frames.names import as_names
 from lowdim._tables.choose import holds_numbers
 from lowdim._tables.ids import is_id_name
 from lowdim._tables.numbers import read_all_numbers, read_numbers
 from lowdim._tables.options import Options
 from lowdim._tables.table import Table, counting
 from lowdim._tables.values import numbers_of
-from lowdim._validation.frames import default_name
-from lowdim._validation.names import as_names
-from lowdim._validation.wording import counted, listed
+from lowdim._wording import counted, listed
 
 
 def transposed(table: Table, options: Options) -> Table:

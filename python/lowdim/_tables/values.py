@@ -10,6 +10,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
 
+from lowdim._frames.frames import Frame, frame_of
+from lowdim._frames.rows import Checked
 from lowdim._tables.choose import Choice
 from lowdim._tables.numbers import (
     describe_bad_cell,
@@ -21,9 +23,7 @@ from lowdim._tables.numbers import (
 )
 from lowdim._tables.options import Options
 from lowdim._tables.table import Table, is_text
-from lowdim._validation.frames import Frame, frame_of
-from lowdim._validation.rows import Checked
-from lowdim._validation.wording import counted, listed
+from lowdim._wording import counted, listed
 
 BLOCK_CELLS = 1 << 22
 MOST_FAULTS = 50

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lowdim._frames.cells import MISSING, NUMBER, as_vectors
 from lowdim._tables.numbers import is_plain_number, resembles_number
 from lowdim._tables.table import Table, free_name, is_text
-from lowdim._validation.cells import MISSING, NUMBER, as_vectors
 
 #: What stands around and between the parts, as Python, NumPy, PyTorch and databases print them.
 _WRAPPING = r"np\.\w+|array|tensor|dtype=[\w.]+|[\[\](){}|;,]"

@@ -1,1 +1,1 @@
-"""From the data and parameters that users pass to what the core takes."""
+"""Checks of the parameters that users pass."""

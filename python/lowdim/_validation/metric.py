@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from lowdim import _core
-from lowdim._validation.distances import named
-from lowdim._validation.rows import Checked
+from lowdim._frames.distances import named
+from lowdim._frames.rows import Checked
 
 #: The distances between rows, by SciPy's names.
 ROW_METRICS = [name for name in _core.METRICS if name not in ("chord", "precomputed")]

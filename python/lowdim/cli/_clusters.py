@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 import lowdim
+from lowdim._frames.cells import Categories
+from lowdim._frames.frames import Frame, frame_of
+from lowdim._frames.names import match
 from lowdim._groups.naming import FEWEST_COUNTS, name_levels
 from lowdim._tables.numbers import read_categories, read_column, read_ids
 from lowdim._tables.options import Options
 from lowdim._tables.prepare import Prepared
 from lowdim._tables.source import read_table
 from lowdim._tables.values import numbers_of
-from lowdim._validation.cells import Categories
-from lowdim._validation.frames import Frame, frame_of
-from lowdim._validation.names import match
-from lowdim._validation.wording import counted, listed
+from lowdim._wording import counted, listed
 from lowdim.cli._methods import CLUSTER_PARAMETERS
 from lowdim.cli._report import say
 

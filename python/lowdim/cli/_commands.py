@@ -10,8 +10,8 @@ import pyarrow as pa
 from sklearn.base import is_clusterer
 
 import lowdim
+from lowdim._frames.cells import as_categories
 from lowdim._tables.prepare import Prepared, prepare_for_fit, prepare_for_model, prepare_groups
-from lowdim._validation.cells import as_categories
 from lowdim._validation.parameters import check_integer
 from lowdim.cli._clusters import describing, find_clusters, make_clusterer
 from lowdim.cli._explore import explore

@@ -5,15 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from lowdim._estimators.texts import (
+from lowdim._features.texts import (
     DEFAULT_MODEL,
     SentenceVectors,
     WordWeights,
     has_sentence_models,
 )
+from lowdim._frames.frames import Frame
 from lowdim._tables.automatic import Exploration, explore_input
-from lowdim._validation.frames import Frame
-from lowdim._validation.wording import counted
+from lowdim._wording import counted
 from lowdim.cli._clusters import describing, find_clusters, make_clusterer, rename
 from lowdim.cli._fit import fit_map, shared_graph
 from lowdim.cli._input import reading

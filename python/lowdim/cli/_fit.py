@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lowdim import NeighborGraph, NeighborMap
 from lowdim._tables.prepare import Prepared
 from lowdim._validation.metric import blank_rows, describe_blank_rows
-from lowdim._validation.wording import listed
+from lowdim._wording import listed
 from lowdim.cli._report import say, show_warning
 from lowdim.cli._summary import summarize
 

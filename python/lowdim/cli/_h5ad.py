@@ -8,8 +8,8 @@ from typing import Any
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from lowdim._frames.cells import as_categories
 from lowdim._tables.formats.h5ad import open_h5ad
-from lowdim._validation.cells import as_categories
 from lowdim.cli._report import say
 
 DEFAULT_KEY = "X_lowdim"

@@ -5,10 +5,10 @@ from typing import Any
 
 import lowdim
 from lowdim import _core
+from lowdim._frames.rows import Checked, as_rows
 from lowdim._runtime.context import running
 from lowdim._validation.metric import ROW_METRICS
 from lowdim._validation.parameters import check_integer
-from lowdim._validation.rows import Checked, as_rows
 
 #: The estimator behind each name, and the parameters that the name fixes.
 METHODS: dict[str, tuple[str, dict[str, str]]] = {

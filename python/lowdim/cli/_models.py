@@ -10,14 +10,14 @@ from sklearn.base import is_clusterer
 from sklearn.pipeline import Pipeline
 
 import lowdim
-from lowdim._estimators.annotations import Annotations
-from lowdim._estimators.columns import Columns
 from lowdim._estimators.kept_rows import KEPT_ROWS
-from lowdim._estimators.load import TablePipeline
+from lowdim._explore.annotations import Annotations
+from lowdim._features.columns import Columns
+from lowdim._frames.cells import Categories
+from lowdim._load import TablePipeline
 from lowdim._tables.numbers import read_categories, read_column, read_numbers
 from lowdim._tables.prepare import Prepared
-from lowdim._validation.cells import Categories
-from lowdim._validation.wording import counted
+from lowdim._wording import counted
 from lowdim.cli._clusters import Clusters, cluster_columns
 from lowdim.cli._report import say
 

@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lowdim import PCoA
+from lowdim._frames.cells import Categories
+from lowdim._frames.frames import Frame, frame_of
 from lowdim._tables.numbers import read_column, read_ids
 from lowdim._tables.prepare import Prepared
 from lowdim._tables.table import Table
 from lowdim._tables.values import numbers_of
-from lowdim._validation.cells import Categories
-from lowdim._validation.frames import Frame, frame_of
-from lowdim._validation.wording import listed
+from lowdim._wording import listed
 from lowdim.cli._clusters import Clusters
 from lowdim.cli._report import say
 

@@ -1,6 +1,7 @@
 """The lines on standard error."""
 
 import re
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +15,8 @@ ADVICE = [
     (r"\b(raise|lower) (n|max)_(\w+)", r"\1 --\2-\3"),
     (r" \(NaN\)", ""),
 ]
+#: Where a flag is not named as its keyword is.
+FLAGS = {"encoder": "text-model"}
 _RECORD: ContextVar[list[str] | None] = ContextVar("record", default=None)
 
 
@@ -34,6 +37,15 @@ def recording() -> Iterator[list[str]]:
         yield lines
     finally:
         _RECORD.reset(token)
+
+
+def as_flag(name: str, value: object) -> str:
+    """The library's keyword, and its value, as they are typed in a shell."""
+    flag = FLAGS.get(name, name.replace("_", "-"))
+    if value is None or isinstance(value, bool):
+        return f"--no-{flag}" if value is False else f"--{flag}"
+    text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    return f"--{flag} {shlex.quote(text)}"
 
 
 def in_flags(message: str) -> str:

@@ -17,7 +17,7 @@ from lowdim._tables.options import Options
 from lowdim._tables.source import read_table
 from lowdim._tables.table import Table, is_text
 from lowdim._tables.values import numbers_of
-from lowdim._validation.wording import counted, listed
+from lowdim._wording import counted, listed
 from lowdim.cli._h5ad import DEFAULT_KEY
 from lowdim.cli._pictures import Drawing
 

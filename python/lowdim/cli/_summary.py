@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lowdim import NonMetricMDS, PCoA, _core
+from lowdim._frames.rows import Checked
 from lowdim._runtime.quality import measure
-from lowdim._validation.rows import Checked
-from lowdim._validation.wording import listed
+from lowdim._wording import listed
 from lowdim.cli._methods import FEWEST_FOR_NEIGHBORS, able_methods
 from lowdim.cli._report import say
 

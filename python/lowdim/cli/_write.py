@@ -18,7 +18,7 @@ from lowdim._tables.formats.arrow import FEATHER_SUFFIXES, PARQUET_SUFFIXES
 from lowdim._tables.numbers import as_cells, is_plain_number
 from lowdim._tables.prepare import Prepared
 from lowdim._tables.table import free_name
-from lowdim._validation.wording import listed
+from lowdim._wording import listed
 from lowdim.cli._h5ad import checked_key, write_h5ad
 from lowdim.cli._pictures import check_style
 from lowdim.cli._report import say

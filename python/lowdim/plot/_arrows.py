@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
-from lowdim._validation.frames import read_frame
-from lowdim._validation.rows import Checked, Data
-from lowdim._validation.wording import listed
+from lowdim._frames.frames import read_frame
+from lowdim._frames.rows import Checked, Data
+from lowdim._wording import listed
 from lowdim.plot._axes import write_literally
 
 COLOR = "0.15"

@@ -11,9 +11,9 @@ from matplotlib.colors import Colormap, Normalize, to_rgba, to_rgba_array
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
-from lowdim._validation.cells import Categories, as_categories, as_column
+from lowdim._frames.cells import Categories, as_categories, as_column
+from lowdim._frames.rows import Data
 from lowdim._validation.parameters import check_choice
-from lowdim._validation.rows import Data
 from lowdim.plot._axes import write_literally
 from lowdim.plot._names import centres_of
 from lowdim.plot._palette import contrasting_palette

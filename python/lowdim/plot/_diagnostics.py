@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim import intrinsic_dimension
-from lowdim._validation.rows import Data, check_rows
+from lowdim._frames.rows import Data, check_rows
 from lowdim.plot._axes import axes_or_new
 
 USUAL_NEIGHBORS = (4, 6, 8, 12, 16, 24, 32, 48)

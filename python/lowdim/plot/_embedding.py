@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
+from lowdim._frames.rows import Data
 from lowdim._validation.parameters import check_integer, check_real
-from lowdim._validation.rows import Data
 from lowdim.plot._arrows import draw_arrows
 from lowdim.plot._axes import axes_or_new, write_literally
 from lowdim.plot._colors import Classes, Values, row_colors

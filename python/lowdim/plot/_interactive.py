@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from lowdim._validation.cells import as_column, as_text, is_missing
-from lowdim._validation.frames import read_frame
-from lowdim._validation.names import is_anndata, row_names
+from lowdim._frames.cells import as_column, as_text, is_missing
+from lowdim._frames.frames import read_frame
+from lowdim._frames.names import is_anndata, row_names
+from lowdim._frames.rows import Data
 from lowdim._validation.parameters import check_integer, check_real
-from lowdim._validation.rows import Data
 from lowdim.plot._map import beside_map, read_map
 from lowdim.plot._names import read_names
 from lowdim.plot._page.document import MAX_ROWS, Contents, Page, Style, make_page

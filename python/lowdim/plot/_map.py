@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from lowdim import PCoA
-from lowdim._validation.names import column_names, in_order, row_index
-from lowdim._validation.rows import Data, check_rows
+from lowdim._frames.names import column_names, in_order, row_index
+from lowdim._frames.rows import Data, check_rows
 
 
 def read_map(Y: Data) -> tuple[NDArray[Any], list[str]]:

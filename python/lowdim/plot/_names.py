@@ -12,8 +12,8 @@ from matplotlib.text import Annotation, Text
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from lowdim._validation.cells import Categories, as_categories, as_text
-from lowdim._validation.rows import Data
+from lowdim._frames.cells import Categories, as_categories, as_text
+from lowdim._frames.rows import Data
 from lowdim.plot._axes import write_literally
 
 SAMPLED_ROWS = 200

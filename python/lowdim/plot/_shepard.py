@@ -12,11 +12,11 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms
 
 from lowdim import NonMetricMDS
-from lowdim._validation.distances import read_distances
+from lowdim._frames.distances import read_distances
+from lowdim._frames.names import match
+from lowdim._frames.rows import Checked, Data, check_rows
 from lowdim._validation.metric import METRICS
-from lowdim._validation.names import match
 from lowdim._validation.parameters import check_choice, check_integer
-from lowdim._validation.rows import Checked, Data, check_rows
 from lowdim.plot._axes import axes_or_new
 from lowdim.plot._map import beside_map, map_rows, read_map
 

@@ -14,11 +14,11 @@ from lowdim import _core
 from lowdim._estimators.base import Estimator
 from lowdim._estimators.graph.state import atlas_attributes, open_atlas
 from lowdim._estimators.neighbor_graph import core_graph, split_input
+from lowdim._frames.dask_arrays import is_dask_array
+from lowdim._frames.labels import label_codes
+from lowdim._frames.rows import Checked, Data, as_rows, check_rows
 from lowdim._runtime.context import running
-from lowdim._validation.dask_arrays import is_dask_array
-from lowdim._validation.labels import label_codes
 from lowdim._validation.metric import warn_of_blank_rows
-from lowdim._validation.rows import Checked, Data, as_rows, check_rows
 
 
 def _has_rows(model: Any) -> bool:

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from lowdim import _core
 from lowdim._estimators.graph.base import GraphMethod
 from lowdim._estimators.graph.options import bandwidth_options, metric_options, size_options
+from lowdim._frames.rows import Checked, Data
 from lowdim._io.fields import Array, Field, Value
 from lowdim._runtime.context import running
 from lowdim._validation.parameters import check_integer
-from lowdim._validation.rows import Checked, Data
 
 
 class LocalityPreservingProjection(GraphMethod):

@@ -7,9 +7,9 @@ from scipy import sparse
 
 from lowdim import _core
 from lowdim._estimators.kept_rows import KEPT_ROWS, kept_attributes, kept_rows
+from lowdim._frames.rows import Checked, as_rows
 from lowdim._io.fields import Array, Field, Value
 from lowdim._validation.parameters import LARGEST_INTEGER
-from lowdim._validation.rows import Checked, as_rows
 
 ATLAS_FIELDS: dict[str, Field] = {
     "embedding_": Array("float64", ("rows", "components")),

@@ -13,12 +13,12 @@ from sklearn.utils.metaestimators import available_if
 from lowdim import _core, metrics
 from lowdim._estimators.nndp.options import check_weights, core_options, require_like_earlier
 from lowdim._estimators.nndp.state import NndpState
+from lowdim._frames.names import in_order, row_index, row_names
+from lowdim._frames.rows import Data, as_rows, check_rows
 from lowdim._io.model_file import FilePath
 from lowdim._runtime.context import running
 from lowdim._validation.metric import warn_of_blank_rows
-from lowdim._validation.names import in_order, row_index, row_names
 from lowdim._validation.parameters import check_choice, check_integer
-from lowdim._validation.rows import Data, as_rows, check_rows
 
 _SCORED_ROWS = 5000
 

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from lowdim import _core
 from lowdim._estimators.nndp.state import METRICS, NETWORKS, core_metric
+from lowdim._frames.rows import Data
 from lowdim._validation.parameters import check_choice, check_integer, check_real, draw_seed
-from lowdim._validation.rows import Data
 
 _MAX_LAYERS = 64
 _MAX_STARTS = 10_000

@@ -8,11 +8,11 @@ from sklearn.utils import Tags
 from lowdim import _core
 from lowdim._estimators.base import Estimator
 from lowdim._estimators.kept_rows import kept_rows
-from lowdim._validation.distances import DistanceTable
+from lowdim._frames.distances import DistanceTable
+from lowdim._frames.names import row_names
+from lowdim._frames.rows import Checked, Data, as_rows
 from lowdim._validation.metric import METRICS, warn_of_blank_rows
-from lowdim._validation.names import row_names
 from lowdim._validation.parameters import check_choice, check_integer
-from lowdim._validation.rows import Checked, Data, as_rows
 
 MAX_COMPONENTS = 1000
 

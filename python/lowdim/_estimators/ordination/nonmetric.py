@@ -11,11 +11,11 @@ from sklearn.utils import Tags
 from lowdim import _core
 from lowdim._estimators.kept_rows import KEPT_ROWS, kept_attributes
 from lowdim._estimators.ordination.base import Ordination
+from lowdim._frames.distances import DistanceTable
+from lowdim._frames.rows import Data, as_rows
 from lowdim._io.fields import Array, Value
 from lowdim._runtime.context import running
-from lowdim._validation.distances import DistanceTable
 from lowdim._validation.parameters import check_integer, check_real, draw_seed
-from lowdim._validation.rows import Data, as_rows
 
 _MAX_STARTS = 10_000
 #: Real data is seldom ordered this well, so the map is looked at for the reason.

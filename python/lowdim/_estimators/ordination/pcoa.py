@@ -11,12 +11,12 @@ from sklearn.exceptions import ConvergenceWarning
 from lowdim import _core
 from lowdim._estimators.kept_rows import KEPT_ROWS, kept_attributes
 from lowdim._estimators.ordination.base import Ordination
+from lowdim._frames.distances import DistanceTable
+from lowdim._frames.rows import Data, as_rows
 from lowdim._io.fields import Array, Field, Value
 from lowdim._runtime.context import running
 from lowdim._runtime.quality import measure
-from lowdim._validation.distances import DistanceTable
 from lowdim._validation.parameters import check_choice, check_integer, draw_seed
-from lowdim._validation.rows import Data, as_rows
 
 _SCORED_ROWS = 5000
 #: `PcoaModel` of lowdim/ordination.hpp, in its order.

@@ -10,9 +10,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
 
+from lowdim._frames.frames import default_name
 from lowdim._tables.table import Table, counting
-from lowdim._validation.frames import default_name
-from lowdim._validation.wording import listed
+from lowdim._wording import listed
 
 
 def open_npy(path: Path) -> NDArray[Any]:

@@ -11,14 +11,14 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
+from lowdim._frames.frames import default_name
 from lowdim._tables.formats.grid import Grid, with_decimal_mark
 from lowdim._tables.formats.layout import HEAD_ROWS, Row, is_text
 from lowdim._tables.formats.phylip import Numbered, phylip_items
 from lowdim._tables.numbers import is_plain_number
 from lowdim._tables.options import Options
 from lowdim._tables.table import Table
-from lowdim._validation.frames import default_name
-from lowdim._validation.wording import counted
+from lowdim._wording import counted
 
 #: What people put on a diagonal, or in the half that they leave out.
 _DASHES = {"-", "–", "—", "--", "---", "*", "."}

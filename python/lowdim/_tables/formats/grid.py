@@ -14,7 +14,7 @@ from lowdim._tables.formats.workbook import Worksheet
 from lowdim._tables.numbers import find_decimal_mark, is_plain_number
 from lowdim._tables.options import Options
 from lowdim._tables.table import Table
-from lowdim._validation.wording import counted, listed
+from lowdim._wording import counted, listed
 
 Grid = TextFile | Worksheet
 

@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from lowdim._frames.names import column_names, is_numbered
+from lowdim._frames.rows import check_rows, matrix_of
 from lowdim._tables.formats.arrays import matrix_table, unique_names
 from lowdim._tables.options import Options
 from lowdim._tables.table import Table, counting, free_name, is_text
-from lowdim._validation.names import column_names, is_numbered
-from lowdim._validation.rows import check_rows, matrix_of
-from lowdim._validation.wording import listed
+from lowdim._wording import listed
 
 
 def read_h5ad(path: Path, options: Options, needs_matrix: bool = True) -> Table:

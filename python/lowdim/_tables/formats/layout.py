@@ -8,11 +8,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
+from lowdim._frames.cells import MISSING
+from lowdim._frames.frames import default_name
 from lowdim._tables.numbers import is_plain_number, resembles_number
 from lowdim._tables.vectors import is_vector
-from lowdim._validation.cells import MISSING
-from lowdim._validation.frames import default_name
-from lowdim._validation.wording import counted
+from lowdim._wording import counted
 
 Row = list[str]
 

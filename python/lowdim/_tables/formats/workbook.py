@@ -11,12 +11,12 @@ from typing import Any
 
 import pyarrow as pa
 
+from lowdim._frames.cells import as_text
 from lowdim._tables.formats.layout import HEAD_ROWS, Row, is_text, wrong_width
 from lowdim._tables.numbers import find_decimal_mark, resembles_number
 from lowdim._tables.options import Options
 from lowdim._tables.table import Table
-from lowdim._validation.cells import as_text
-from lowdim._validation.wording import counted, listed
+from lowdim._wording import counted, listed
 
 
 class Worksheet:

@@ -11,9 +11,9 @@ from matplotlib.colors import to_hex
 from numpy.typing import NDArray
 from scipy import sparse
 
+from lowdim._frames.cells import Categories, Column
+from lowdim._frames.frames import Frame
 from lowdim._groups.effects import Measure, effect_sizes, is_prose
-from lowdim._validation.cells import Categories, Column
-from lowdim._validation.frames import Frame
 from lowdim.plot._colors import Classes, row_colors
 from lowdim.plot._names import centres_of
 

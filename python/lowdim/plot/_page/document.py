@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lowdim._frames.cells import Categories, Column
+from lowdim._frames.frames import Frame, frame_of
 from lowdim._groups.words import FUNCTION_WORDS
 from lowdim._io.atomic import replacing
 from lowdim._io.model_file import FilePath
-from lowdim._validation.cells import Categories, Column
-from lowdim._validation.frames import Frame, frame_of
 from lowdim.plot._map import flat, has_axes
 from lowdim.plot._page.columns import (
     pack_column,

@@ -4,11 +4,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from lowdim._estimators.table_encoder import TableEncoder
+from lowdim._features.table_encoder import TableEncoder
+from lowdim._frames.cells import as_categories
+from lowdim._frames.frames import Frame
+from lowdim._frames.rows import Data
 from lowdim._io.state import FORMAT_VERSION
-from lowdim._validation.cells import as_categories
-from lowdim._validation.frames import Frame
-from lowdim._validation.rows import Data
 
 
 class Columns(TableEncoder):

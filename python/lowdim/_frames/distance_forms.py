@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from lowdim._validation.cells import as_array
-from lowdim._validation.dask_arrays import is_dask_array
-from lowdim._validation.names import (
+from lowdim._frames.cells import as_array
+from lowdim._frames.dask_arrays import is_dask_array
+from lowdim._frames.names import (
     as_names,
     column_names,
     is_anndata,
@@ -19,7 +19,7 @@ from lowdim._validation.names import (
     match,
     row_index,
 )
-from lowdim._validation.rows import Checked, Data, check_rows, frame_columns, is_distance_matrix
+from lowdim._frames.rows import Checked, Data, check_rows, frame_columns, is_distance_matrix
 
 Names = list[str] | None
 

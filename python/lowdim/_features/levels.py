@@ -6,10 +6,10 @@ import warnings
 import numpy as np
 from numpy.typing import NDArray
 
-from lowdim._validation.cells import Categories
-from lowdim._validation.frames import Frame
-from lowdim._validation.names import folded
-from lowdim._validation.wording import listed
+from lowdim._frames.cells import Categories
+from lowdim._frames.frames import Frame
+from lowdim._frames.names import folded
+from lowdim._wording import listed
 
 
 def require_categories(frame: Frame) -> None:

@@ -14,7 +14,7 @@ import numpy as np
 from narwhals.dependencies import is_pandas_like_dataframe, is_pandas_like_series
 from numpy.typing import NDArray
 
-from lowdim._validation.wording import listed
+from lowdim._wording import listed
 
 
 def is_anndata(X: Any) -> bool:

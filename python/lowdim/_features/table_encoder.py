@@ -13,14 +13,14 @@ from sklearn.preprocessing import OneHotEncoder, QuantileTransformer, RobustScal
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from lowdim._estimators.levels import levels_of, recoded, require_categories
+from lowdim._features.levels import levels_of, recoded, require_categories
+from lowdim._frames.cells import as_categories, is_constant
+from lowdim._frames.frames import Frame, default_name, frame_of, has_names, read_frame
+from lowdim._frames.rows import Checked, Data, check_rows
 from lowdim._io.fields import Array, Field
 from lowdim._io.stored import Stored
-from lowdim._validation.cells import as_categories, is_constant
-from lowdim._validation.frames import Frame, default_name, frame_of, has_names, read_frame
 from lowdim._validation.parameters import check_choice
-from lowdim._validation.rows import Checked, Data, check_rows
-from lowdim._validation.wording import listed
+from lowdim._wording import listed
 
 SCALES = ["standard", "robust", "rank", "range", "none"]
 #: With more columns of levels, which are nearly all zeros, the rows are a sparse matrix.

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lowdim._validation.cells import is_missing
-from lowdim._validation.names import in_order
+from lowdim._frames.cells import is_missing
+from lowdim._frames.names import in_order
 
 
 def label_codes(y: Any, n_rows: int, rows: Any = None) -> NDArray[np.int32]:

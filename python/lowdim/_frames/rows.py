@@ -10,9 +10,9 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from lowdim import _core
-from lowdim._validation.cells import Categories, as_array, as_column, as_vectors
-from lowdim._validation.names import column_names, is_anndata, row_index
-from lowdim._validation.wording import listed
+from lowdim._frames.cells import Categories, as_array, as_column, as_vectors
+from lowdim._frames.names import column_names, is_anndata, row_index
+from lowdim._wording import listed
 
 #: Anything array-like, a DataFrame, a SciPy sparse matrix or an AnnData.
 Data: TypeAlias = Any

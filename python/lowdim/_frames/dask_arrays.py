@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from lowdim._validation.rows import Checked, Data, check_rows
+from lowdim._frames.rows import Checked, Data, check_rows
 
 MAX_SAMPLE_ROWS = 100_000
 MIN_SAMPLE_ROWS = 10_000

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from lowdim import _core
-from lowdim._validation.distance_forms import Square, as_square, bands, require_dense
-from lowdim._validation.names import as_names, column_names, match
-from lowdim._validation.rows import Checked, Data, as_rows, check_rows, is_distance_matrix, is_ready
+from lowdim._frames.distance_forms import Square, as_square, bands, require_dense
+from lowdim._frames.names import as_names, column_names, match
+from lowdim._frames.rows import Checked, Data, as_rows, check_rows, is_distance_matrix, is_ready
 
 #: Differences up to this share of a distance are rounding, as in the core's check.
 ROUNDING = 1e-6

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from lowdim._validation.cells import Categories, Column, as_categories, as_column, as_vectors
-from lowdim._validation.names import column_names, is_anndata, match
-from lowdim._validation.rows import Checked, Data, check_rows, frame_columns
+from lowdim._frames.cells import Categories, Column, as_categories, as_column, as_vectors
+from lowdim._frames.names import column_names, is_anndata, match
+from lowdim._frames.rows import Checked, Data, check_rows, frame_columns
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,14 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 
-from lowdim._estimators.annotations import Annotations
 from lowdim._estimators.base import Estimator
-from lowdim._estimators.columns import Columns
-from lowdim._estimators.counts import CountComponents
-from lowdim._estimators.table_encoder import TableEncoder
-from lowdim._estimators.texts import SentenceVectors, WordWeights
+from lowdim._explore.annotations import Annotations
+from lowdim._features.columns import Columns
+from lowdim._features.counts import CountComponents
+from lowdim._features.table_encoder import TableEncoder
+from lowdim._features.texts import SentenceVectors, WordWeights
+from lowdim._frames.rows import Data
 from lowdim._io.model_file import FilePath, reading_sections, write_sections
-from lowdim._validation.rows import Data
 
 _FEATURES: dict[str, Any] = {
     kind.__name__: kind for kind in (CountComponents, SentenceVectors, WordWeights)

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from lowdim._estimators.kept_rows import kept_rows
 from lowdim._estimators.neighbor_index import NeighborIndex
+from lowdim._frames.cells import Categories
+from lowdim._frames.rows import Checked
 from lowdim._io.fields import Array, Field
 from lowdim._io.stored import Stored
-from lowdim._validation.cells import Categories
-from lowdim._validation.rows import Checked
 
 N_VOTERS = 15
 

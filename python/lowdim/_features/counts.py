@@ -11,9 +11,9 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
+from lowdim._frames.rows import Checked, Data, check_rows
 from lowdim._io.fields import Array, Field, Value
 from lowdim._io.stored import Stored
-from lowdim._validation.rows import Checked, Data, check_rows
 
 N_COLUMNS = 2000
 N_COMPONENTS = 50

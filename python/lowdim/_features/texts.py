@@ -13,11 +13,11 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.preprocessing import normalize
 from tqdm.auto import tqdm
 
+from lowdim._frames.rows import Checked
 from lowdim._groups.words import FUNCTION_WORDS, WORD
 from lowdim._io.fields import Array, Field, Value
 from lowdim._io.stored import Stored
 from lowdim._runtime.context import QUIET_SECONDS, thread_count
-from lowdim._validation.rows import Checked
 
 #: all-MiniLM-L6-v2 (Reimers and Gurevych 2019; Wang et al. 2020) as ONNX: English, 90 MB, and
 #: quick enough for tens of thousands of texts on a laptop.

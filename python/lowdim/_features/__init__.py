@@ -1,0 +1,1 @@
+"""From a table to vectors: columns, counts and texts."""

@@ -1,0 +1,1 @@
+"""Users' data from any library: frames, cells, names, rows and distances."""
