@@ -58,14 +58,9 @@ def read(path: str | os.PathLike[str], **options: Any) -> Dataset:
     from lowdim._tables.prepare import prepare_for_fit
 
     if "text" in options:
-        raise TypeError("read takes no text; pass that column as keep.")
+        raise TypeError("read maps no texts; use lowdim.explore, or pass that column as keep.")
     given = Options(**options)
-    try:
-        data = prepare_for_fit(Path(path), given)
-    except ValueError as error:
-        if "--" in str(error):
-            error.add_note("In lowdim.read, a flag such as --skip-rows 2 is written skip_rows=2.")
-        raise
+    data = prepare_for_fit(Path(path), given)
     table, kept, id_name = data.table, data.kept, data.columns.id
     excluded = [] if given.distances else table.positions(given.exclude, "exclude")
     others = {}

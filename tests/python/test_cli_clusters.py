@@ -14,7 +14,7 @@ from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 import lowdim
-from lowdim._estimators import texts
+from lowdim._features import texts
 from lowdim.cli import _explore
 from test_cli_safety import holds_addresses
 
@@ -129,7 +129,7 @@ def test_embeddings_take_the_cosine_and_their_texts_name_them(run):
     pd.DataFrame(
         {"post": POSTS, "tokens": GENERATOR.poisson(9, 210), "v": list(vectors)}
     ).to_parquet("t.parquet")
-    result = run("explore t.parquet --table -")
+    result = run("explore t.parquet --text post --table -")
     out = frame(result)
     assert "metric: cosine" in result.err and adjusted_rand_score(KINDS, out["cluster"]) == 1
     assert {*re.findall(r"\w+", out["cluster_name"][0])} <= {*TOPICS[0].split()}

@@ -9,6 +9,7 @@ from pyarrow import parquet
 
 from lowdim.cli._arguments import parse_arguments
 from lowdim.cli._commands import _read
+from lowdim.cli._report import naming_flags
 
 VALUES = np.random.default_rng(0).normal([0, 3000, 5], [4, 500, 1], (12, 3)).round(2)
 SITES = ["Zürich", "São Paulo", "New York"] * 4
@@ -21,7 +22,8 @@ EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 
 
 def read(path, *flags):
-    return _read(parse_arguments(["embed", str(path), "--scale", "none", *flags]))
+    with naming_flags():
+        return _read(parse_arguments(["embed", str(path), "--scale", "none", *flags]))
 
 
 @pytest.fixture

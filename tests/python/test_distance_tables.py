@@ -17,6 +17,7 @@ from lowdim._frames.distances import read_distances
 from lowdim.cli import main
 from lowdim.cli._arguments import parse_arguments
 from lowdim.cli._commands import _read
+from lowdim.cli._report import naming_flags
 
 NAMES = ["Ayr", "Bath", "Cork", "Deal", "Ely", "Fife", "Goole"]
 CODES = ["31", "7", "150", "12", "99", "64", "208"]
@@ -84,7 +85,8 @@ def path(tmp_path_factory):
 
 def read(path, text, *flags):
     path.write_text(text, encoding="utf-8")
-    return _read(parse_arguments(["embed", str(path), *(flags or ["--distances"])]))
+    with naming_flags():
+        return _read(parse_arguments(["embed", str(path), *(flags or ["--distances"])]))
 
 
 @pytest.mark.filterwarnings("error")

@@ -45,7 +45,7 @@ def test_a_file_is_plain_arrays_and_json(tmp_path):
     with np.load(tmp_path / "any name", allow_pickle=False) as file:
         header = json.loads(file["header"].item())
         assert_array_equal(file["model.embedding_"], fitted("nndp").embedding_)
-    assert header["format_version"] == 3
+    assert header["format_version"] == 4
     assert header["model"]["class"] == "NNDP"
 
 

@@ -226,7 +226,7 @@ class TestLabels:
         [ABOUT.replace("elm", "elder"), ABOUT.assign(tree=SAMPLES), ABOUT.replace("elm", "ash")],
     )
     def test_that_disagree_are_refused(self, about, options):
-        with pytest.raises(ValueError, match="--labels"):
+        with pytest.raises(ValueError, match="`labels`"):
             self.habitats(about, **options)
 
     def test_of_some_rows(self):

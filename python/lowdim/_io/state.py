@@ -9,7 +9,7 @@ import numpy as np
 from lowdim._io.fields import Array, Field, Record, Value
 
 #: Raised by each release that changes what is stored. `Stored` converts the older formats.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 #: What scikit-learn records of the columns.
 _COLUMN_FIELDS: Mapping[str, Field] = {

@@ -1,10 +1,10 @@
-"""The choices that `lowdim explore` makes for an input, where no flag makes them."""
+"""The choices that `explore` makes for an input, where no option makes them."""
 
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -12,19 +12,27 @@ from sklearn.utils.extmath import row_norms
 
 from lowdim._features.columns import Columns
 from lowdim._features.counts import CountComponents
-from lowdim._frames.frames import Frame, frame_of
+from lowdim._frames.names import is_anndata
 from lowdim._frames.rows import Checked
 from lowdim._groups.effects import is_prose
-from lowdim._tables.formats.h5ad import h5ad_table, open_h5ad
+from lowdim._tables.formats.h5ad import gene_table, open_h5ad
 from lowdim._tables.ids import is_id_name
 from lowdim._tables.labels import with_labels
 from lowdim._tables.numbers import read_all_numbers, read_categories, read_numbers
 from lowdim._tables.options import Options
-from lowdim._tables.prepare import Prepared, open_input, prepare_table, prepare_texts
+from lowdim._tables.prepare import (
+    Prepared,
+    Source,
+    naming_columns,
+    open_input,
+    prepare_for_model,
+    prepare_table,
+    prepare_texts,
+)
 from lowdim._tables.source import check_options, checked_suffix
 from lowdim._tables.table import Table, is_text
 from lowdim._tables.values import are_few_bad, without_bad_cells
-from lowdim._wording import listed
+from lowdim._wording import listed, option
 
 #: Fewer columns are measures that a reader knows by name, and neither counts nor an embedding.
 FEWEST_WIDE = 50
@@ -32,39 +40,61 @@ SAMPLED_ROWS = 2000
 
 
 @dataclass(frozen=True)
-class Exploration:
+class Chosen:
     #: Its `X` holds the texts, if those are to be mapped.
     data: Prepared
     #: What turns `X` into principal components, if anything does.
     counts: CountComponents | None
     metric: str
-    #: The columns that name the clusters, if those that are mapped do not.
-    described: Frame | None = None
+    #: The columns that name the clusters. They are among ``data.shown``.
+    naming: list[str]
     are_genes: bool = False
 
 
-def explore_input(source: Path | Table, options: Options) -> Exploration:
-    if not (isinstance(source, Path) and checked_suffix(source) == ".h5ad"):
-        return _explore(source, options, None)
-    check_options(".h5ad", options)
-    with closing((data := open_h5ad(source, backed="r")).file):
-        if options.use is None and options.text is None and "X_pca" in data.obsm:
+def explore_input(source: Source, options: Options) -> Chosen:
+    with _opened(source, options) as source:
+        if not is_anndata(source):
+            return _explore(source, options)
+        if options.use is None and options.text is None and "X_pca" in source.obsm:
             options.use = "X_pca"
+            others = [key for key in source.obsm if key.startswith("X_pca") and key != "X_pca"]
+            such = f", such as {listed(others)}" * bool(others)
             options.note(
-                "matrix", "X_pca, the principal components in the file; --use chooses another"
+                "matrix", f"X_pca, the principal components; {option('use')} chooses another{such}"
             )
-        read_genes = partial(h5ad_table, data, source, needs_matrix=False)
-        return _explore(h5ad_table(data, source, options), options, read_genes)
+        found = _explore(source, options)
+        if options.text is not None:
+            return found
+        data = _with_genes(found.data, source, options)
+        if data is found.data:
+            return replace(found, are_genes=options.use not in source.obsm)
+        genes = data.table.names[: data.table.matrix_width]
+        return replace(found, data=data, naming=genes, are_genes=True)
 
 
-def _explore(
-    source: Path | Table, options: Options, read_genes: Callable[[Options], Table] | None
-) -> Exploration:
-    """Only an .h5ad has `read_genes`."""
-    is_h5ad = read_genes is not None
+def explore_more(source: Source, options: Options, columns: Columns) -> Prepared:
+    """Further rows for a fitted `columns`, with the genes that `explore_input` would give."""
+    with _opened(source, options) as source:
+        data = prepare_for_model(source, options, columns, is_distances=False)
+        return _with_genes(data, source, options) if is_anndata(source) else data
+
+
+@contextmanager
+def _opened(source: Source, options: Options) -> Iterator[Source]:
+    """An .h5ad file as an AnnData, and any other source as it is."""
+    if isinstance(source, Path) and checked_suffix(source) == ".h5ad":
+        check_options(".h5ad", options)
+        with closing((data := open_h5ad(source, backed="r")).file):
+            yield data
+    else:
+        yield source
+
+
+def _explore(source: Source, options: Options) -> Chosen:
+    is_h5ad = is_anndata(source)
     table = _with_id(open_input(source, options), options)
     roles = {*map(table.find, (options.id, table.id, options.label, table.label))}
-    roles |= {*table.positions(options.exclude, "--exclude")}
+    roles |= {*table.positions(options.exclude, "exclude")}
     free = [at for at, n in enumerate(table.names) if at not in roles and n not in table.aside]
     typed = [at for at in free if at >= table.matrix_width and table.names[at] not in table.vectors]
     text = _text_column(table, options, roles)
@@ -75,16 +105,17 @@ def _explore(
         for at, numbers in zip(typed, read_all_numbers(table, typed), strict=True)
     )
     if text and not is_embedded and not options.columns and (options.text or not has_numbers):
-        options.note("text", f"{text} shapes the map; --text chooses another column")
+        options.note("text", f"{text} shapes the map; {option('text')} chooses another column")
         data = prepare_texts(table, options, Columns(text=text))
-        return Exploration(data, None, options.metric or "cosine", _texts(data, text))
+        return Chosen(data, None, options.metric or "cosine", [text])
 
     if options.text:
         options.keep = [*table.items(options.keep), options.text]
     if any(vectors) and not options.columns:
         options.columns = [name for name in vectors if name]
         options.note(
-            "vectors", f"{listed(options.columns)} alone shapes the map; --columns adds others"
+            "vectors",
+            f"{listed(options.columns)} alone shapes the map; {option('columns')} adds others",
         )
     table = _without_unreadable(table, options, typed)
     options.categories, options.missing = (
@@ -98,29 +129,32 @@ def _explore(
     counts = CountComponents(kind == "counts") if kind.endswith("counts") else None
     metric = options.metric or ("cosine" if kind == "embedding" else "euclidean")
     if kind == "embedding" and options.metric is None:
-        options.note("metric", "cosine, as the rows look like embeddings; --metric chooses another")
+        options.note(
+            "metric",
+            f"cosine, as the rows look like embeddings; {option('metric')} chooses another",
+        )
     if kind == "embedding":  # Its parts mean nothing to a reader.
         used = {*getattr(data.columns, "feature_names_in_", table.names[: table.matrix_width])}
         named = {
             data.color_name,
-            *(table.names[at] for at in table.positions(options.keep, "--keep")),
+            *(table.names[at] for at in table.positions(options.keep, "keep")),
         }
         hidden = used - named
         data = replace(data, shown=[name for name in data.shown if name not in hidden])
-    found = Exploration(data, counts, metric, are_genes=is_h5ad or counts is not None)
-    if read_genes and options.use not in (None, "X", "raw") and counts is None:
-        return _with_genes(found, read_genes, options)
-    if text and (options.text or is_embedded or kind == "embedding"):
-        asked = f"; --text {text} puts it on the page too" * (text not in data.shown)
-        options.note("names", f"from the words of {text}{asked}")
-        return replace(found, described=_texts(data, text))
-    return found
+    naming = naming_columns(data)
+    if text in data.shown and (options.text or is_embedded or kind == "embedding"):
+        options.note("names", f"from the words of {text}")
+        naming = [text]
+    elif text and (is_embedded or kind == "embedding"):
+        asked = option("text", text)
+        options.note("names", f"{asked} puts those texts on the page, and names clusters by them")
+    return Chosen(data, counts, metric, naming, are_genes=counts is not None)
 
 
 def _with_id(table: Table, options: Options) -> Table:
     """The first column that is named as an id, and has another whole number or text in each row."""
     taken = {
-        *table.positions(options.exclude, "--exclude"),
+        *table.positions(options.exclude, "exclude"),
         *map(table.find, (options.label, options.text, *table.aside)),
     }
     for at in range(table.matrix_width, len(table.names)) if not (options.id or table.id) else ():
@@ -128,15 +162,15 @@ def _with_id(table: Table, options: Options) -> Table:
             continue
         is_whole = not (read_numbers(table, at).values % 1 > 0).any()
         if is_whole and len(read_categories(table, at).levels) == len(table):
-            options.note("id", f"{table.names[at]} names the rows; --id chooses another")
+            options.note("id", f"{table.names[at]} names the rows; {option('id')} chooses another")
             return replace(table, id=table.names[at])
     return table
 
 
 def _text_column(table: Table, options: Options, roles: set[int | None]) -> str | None:
-    """That of --text, or else the column of sentences that has the most to read."""
+    """That of `text`, or else the column of sentences that has the most to read."""
     if options.text is not None:
-        return table.names[table.position(options.text, "--text")]
+        return table.names[table.position(options.text, "text")]
     sizes = {}
     for at in range(table.matrix_width, len(table.names)):
         if at not in roles and table.names[at] not in table.hidden and is_text(table.cells(at)):
@@ -147,16 +181,12 @@ def _text_column(table: Table, options: Options, roles: set[int | None]) -> str 
     return max(sizes, key=sizes.__getitem__, default=None)
 
 
-def _texts(data: Prepared, name: str) -> Frame:
-    return frame_of([(name, read_categories(data.table, data.table.names.index(name))[data.kept])])
-
-
 def _without_unreadable(table: Table, options: Options, typed: list[int]) -> Table:
     """A few bad cells become missing ones. Columns with many, or mostly empty, are left out."""
     if options.columns:
-        named = table.positions(options.columns, "--columns")
+        named = table.positions(options.columns, "columns")
         typed = [at for at in typed if at in named]
-    codes = table.positions(options.categorical, "--categorical")
+    codes = table.positions(options.categorical, "categorical")
     few: list[int] = []
     many: list[int] = []
     empty = []
@@ -179,7 +209,7 @@ def _without_unreadable(table: Table, options: Options, typed: list[int]) -> Tab
 
 def _kind_of_rows(table: Table, options: Options, free: list[int], is_h5ad: bool) -> str:
     """One of "counts", "normalised counts", "embedding", and for anything else "measures"."""
-    chosen = table.positions(options.columns, "--columns") or free
+    chosen = table.positions(options.columns, "columns") or free
     in_matrix = [at for at in chosen if at < table.matrix_width]
     rows = slice(None, None, 1 + len(table) // SAMPLED_ROWS)
     if in_matrix:
@@ -212,23 +242,13 @@ def _kind_of_rows(table: Table, options: Options, free: list[int], is_h5ad: bool
     return "embedding" if is_embedding else "measures"
 
 
-def _with_genes(
-    found: Exploration, read_genes: Callable[[Options], Table], options: Options
-) -> Exploration:
-    """The genes name and explain a map of their components."""
-    quiet = replace(options, use=None)
-    table = read_genes(quiet)
-    if table.matrix is None:
-        return replace(found, are_genes=False)
-    table = table if options.labels is None else with_labels(table, quiet)
-    genes, data = table.names[: table.matrix_width], found.data
-    shown = [name for name in data.shown if name in table.aside] + genes
-    values = table.matrix if data.kept.all() else table.matrix[data.kept]
-    values = values if values.dtype.kind == "f" else values.astype(np.float32)
-    head = values[:SAMPLED_ROWS]
-    head = head.data if sparse.issparse(head) else head
-    if head.min(initial=0) >= 0 and not (head % 1).any():
-        values = CountComponents().measure_total(values).normalized(values)
-    return replace(
-        found, data=replace(data, table=table, shown=shown), described=Frame(genes, values)
-    )
+def _with_genes(data: Prepared, source: Any, options: Options) -> Prepared:
+    """The genes name and explain the map of an AnnData, whichever of its matrices shapes it."""
+    if data.columns.text is not None or (table := gene_table(source)).matrix is None:
+        return data
+    if options.labels is not None:
+        table = with_labels(table, replace(options))
+    if (color := data.color_name) is not None and color not in table.names:
+        table = table.annotated({color: data.table.cells(color)})
+    shown = [name for name in data.shown if name in table.aside]
+    return replace(data, table=table, shown=shown + table.names[: table.matrix_width])

@@ -10,9 +10,9 @@ from lowdim._tables.ids import is_id, may_be_id
 from lowdim._tables.numbers import describe_bad_cell, read_all_numbers, read_dates, read_numbers
 from lowdim._tables.options import Options
 from lowdim._tables.table import Table
-from lowdim._wording import counted, listed
+from lowdim._wording import counted, listed, option
 
-#: With more levels, --categories encode takes a column for names or free text.
+#: With more levels, `categories` encode takes a column for names or free text.
 MOST_LEVELS = 50
 
 
@@ -30,10 +30,10 @@ class Choice:
 def choose_columns(
     table: Table, roles: list[int], options: Options, with_text: bool = False
 ) -> Choice:
-    """Those of --columns, or else all that hold numbers or any. `roles` are the id and label."""
-    left_out = {*roles, *table.positions(options.exclude, "--exclude")}
-    codes = table.positions(options.categorical, "--categorical")
-    named = table.positions(options.columns, "--columns")
+    """Those of `columns`, or else all that hold numbers or any. `roles` are the id and label."""
+    left_out = {*roles, *table.positions(options.exclude, "exclude")}
+    codes = table.positions(options.categorical, "categorical")
+    named = table.positions(options.columns, "columns")
     usual = (at for at, name in enumerate(table.names) if name not in table.aside)
     candidates = [at for at in dict.fromkeys([*(named or usual), *codes]) if at not in left_out]
     plain = [
@@ -56,11 +56,13 @@ def choose_columns(
         return Choice([at for at in candidates if at not in words], set(), [*roles, *words])
     numeric = [at for at in sorted({*plain} - {*text}) if table.names[at] not in table.vectors]
     if ids := [at for at in numeric if is_id(table, at)]:
-        options.note("ids", f"skipped {_named(table, ids)}; --columns brings them into the map")
+        options.note(
+            "ids", f"skipped {_named(table, ids)}; {option('columns')} brings them into the map"
+        )
     if doubts := [at for at in numeric if at not in ids and may_be_id(table, at)]:
         warnings.warn(
             f"These columns may be ids, yet they shape the map: {_named(table, doubts)}. If so, "
-            "name them with --id or --exclude.",
+            f"name them with {option('id')} or {option('exclude')}.",
             stacklevel=1,
         )
     flat = [at for at in words if not pa.types.is_nested(table.cells(at).type)]
@@ -70,7 +72,8 @@ def choose_columns(
     if not encoded and (levels or dates) and len(text) < len(candidates):
         skipped = _named(table, sorted(levels + dates))
         options.note(
-            "categories", f"skipped {skipped}; --categories encode brings them into the map"
+            "categories",
+            f"skipped {skipped}; {option('categories', 'encode')} brings them into the map",
         )
     unused = {*text, *ids} - {*encoded}
     used = [at for at in candidates if at not in unused]

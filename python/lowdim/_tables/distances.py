@@ -1,4 +1,4 @@
-"""From a table's cells to the distances among its items, for --distances and --similarities."""
+"""From a table's cells to the distances among its items, for `distances` and `similarities`."""
 
 import re
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from lowdim._tables.numbers import read_numbers
 from lowdim._tables.options import Options
 from lowdim._tables.table import Table, counting
 from lowdim._tables.values import numbers_of
-from lowdim._wording import counted
+from lowdim._wording import counted, option
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,10 @@ class Items:
 def read_items(table: Table, roles: list[int], options: Options) -> Items:
     """`roles` are the id and label columns."""
     if options.scale not in (None, "none") or options.missing:
-        raise ValueError("--scale and --missing do not apply to --distances; leave them out.")
+        raise ValueError(
+            f"{option('scale')} and {option('missing')} do not apply to "
+            f"{option('distances', True)}; leave them out."
+        )
     if (ends := _pair_columns(table, options)) is not None:
         first, second = (table.cells(at).to_pylist() for at in ends[:2])
         square = from_pairs(first, second, numbers_of(table, ends[2:]))
@@ -53,9 +56,10 @@ def read_items(table: Table, roles: list[int], options: Options) -> Items:
     elif np.isnan(square.values.diagonal()).all() and ends is None:
         options.note(
             "note",
-            "the diagonal is blank; large values count as far, unless you pass --similarities",
+            "the diagonal is blank; large values count as far, unless you pass "
+            f"{option('similarities', True)}",
         )
-    distances = read_distances(square, for_similarities="pass --similarities")
+    distances = read_distances(square, for_similarities=f"pass {option('similarities', True)}")
     n_items = len(distances.values)
     n_unknown = int(np.isnan(distances.values).sum()) // 2
     of_all = f"{n_unknown:,} of {counted(n_items * (n_items - 1) // 2, 'distance')}"
@@ -74,8 +78,8 @@ def looks_like_distances(values: Checked) -> bool:
 
 def _pair_columns(table: Table, options: Options) -> list[int] | None:
     """If the table is a list of pairs, the columns of the two items and of their distance."""
-    excluded = table.positions(options.exclude, "--exclude")
-    named = table.positions(options.columns, "--columns") or range(len(table.names))
+    excluded = table.positions(options.exclude, "exclude")
+    named = table.positions(options.columns, "columns") or range(len(table.names))
     chosen = [at for at in named if at not in excluded]
     if not 3 <= len(chosen) <= max(3, len(table) - 2):
         return None
@@ -92,7 +96,7 @@ def _pair_columns(table: Table, options: Options) -> list[int] | None:
         example = ",".join(table.names[at] for at in (*chosen[:2], numeric[0]))
         raise ValueError(
             f"The input looks like a list of pairs, with several columns of numbers; name the two "
-            f"items and their distance, as in --columns {example}."
+            f"items and their distance, as in {option('columns', example)}."
         )
     return [*chosen[:2], *numeric] if numeric and 2 * len(second.bad_rows) > len(table) else None
 
@@ -104,7 +108,10 @@ def _from_square(
         roles = list(dict.fromkeys([*roles, table.names.index(table.id)]))
     choice = choose_columns(table, roles, options)
     if choice.categorical or not choice.used:
-        raise ValueError("--distances needs columns of numbers; check the file and --columns.")
+        raise ValueError(
+            f"{option('distances', True)} needs columns of numbers; check the file and "
+            f"{option('columns')}."
+        )
     values = check_rows(numbers_of(table, choice.used), allow_nan=True)
     options.note("used", f"{counted(len(table), 'row')}, {counted(len(choice.used), 'column')}")
     header = [table.names[at] for at in choice.used] if table.has_header else None
@@ -115,8 +122,9 @@ def _from_square(
     rows = None if side is None else cells[side]
     if rows is None and len(table) == values.shape[1] - 1 and not np.isnan(values).any():
         raise ValueError(
-            f"--distances needs as many columns of numbers as rows, got {values.shape[1]} and "
-            f"{len(table)}; if a column names the rows, pass it as --id."
+            f"{option('distances', True)} needs as many columns of numbers as rows, got "
+            f"{values.shape[1]} and "
+            f"{len(table)}; if a column names the rows, pass it as {option('id')}."
         )
     if is_respelt := rows is not None and header is not None and _is_respelt(rows, header):
         options.note("matched", "columns to rows in order, as they are numbered or shortened")

@@ -1,4 +1,4 @@
-"""The columns of --labels, joined to a table."""
+"""The columns of `labels`, joined to a table."""
 
 import warnings
 from dataclasses import replace
@@ -18,7 +18,7 @@ from lowdim._tables.numbers import read_numbers
 from lowdim._tables.options import Options
 from lowdim._tables.source import TYPED_SUFFIXES, checked_suffix, open_grid, read_table
 from lowdim._tables.table import Table, counting
-from lowdim._wording import counted, listed
+from lowdim._wording import counted, listed, option
 
 
 def with_labels(table: Table, options: Options) -> Table:
@@ -32,7 +32,12 @@ def with_labels(table: Table, options: Options) -> Table:
     else:
         ids, how = _names(table, own), f"by {own}"
         found = match(
-            ids, _names(other, key), f"--labels: {path}", "row", "the input", may_lack=True
+            ids,
+            _names(other, key),
+            f"{option('labels')}: {path}",
+            "row",
+            "the input",
+            may_lack=True,
         )
         rows = _in_order(table, other, path) if found is None else found
         if absent := [name for name, at in zip(ids, rows, strict=True) if at < 0]:
@@ -94,8 +99,9 @@ def _key_pair(table: Table, keys: dict[str, set[str]], other: Table) -> tuple[st
             if len({*theirs}) == len(theirs) and len(other.names) > 1:
                 return own, name
             raise ValueError(
-                f"--labels: both files have a column {name!r}, and it differs row by row; name "
-                "with --id a column of ids that both have, or rename that column."
+                f"{option('labels')}: both files have a column {name!r}, and it differs row by "
+                "row; name "
+                f"with {option('id')} a column of ids that both have, or rename that column."
             )
     return "", None
 
@@ -109,8 +115,10 @@ def _in_order(table: Table, other: Table, path: Path) -> np.ndarray:
         return np.asarray(rows[ours])
     if len(other) != len(table):
         raise ValueError(
-            f"--labels: {path} has {counted(len(other), 'row')}, and the input {len(table):,}; "
-            "give one for each row, or name with --id a column of ids that both files have."
+            f"{option('labels')}: {path} has {counted(len(other), 'row')}, and the input "
+            f"{len(table):,}; "
+            f"give one for each row, or name with {option('id')} a column of ids that both files "
+            "have."
         )
     return np.arange(len(table))
 
@@ -119,14 +127,16 @@ def _read_labels(path: Path, options: Options, table: Table, keys: dict[str, set
     plain = Options(encoding=options.encoding)
     if (suffix := checked_suffix(path)) == ".npy":
         if (array := open_npy(path)).size != len(array):
-            raise ValueError(f"--labels: {path} has shape {array.shape}; it needs one label a row.")
+            raise ValueError(
+                f"{option('labels')}: {path} has shape {array.shape}; it needs one label a row."
+            )
         return Table(["label"], [pa.array(array.ravel().tolist())], counting(len(array)), False)
     if suffix in TYPED_SUFFIXES:
         return read_table(path, plain, expand_vectors=False)
     grid = open_grid(path, plain, "labels")
     head = [(at, row) for at, row in enumerate(islice(grid.rows(), HEAD_ROWS)) if any(row)]
     if not head:
-        raise ValueError(f"--labels: {path} is empty.")
+        raise ValueError(f"{option('labels')}: {path} is empty.")
     (top, first), width = head[0], len(head[-1][1])
     names = [name.strip() or default_name(at) for at, name in enumerate(aligned(first, width))]
     unnamed = [f"label{at + 1}" for at in range(width - 1)] + ["label"]
@@ -135,7 +145,7 @@ def _read_labels(path: Path, options: Options, table: Table, keys: dict[str, set
         whole = body_of(grid, top, unnamed, False) if len(first) == width else None
     except ValueError as error:
         if "Two columns" not in str(error):
-            raise ValueError(f"--labels: {path}: {error}") from None
+            raise ValueError(f"{option('labels')}: {path}: {error}") from None
         return body_of(grid, top, unnamed, False)
     if headed is None or whole is None:
         return headed or body_of(grid, top, unnamed, False)

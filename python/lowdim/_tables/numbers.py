@@ -24,6 +24,7 @@ from lowdim._frames.cells import (
     as_text,
 )
 from lowdim._tables.table import Table, is_text
+from lowdim._wording import option
 
 _GROUPED = r"[+\-−]?[1-9][0-9]{{0,2}}(?:{1}[0-9]{{3}})+(?:{0}[0-9]*)?"
 _SPACERS = " '\u00a0\u202f\u2019"
@@ -148,7 +149,8 @@ def find_decimal_mark(cells: Iterable[str], delimiter: str) -> str:
     if cell := doubtful.get(",", doubtful.get(".", "") if delimiter == ";" else ""):
         raise ValueError(
             f"The mark in {cell!r} may be a decimal mark or may group thousands; "
-            "say which the decimal mark is with --decimal ',' or --decimal '.'."
+            f"say which the decimal mark is with {option('decimal', ',')} or "
+            f"{option('decimal', '.')}."
         )
     return "."
 

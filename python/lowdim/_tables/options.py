@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from lowdim._validation.parameters import check_choice, check_integer
+from lowdim._wording import option
 
 #: Names in a list, or as on the command line: "a,b,c:f".
 Selection = str | Sequence[str] | None
@@ -11,7 +12,7 @@ Selection = str | Sequence[str] | None
 
 @dataclass
 class Options:
-    """Each is the flag of that name in docs/reading.md."""
+    """Each is described in docs/reading.md."""
 
     use: str | None = None
     sheet: str | None = None
@@ -47,7 +48,9 @@ class Options:
         self.distances |= self.similarities
         self.delimiter = "\t" if self.delimiter in ("tab", r"\t") else self.delimiter
         if self.delimiter is not None and len(self.delimiter.encode()) != 1:
-            raise ValueError(f"--delimiter must be one character or tab, got {self.delimiter!r}.")
+            raise ValueError(
+                f"{option('delimiter')} must be one character or tab, got {self.delimiter!r}."
+            )
 
     def note(self, topic: str, text: str) -> None:
         self.notes.append((topic, text))

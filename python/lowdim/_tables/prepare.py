@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,10 +14,11 @@ from lowdim._features.columns import Columns
 from lowdim._frames.cells import Categories
 from lowdim._frames.distances import DistanceTable
 from lowdim._frames.frames import Frame
-from lowdim._frames.names import match
+from lowdim._frames.names import is_anndata, match
 from lowdim._frames.rows import Checked
 from lowdim._tables.choose import Choice, choose_columns
 from lowdim._tables.distances import looks_like_distances, read_items
+from lowdim._tables.formats.h5ad import anndata_table
 from lowdim._tables.labels import with_labels
 from lowdim._tables.numbers import read_all_numbers, read_categories, read_numbers
 from lowdim._tables.options import Options
@@ -24,7 +26,10 @@ from lowdim._tables.source import read_table
 from lowdim._tables.table import Table, counting
 from lowdim._tables.transpose import transposed
 from lowdim._tables.values import are_few_bad, numbers_of, take_columns, without_bad_cells
-from lowdim._wording import counted, listed
+from lowdim._wording import counted, listed, option
+
+#: A file, a table or an AnnData.
+Source = Path | Table | Any
 
 SCALINGS = {
     "standard": "each column to mean 0 and variance 1",
@@ -33,6 +38,8 @@ SCALINGS = {
     "range": "each column to the range from 0 to 1",
     "none": "none",
 }
+#: So many columns without a header are parts of one thing, as pixels are.
+FEWEST_NAMELESS = 50
 #: These read counts or presence, which centring would destroy.
 COUNT_METRICS = ("braycurtis", "jaccard", "hamming")
 
@@ -50,16 +57,19 @@ class Prepared:
     color_name: str | None
     #: All that the input says of its rows.
     table: Table
-    #: The columns that a page may hold: those that shape the map, and those that flags name.
+    #: The columns that a page may hold: those that shape the map, and those that options name.
     shown: list[str]
     #: `X` with its items' names, if it holds distances.
     distances: DistanceTable | None = None
 
 
-def open_input(source: Path | Table, options: Options, expected: Sequence[str] = ()) -> Table:
+def open_input(source: Source, options: Options, expected: Sequence[str] = ()) -> Table:
     """The table, turned and joined as the options say."""
     expected = () if options.transpose else expected
-    table = source if isinstance(source, Table) else read_table(source, options, expected)
+    if is_anndata(source):
+        table = anndata_table(source, options)
+    else:
+        table = source if isinstance(source, Table) else read_table(source, options, expected)
     if options.transpose:
         table = transposed(table, options)
     if options.labels is not None and not options.distances:
@@ -67,7 +77,7 @@ def open_input(source: Path | Table, options: Options, expected: Sequence[str] =
     return table
 
 
-def prepare_for_fit(source: Path | Table, options: Options) -> Prepared:
+def prepare_for_fit(source: Source, options: Options) -> Prepared:
     """Read the input, then choose, fill and scale its columns as the options say."""
     table = open_input(source, options)
     return (_prepare_distances if options.distances else prepare_table)(table, options)
@@ -96,14 +106,14 @@ def prepare_table(table: Table, options: Options) -> Prepared:
 
 def prepare_texts(table: Table, options: Options, columns: Columns) -> Prepared:
     """`X` is a list of the cells of `columns.text` that are not empty."""
-    at = table.position(columns.text or "", "--text")
+    at = table.position(columns.text or "", "text")
     texts = read_categories(table, at)
     if not (kept := texts.codes >= 0).all():
         options.note(
             "missing", f"texts in {counted(int((~kept).sum()), 'row')}, which get no place"
         )
     if not kept.any():
-        raise ValueError(f"--text: column {columns.text!r} is empty.")
+        raise ValueError(f"{option('text')}: column {columns.text!r} is empty.")
     options.note("used", f"{counted(int(kept.sum()), 'row')}, 1 column: {table.names[at]}")
     choice = Choice([at], set(), [*assign_roles(table, columns, options), at])
     columns.fit(np.zeros((1, 1))).feature_names_in_ = np.array([columns.text], object)
@@ -111,17 +121,18 @@ def prepare_texts(table: Table, options: Options, columns: Columns) -> Prepared:
 
 
 def prepare_for_model(
-    source: Path | Table, options: Options, columns: Columns, is_distances: bool
+    source: Source, options: Options, columns: Columns, is_distances: bool
 ) -> Prepared:
     """Read the input, and treat it as `columns` treated the training rows."""
-    if options.use is None and str(getattr(source, "suffix", "")).lower() in (".h5ad", ".npz"):
+    has_matrices = isinstance(source, Path) and source.suffix.lower() in (".h5ad", ".npz")
+    if options.use is None and (has_matrices or is_anndata(source)):
         options.use = columns.use
     table = open_input(source, options, list(getattr(columns, "feature_names_in_", ())))
     if columns.text is not None:
         return prepare_texts(table, options, columns)
     roles = assign_roles(table, columns, options)
     hidden = {*roles, *map(table.find, [*columns.exclude, *table.aside])}
-    hidden |= {*table.positions(options.exclude, "--exclude")}
+    hidden |= {*table.positions(options.exclude, "exclude")}
     used = _matching_positions(table, columns, options, hidden)
     categorical = {at for at, count in zip(used, columns._n_levels, strict=True) if count}
     others = sorted(
@@ -135,7 +146,8 @@ def prepare_for_model(
     missing = options.missing or columns.missing
     if missing in ("mean", "median") and missing != columns.missing:
         raise ValueError(
-            f"The model holds no {missing}s; fit with --missing {missing}, or use --missing drop."
+            f"The model holds no {missing}s; fit with {option('missing', missing)}, or use "
+            f"{option('missing', 'drop')}."
         )
     if columns.forgives:
         typed = [at for at in used if at not in categorical and at >= table.matrix_width]
@@ -146,12 +158,14 @@ def prepare_for_model(
     return _finish(table, choice, columns, columns.transform(frame), kept, options)
 
 
-def prepare_groups(source: Path | Table, options: Options) -> tuple[Frame, Categories]:
-    """The chosen columns as they are, with their gaps and text, and the groups of --label."""
+def prepare_groups(source: Source, options: Options) -> tuple[Frame, Categories]:
+    """The chosen columns as they are, with their gaps and text, and the groups of `label`."""
     table, columns = open_input(source, options), Columns()
     roles = assign_roles(table, columns, options)
     if columns.label is None:
-        raise ValueError(f"Name the column of groups with --label, among {listed(table.names)}.")
+        raise ValueError(
+            f"Name the column of groups with {option('label')}, among {listed(table.names)}."
+        )
     choice = choose_columns(table, roles, options, with_text=True)
     groups = read_categories(table, table.names.index(columns.label))
     return take_columns(table, choice, options, "keep")[0], groups
@@ -160,17 +174,27 @@ def prepare_groups(source: Path | Table, options: Options) -> tuple[Frame, Categ
 def assign_roles(table: Table, columns: Columns, options: Options) -> list[int]:
     """Set the id and label of `columns` as the table spells them, and return their positions.
 
-    A flag comes first, then a model's own choice if the table has that column, then the table's.
+    An option comes first, then a model's own choice if the table has that column, then the table's.
     """
     positions = []
     for role in ("id", "label"):
         if (given := getattr(options, role)) is not None:
-            table.position(given, f"--{role}")
+            table.position(given, role)
         found = map(table.find, (given, getattr(columns, role), getattr(table, role)))
         at = next((at for at in found if at is not None), None)
         setattr(columns, role, None if at is None else table.names[at])
         positions += [] if at is None else [at]
     return positions
+
+
+def naming_columns(data: Prepared) -> list[str]:
+    """The mapped columns that have names of their own, or else the label."""
+    table, columns = data.table, data.columns
+    used = getattr(columns, "feature_names_in_", table.names[: table.matrix_width])
+    has_meaning = data.distances is None and (table.has_header or len(used) < FEWEST_NAMELESS)
+    shown = {*data.shown}
+    names = [name for name in used if has_meaning and name in shown and name not in table.vectors]
+    return names or ([] if columns.label is None else [columns.label])
 
 
 def _remembering(data: Prepared) -> Prepared:
@@ -182,9 +206,12 @@ def _remembering(data: Prepared) -> Prepared:
 
 def _doubt_distances(values: Checked, missing: str) -> None:
     if looks_like_distances(values):
-        doubt = "The input looks like a table of distances; if it is, use embed with --distances."
+        asked = option("distances", True)
+        doubt = f"The input looks like a table of distances; if it is, use embed with {asked}."
         if missing == "error" and np.isnan(values).any():
-            raise ValueError(f"{doubt} If not, choose --missing drop, mean or median for its gaps.")
+            raise ValueError(
+                f"{doubt} If not, choose {option('missing', 'drop')}, mean or median for its gaps."
+            )
         warnings.warn(doubt, stacklevel=1)
 
 
@@ -193,7 +220,7 @@ def _prepare_distances(table: Table, options: Options) -> Prepared:
     items = read_items(table, roles, options)
     values, numbers = items.distances.values, counting(len(items.distances.values))
     columns = Columns(use=options.use, top_similarity=items.top_similarity).fit(values[:1])
-    columns.exclude = tuple(table.names[at] for at in table.positions(options.exclude, "--exclude"))
+    columns.exclude = tuple(table.names[at] for at in table.positions(options.exclude, "exclude"))
     if items.column_names is not None:
         columns.feature_names_in_ = np.array(items.column_names, dtype=object)
     described = items.table or Table(["row"], [pa.array(numbers)], numbers)
@@ -244,9 +271,9 @@ def _finish(
     kept: NDArray[np.bool_],
     options: Options,
 ) -> Prepared:
-    copied = table.positions(options.keep, "--keep")
+    copied = table.positions(options.keep, "keep")
     if (color_name := options.color or columns.label) is not None:
-        copied.append(table.position(color_name, "--color"))
+        copied.append(table.position(color_name, "color"))
         color_name = table.names[copied[-1]]
     carried = {table.names[at]: table.cells(at) for at in (*choice.carried, *copied)}
     used = [table.names[at] for at in choice.used if table.names[at] not in table.vectors]

@@ -20,13 +20,14 @@ from lowdim._tables.formats.workbook import Worksheet
 from lowdim._tables.options import Options
 from lowdim._tables.table import Table, counting
 from lowdim._tables.vectors import with_vectors
+from lowdim._wording import option
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 TYPED_SUFFIXES = (*ARROW_SUFFIXES, *JSON_SUFFIXES)
 #: The formats that are refused, each with its name and the way to convert it.
 OTHER_FORMATS = {
     ".fcs": ("FCS", "export the events as CSV, or write an .h5ad with the package readfcs"),
-    ".biom": ("biom", "write a TSV with `biom convert --to-tsv`, and pass --transpose"),
+    ".biom": ("biom", "write a TSV with `biom convert --to-tsv`, and pass {transpose}"),
     ".h5": ("HDF5", "write an .h5ad, as after scanpy.read_10x_h5, or a .npy file"),
     ".rds": ("RDS", "write a CSV or Parquet file from R"),
     **{end: (end, "save it as .xlsx or CSV") for end in (".xls", ".xlsb", ".ods")},
@@ -65,9 +66,11 @@ def read_table(
 
 def check_options(suffix: str, options: Options) -> None:
     if options.use is not None and suffix not in (".h5ad", ".npz"):
-        raise ValueError("--use chooses a matrix of an .h5ad or .npz file; leave it out.")
+        raise ValueError(
+            f"{option('use')} chooses a matrix of an .h5ad or .npz file; leave it out."
+        )
     if options.sheet is not None and suffix not in WORKBOOK_SUFFIXES:
-        raise ValueError("--sheet chooses a sheet of an .xlsx file; leave it out.")
+        raise ValueError(f"{option('sheet')} chooses a sheet of an .xlsx file; leave it out.")
 
 
 def checked_suffix(path: Path) -> str:
@@ -78,11 +81,9 @@ def checked_suffix(path: Path) -> str:
     is_compressed = suffix in COMPRESSIONS
     inner = Path(path.stem).suffix.lower() if is_compressed else suffix
     if inner in OTHER_FORMATS:
-        raise ValueError(
-            "lowdim does not read {} files, such as {path}; {}.".format(
-                *OTHER_FORMATS[inner], path=path
-            )
-        )
+        kind, advice = OTHER_FORMATS[inner]
+        advice = advice.format(transpose=option("transpose", True))
+        raise ValueError(f"lowdim does not read {kind} files, such as {path}; {advice}.")
     if is_compressed and inner in (*ARROW_SUFFIXES, *WORKBOOK_SUFFIXES, ".npy", ".npz", ".h5ad"):
         raise ValueError(f"Only text files can be read compressed; unpack {path}.")
     return inner

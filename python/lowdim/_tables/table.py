@@ -13,7 +13,7 @@ from scipy import sparse
 
 from lowdim._frames.names import Names
 from lowdim._tables.options import Selection
-from lowdim._wording import listed
+from lowdim._wording import listed, option
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Table:
     #: The columns that name and colour the rows, if the input itself says so.
     id: str | None = None
     label: str | None = None
-    #: The columns that shape the map, or leave the file, only if a flag names them.
+    #: The columns that shape the map, or leave the file, only if an option names them.
     aside: frozenset[str] = frozenset()
     #: Of those, the ones that a spreadsheet hides.
     hidden: frozenset[str] = frozenset()
@@ -86,18 +86,21 @@ class Table:
         """Where a column is, or None."""
         return None if name is None else next(iter(self._names.places(name)), None)
 
-    def position(self, name: str, flag: str) -> int:
-        """Where the column is that `flag` names."""
+    def position(self, name: str, keyword: str) -> int:
+        """Where the column is that `keyword` names."""
         if (at := self.find(name)) is None:
-            raise ValueError(f"{flag}: there is no column {name!r} among {listed(self.names)}.")
+            raise ValueError(
+                f"{option(keyword)}: there is no column {name!r} among {listed(self.names)}."
+            )
         return at
 
-    def positions(self, selection: Selection, flag: str) -> list[int]:
+    def positions(self, selection: Selection, keyword: str) -> list[int]:
         """Where the columns of a list are. A vector's name stands for all its parts."""
         spans = {item: self.span(item) for item in self.items(selection)}
         if absent := [repr(item) for item, span in spans.items() if not span]:
             raise ValueError(
-                f"{flag}: there is no column {listed(absent, 50)} among {listed(self.names)}."
+                f"{option(keyword)}: there is no column {listed(absent, 50)} among "
+                f"{listed(self.names)}."
             )
         return list(dict.fromkeys(at for span in spans.values() for at in span))
 

@@ -1,4 +1,4 @@
-"""What --transpose does to a table, before any column is chosen."""
+"""What `transpose` does to a table, before any column is chosen."""
 
 from dataclasses import replace
 
@@ -20,8 +20,8 @@ from lowdim._wording import counted, listed
 def transposed(table: Table, options: Options) -> Table:
     """The columns of numbers become rows, named by the header.
 
-    --id, or else the first text column, names the new columns. A first column of numbers does so
-    only if it has no name, or one like an id's. --exclude may name the file's columns, and is left
+    `id`, or else the first text column, names the new columns. A first column of numbers does so
+    only if it has no name, or one like an id's. `exclude` may name the file's columns, and is left
     with its other names.
     """
     spans = {item: table.span(item) for item in table.items(options.exclude)}

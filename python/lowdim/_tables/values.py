@@ -23,7 +23,7 @@ from lowdim._tables.numbers import (
 )
 from lowdim._tables.options import Options
 from lowdim._tables.table import Table, is_text
-from lowdim._wording import counted, listed
+from lowdim._wording import counted, listed, option
 
 BLOCK_CELLS = 1 << 22
 MOST_FAULTS = 50
@@ -38,7 +38,8 @@ def take_columns(
     if not choice.used:
         raise ValueError(
             f"No column of numbers is left among {listed(table.names)}; check the file, "
-            "--delimiter and --decimal, or pass --columns or --categories encode."
+            f"{option('delimiter')} and {option('decimal')}, or pass {option('columns')} or "
+            f"{option('categories', 'encode')}."
         )
     names = [table.names[at] for at in choice.used]
     levels = {
@@ -60,7 +61,7 @@ def take_columns(
         )
         faults.append(
             f"Row {row}, column {name!r} is missing{also}; there are gaps in {where}. Choose "
-            "--missing drop, mean or median."
+            f"{option('missing', 'drop')}, mean or median."
         )
     _refuse(faults)
 
@@ -77,7 +78,9 @@ def take_columns(
         options.note("missing", "no cells")
     elif missing == "drop":
         if has_gap.all():
-            raise ValueError("Every row has a missing cell; use --missing mean or median.")
+            raise ValueError(
+                f"Every row has a missing cell; use {option('missing', 'mean')} or median."
+            )
         options.note("missing", f"cells in {where}, which get no coordinates")
         return frame[~has_gap], ~has_gap
     elif missing == "keep":
@@ -129,7 +132,9 @@ def _numbers(table: Table, chosen: Sequence[int]) -> tuple[Checked, list[str]]:
     for at, numbers in zip(chosen, read_all_numbers(table, chosen), strict=True):
         name, values = table.names[at], numbers.values
         if name in table.lost:
-            faults.append(f"Column {name!r} {table.lost[name]}, or leave it out with --exclude.")
+            faults.append(
+                f"Column {name!r} {table.lost[name]}, or leave it out with {option('exclude')}."
+            )
             values = np.zeros(len(table))
         elif len(numbers.bad_rows) and (dates := read_dates(table, at)) is not None:
             values = dates
@@ -144,10 +149,9 @@ def _numbers(table: Table, chosen: Sequence[int]) -> tuple[Checked, list[str]]:
 def _way_out(table: Table, at: int) -> str:
     cell = str(table.cells(at)[read_numbers(table, at).bad_rows[0]]).strip()
     if resembles_number(cell) and re.search(r"\d[.,'\s\u2019]\d", cell) and cell[-1].isdigit():
-        return "State the decimal mark with --decimal, which allows 1,234.5 too."
-    return (
-        "Correct or empty such cells, or leave their columns out with --id, --label or --exclude."
-    )
+        return f"State the decimal mark with {option('decimal')}, which allows 1,234.5 too."
+    ways = f"{option('id')}, {option('label')} or {option('exclude')}"
+    return f"Correct or empty such cells, or leave their columns out with {ways}."
 
 
 def _gaps(table: Table, frame: Frame) -> tuple[NDArray[np.bool_], dict[str, int]]:

@@ -8,9 +8,8 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from lowdim._wording import SPELLING
 from lowdim.cli._arguments import parse_arguments
-from lowdim.cli._report import as_flag, in_flags, say, show_warning
+from lowdim.cli._report import in_flags, naming_flags, say, show_warning
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -18,11 +17,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse_arguments(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
-    spelling = SPELLING.set(as_flag)
     try:
         from lowdim.cli._commands import COMMANDS
 
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), naming_flags():
             warnings.showwarning = show_warning
             COMMANDS[arguments.command](arguments)
             sys.stdout.flush()
@@ -42,8 +40,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         say("error", in_flags(str(error)))
     else:
         return 0
-    finally:
-        SPELLING.reset(spelling)
     return 1
 
 

@@ -12,10 +12,10 @@ import lowdim
 from lowdim._frames.cells import Categories
 from lowdim._frames.frames import Frame, frame_of
 from lowdim._frames.names import match
-from lowdim._groups.naming import FEWEST_COUNTS, name_levels
+from lowdim._groups.naming import name_levels
 from lowdim._tables.numbers import read_categories, read_column, read_ids
 from lowdim._tables.options import Options
-from lowdim._tables.prepare import Prepared
+from lowdim._tables.prepare import Prepared, naming_columns
 from lowdim._tables.source import read_table
 from lowdim._tables.values import numbers_of
 from lowdim._wording import counted, listed
@@ -95,17 +95,12 @@ def cluster_columns(labels: NDArray[Any], names: Any) -> dict[str, NDArray[Any]]
     return {"cluster": labels, "cluster_name": np.array([*names, "outliers"], object)[labels]}
 
 
-def describing(data: Prepared) -> Frame | None:
-    """The mapped columns that have names of their own, or else the label."""
+def describing(data: Prepared, names: list[str] | None = None) -> Frame | None:
     table, columns = data.table, data.columns
     used = getattr(columns, "feature_names_in_", table.names[: table.matrix_width])
     is_coded = dict(zip(used, columns._n_levels > 0, strict=False))
-    has_meaning = table.has_header or len(used) < FEWEST_COUNTS
-    places = [
-        at
-        for at, name in enumerate(table.names)
-        if name in is_coded and name not in table.vectors and has_meaning
-    ]
+    wanted = {*(naming_columns(data) if names is None else names)} - {columns.label}
+    places = [at for at, name in enumerate(table.names) if name in wanted]
     if data.distances is None and places and max(places) < table.matrix_width:
         frame = Frame([table.names[at] for at in places], numbers_of(table, places))
     elif data.distances is None and places:
@@ -115,7 +110,7 @@ def describing(data: Prepared) -> Frame | None:
                 (
                     name,
                     read_categories(table, at, with_gaps=True)
-                    if is_coded[name]
+                    if name == columns.text or is_coded.get(name, True)
                     else numbers_of(table, [at])[:, 0],
                 )
                 for name, at in named

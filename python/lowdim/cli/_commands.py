@@ -169,5 +169,5 @@ COMMANDS = {
 def _read(arguments: Namespace) -> Prepared:
     with reading(arguments) as (source, options):
         data = prepare_for_fit(source, options)
-    data.table.positions(arguments.arrows, "--arrows")  # A wrong name fails before the fit.
+    data.table.positions(arguments.arrows, "arrows")  # A wrong name fails before the fit.
     return data

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from lowdim._features.counts import CountComponents
 from lowdim._features.texts import (
     DEFAULT_MODEL,
     SentenceVectors,
@@ -12,7 +13,7 @@ from lowdim._features.texts import (
     has_sentence_models,
 )
 from lowdim._frames.frames import Frame
-from lowdim._tables.automatic import Exploration, explore_input
+from lowdim._tables.automatic import Chosen, explore_input
 from lowdim._wording import counted
 from lowdim.cli._clusters import describing, find_clusters, make_clusterer, rename
 from lowdim.cli._fit import fit_map, shared_graph
@@ -36,15 +37,17 @@ def explore(arguments: Namespace) -> None:
             raise FileNotFoundError(f"There is no file {arguments.cluster_names}.")
         with reading(arguments) as given:
             found = explore_input(*given)
-        features, described = _features(found, arguments), found.described
+        features, described = _features(found, arguments), describing(found.data, found.naming)
         X = found.data.X if features is None else features.fit_transform(found.data.X)
         if found.counts is not None:
             scaled = "each row scaled to the median total, logarithms, then " * found.counts.are_raw
             kept = counted(len(found.counts.columns_), "column")
             say("counts", f"{scaled}{X.shape[1]} principal components of the {kept} that vary most")
-            names = found.data.columns.get_feature_names_out().tolist()
-            if described is None and found.data.table.has_header:
-                described = Frame(names, found.counts.normalized(found.data.X))
+        if found.are_genes and described is not None and not described.categories:
+            values = described.numbers
+            if not ((values.data if hasattr(values, "nnz") else values) % 1).any():
+                values = CountComponents().measure_total(values).normalized(values)
+                described = Frame(described.names, values)
         data = replace(found.data, X=X)
         parameters["metric"] = found.metric
         method = "nndp" if X.shape[0] < FEWEST_FOR_NEIGHBORS else "neighbor-map"
@@ -54,7 +57,6 @@ def explore(arguments: Namespace) -> None:
         )
         graph = shared_graph(data, clusterer)
         Y = fit_map(method, model, data, graph, advises=False)
-        described = describing(found.data) if described is None else described
         clusters = find_clusters(clusterer, X, graph, described, found.are_genes)
         if arguments.cluster_names:
             rename(clusters, Path(arguments.cluster_names))
@@ -76,7 +78,7 @@ def _default_page(name: str) -> str:
     return str(path)
 
 
-def _features(found: Exploration, arguments: Namespace) -> Any:
+def _features(found: Chosen, arguments: Namespace) -> Any:
     """The step between the chosen columns and the map, if there is one."""
     model = arguments.text_model
     if found.data.columns.text is None:

@@ -159,7 +159,7 @@ def _axis_names(drawing: Drawing) -> list[str]:
 
 
 def _arrows(table: Table, arguments: Namespace) -> Frame:
-    chosen = table.positions(arguments.arrows, "--arrows")
+    chosen = table.positions(arguments.arrows, "arrows")
     return Frame([table.names[at] for at in chosen], numbers_of(table, chosen))
 
 

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from lowdim._wording import SPELLING
+
 ADVICE = [
     (r"\b(or|use) NonMetricMDS\b", r"\1 --method nonmetric-mds"),
     (r"\b(or|use) NeighborMap\b", r"\1 --method neighbor-map"),
@@ -39,7 +41,17 @@ def recording() -> Iterator[list[str]]:
         _RECORD.reset(token)
 
 
-def as_flag(name: str, value: object) -> str:
+@contextmanager
+def naming_flags() -> Iterator[None]:
+    """In the block, the library's messages name flags where they would name keywords."""
+    token = SPELLING.set(_as_flag)
+    try:
+        yield
+    finally:
+        SPELLING.reset(token)
+
+
+def _as_flag(name: str, value: object) -> str:
     """The library's keyword, and its value, as they are typed in a shell."""
     flag = FLAGS.get(name, name.replace("_", "-"))
     if value is None or isinstance(value, bool):

@@ -26,7 +26,7 @@ def read_saved_map(path: Path, key: str | None, named: str | None, options: Opti
     """Beside the coordinates, it has the file's other columns and those of --labels."""
     is_h5ad = path.suffix.lower() == ".h5ad"
     table = read_table(path, replace(options, use=(key or DEFAULT_KEY) if is_h5ad else key))
-    axes = table.positions(options.columns, "--columns") or _coordinates(table, path)
+    axes = table.positions(options.columns, "columns") or _coordinates(table, path)
     Y = numbers_of(table, axes)
     Y = Y.toarray() if sparse.issparse(Y) else np.asarray(Y)
     if not (kept := np.isfinite(Y).all(axis=1)).any():
@@ -38,7 +38,7 @@ def read_saved_map(path: Path, key: str | None, named: str | None, options: Opti
         table = read_h5ad(path, options, needs_matrix=False)
     else:
         table = replace(table, columns=[_as_written(column) for column in table.columns])
-    named_id = table.id if options.id is None else table.names[table.position(options.id, "--id")]
+    named_id = table.id if options.id is None else table.names[table.position(options.id, "id")]
     # The commands write the id first.
     is_unique = (
         table.matrix is None and 0 not in axes and len(pc.unique(table.cells(0))) == len(table)
@@ -47,15 +47,15 @@ def read_saved_map(path: Path, key: str | None, named: str | None, options: Opti
     if options.labels is not None:
         table = with_labels(table, options)
     color = options.color or table.label
-    color = color and table.names[table.position(color, "--color")]
-    excluded = {table.names[at] for at in table.positions(options.exclude, "--exclude")}
+    color = color and table.names[table.position(color, "color")]
+    excluded = {table.names[at] for at in table.positions(options.exclude, "exclude")}
     # Without --id it may be any text, such as addresses, which a page must not hold unasked.
     id_name = table.id if named_id or (is_unique and is_id_name(table, 0)) else None
-    more = [*table.positions(options.keep, "--keep"), *range(table.matrix_width * is_h5ad)]
+    more = [*table.positions(options.keep, "keep"), *range(table.matrix_width * is_h5ad)]
     shown = [*filter(None, (id_name, color)), *(table.names[at] for at in more)]
     shown = [name for name in shown if name not in excluded]
     own = f"{(key or DEFAULT_KEY).removeprefix('X_')}_cluster_name" if is_h5ad else "cluster_name"
-    at = table.find(own) if named is None else table.position(named, "--names")
+    at = table.find(own) if named is None else table.position(named, "names")
     layers = [] if at is None or table.names[at] in excluded else [read_categories(table, at)[kept]]
     return Drawing(Y[kept], table, kept, table.id, color, shown, layers=layers)
 

@@ -45,7 +45,7 @@ def read_npz(path: Path, use: str | None) -> Table:
     return table.annotated({name: pa.array(array.tolist()) for name, array in others.items()})
 
 
-def matrix_table(matrix: Any, path: Path) -> Table:
+def matrix_table(matrix: Any, path: Path | str) -> Table:
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise ValueError(
             f"{path} holds {matrix.dtype} of shape {matrix.shape}; it needs rows and columns of "

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute, feather, json, parquet
 
+from lowdim._frames.cells import as_text, is_missing
 from lowdim._tables.formats.text import read_bytes
 from lowdim._tables.options import Options
 from lowdim._tables.table import Table, counting, free_name, is_text
@@ -77,6 +78,18 @@ def read_json_lines(path: Path, options: Options) -> Table:
         stored = stored.flatten()
     columns = [column.combine_chunks() for column in stored.columns]
     return Table(stored.column_names, columns, counting(stored.num_rows))
+
+
+def arrow_column(cells: Any) -> pa.Array:
+    """Cells of several types become text."""
+    kind = {"numpy_type": str(getattr(cells, "dtype", ""))}
+    if hasattr(cells, "sparse"):
+        cells = cells.sparse.to_dense()
+    try:
+        column = cells if isinstance(cells, pa.ChunkedArray) else pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        column = pa.array([None if is_missing(cell) else as_text(cell) for cell in cells])
+    return _plain(pa.chunked_array(getattr(column, "chunks", [column]), column.type), kind)
 
 
 def _plain(chunks: pa.ChunkedArray, pandas_kind: dict[str, Any]) -> pa.Array:
