@@ -51,8 +51,8 @@ class Chosen:
     are_genes: bool = False
 
 
-def explore_input(source: Source, options: Options) -> Chosen:
-    with _opened(source, options) as source:
+def explore_input(given: Source, options: Options) -> Chosen:
+    with _opened(given, options) as source:
         if not is_anndata(source):
             return _explore(source, options)
         if options.use is None and options.text is None and "X_pca" in source.obsm:
@@ -72,15 +72,15 @@ def explore_input(source: Source, options: Options) -> Chosen:
         return replace(found, data=data, naming=genes, are_genes=True)
 
 
-def explore_more(source: Source, options: Options, columns: Columns) -> Prepared:
+def explore_more(given: Source, options: Options, columns: Columns) -> Prepared:
     """Further rows for a fitted `columns`, with the genes that `explore_input` would give."""
-    with _opened(source, options) as source:
+    with _opened(given, options) as source:
         data = prepare_for_model(source, options, columns, is_distances=False)
         return _with_genes(data, source, options) if is_anndata(source) else data
 
 
 @contextmanager
-def _opened(source: Source, options: Options) -> Iterator[Source]:
+def _opened(source: Source, options: Options) -> Iterator[Any]:
     """An .h5ad file as an AnnData, and any other source as it is."""
     if isinstance(source, Path) and checked_suffix(source) == ".h5ad":
         check_options(".h5ad", options)
