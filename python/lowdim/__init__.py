@@ -14,6 +14,7 @@ from lowdim._estimators.nndp.estimator import NNDP
 from lowdim._estimators.ordination.nonmetric import NonMetricMDS
 from lowdim._estimators.ordination.pcoa import PCoA
 from lowdim._features.table_encoder import TableEncoder
+from lowdim._features.texts import TextEncoder
 from lowdim._groups.explain import explain
 from lowdim._groups.naming import name_groups
 from lowdim._load import load, save
@@ -36,6 +37,7 @@ __all__ = [
     "NonMetricMDS",
     "PCoA",
     "TableEncoder",
+    "TextEncoder",
     "__version__",
     "build_info",
     "datasets",

@@ -10,13 +10,13 @@ from lowdim._explore.annotations import Annotations
 from lowdim._features.columns import Columns
 from lowdim._features.counts import CountComponents
 from lowdim._features.table_encoder import TableEncoder
-from lowdim._features.texts import SentenceVectors, WordWeights
+from lowdim._features.texts import TextEncoder
 from lowdim._frames.rows import Data
 from lowdim._io.model_file import FilePath, reading_sections, write_sections
 
-_FEATURES: dict[str, Any] = {
-    kind.__name__: kind for kind in (CountComponents, SentenceVectors, WordWeights)
-}
+_FEATURES: dict[str, Any] = {"CountComponents": CountComponents} | dict.fromkeys(
+    ("TextEncoder", "SentenceVectors", "WordWeights"), TextEncoder
+)
 
 
 class TablePipeline(Pipeline):

@@ -15,7 +15,6 @@ from sklearn.metrics import adjusted_rand_score
 
 import lowdim
 from lowdim._features import texts
-from lowdim.cli import _explore
 from test_cli_safety import holds_addresses
 
 KINDS = np.repeat([0, 1, 2], [90, 70, 50])
@@ -153,14 +152,14 @@ def test_counts_are_mapped_by_components_and_named_by_genes(run, has_components)
     assert_array_equal(frame(run("transform m.npz t.h5ad"))["cluster"], KINDS)
 
 
-needs_text = pytest.mark.skipif(not texts.has_sentence_models(), reason="needs the extra [text]")
+needs_text = pytest.mark.skipif(not texts.has_extra(), reason="needs the extra [text]")
 
 
 @pytest.mark.parametrize(
     "encoder", ["TF-IDF", pytest.param("all-MiniLM-L6-v2", marks=[pytest.mark.slow, needs_text])]
 )
 def test_raw_texts(run, monkeypatch, encoder):
-    monkeypatch.setattr(_explore, "has_sentence_models", lambda: encoder != "TF-IDF")
+    monkeypatch.setattr(texts, "has_extra", lambda: encoder != "TF-IDF")
     pd.DataFrame({"post": [*POSTS, ""], "grower": [*WINES["grower"], "x"]}).to_csv(
         "t.csv", index=False
     )
@@ -181,13 +180,3 @@ def test_a_lone_column_of_texts_is_not_cut_at_its_commas_or_spaces(run):
     assert (
         list(frame(run("explore t.txt --text post --text-model tf-idf --table -"))["post"]) == posts
     )
-
-
-@needs_text
-@pytest.mark.slow
-def test_a_sentence_model_from_a_folder_ignores_the_batch(tmp_path):
-    by_name = texts.SentenceVectors()
-    alone = texts.SentenceVectors(str(by_name._folder())).fit_transform(["a cat", "word " * 999])
-    assert_allclose(by_name.fit_transform(["a dog", "a cat", "taxes"])[1], alone[0], atol=1e-5)
-    with pytest.raises(ValueError, match=r"has no onnx/model\.onnx"):
-        texts.SentenceVectors(str(tmp_path)).fit(["a"])

@@ -68,3 +68,68 @@ def test_a_plot_has_a_colour_for_each_class_and_names_that_do_not_overlap():
     assert len(np.unique(colors, axis=0)) == 77 and colors.mean(axis=1).max() < 0.8
     nearest = cdist(centres, centres).argsort(axis=1)[:, 1]
     assert np.linalg.norm(colors - colors[nearest], axis=1).min() > 0.15
+
+
+def names_of(table, groups=GROUPS):
+    names = list(name_groups(table, groups).values())
+    assert len({*names}) == len(names) and max(map(len, names)) <= 40
+    return names
+
+
+def test_ordered_groups_are_low_middle_and_high_or_have_a_range():
+    ages = {"age": np.array([25, 45, 70, 70])[GROUPS] + NOISE[:, 0], "height": NOISE[:, 1]}
+    assert names_of(ages, GROUPS.clip(0, 2)) == ["low age", "middle age", "high age"]
+    ages["age"] = 20 + 15 * GROUPS + NOISE[:, 0]
+    low, second, _, high = names_of(ages)
+    start, end = map(float, second.removeprefix("age ").split(" to "))
+    assert (low, high) == ("low age", "high age") and 31 < start < 34 and 36 < end < 39
+
+
+def test_a_wide_survey_is_not_read_as_genes():
+    groups = GROUPS.clip(0, 2)
+    answers = 1.5 + 1.5 * groups[:, None] + np.random.default_rng(0).normal(0, 0.4, (200, 60))
+    assert all("q" in n for n in names_of(pd.DataFrame(answers.round()).add_prefix("q"), groups))
+
+
+def test_columns_that_say_the_same_count_once_and_twins_are_told_apart():
+    extras = np.where(GROUPS < 2, "No line", "Yes")
+    table = dict.fromkeys(("backup", "television", "security", "films"), extras)
+    table["term"] = np.where(GROUPS % 2, "Yearly", "Monthly")
+    for group, name in enumerate(names_of(table)):
+        assert f"term: {table['term'][50 * group]}" in name and name.count(extras[50 * group]) == 1
+    lengths = {"cm": 9 * GROUPS + NOISE[:, 0], "inches": (9 * GROUPS + NOISE[:, 0]) / 2.54}
+    assert not any("," in name for name in names_of(lengths))
+
+
+def test_a_name_is_true_of_the_rows_that_gave_no_answer_too():
+    seat = np.where(GROUPS == 0, None, np.array(["", "Good", "Fair", "Bad"], object)[GROUPS])
+    seat[:3] = "Poor"
+    assert names_of({"seat": seat}) == ["seat missing", "seat: Good", "seat: Fair", "seat: Bad"]
+
+
+def test_long_questions_are_cut_and_a_number_with_two_values_is_a_level():
+    question = "How happy were you with the way that we dealt with your call?"
+    for name in names_of({question: 5 * (GROUPS // 2) + NOISE[:, 0], "senior": GROUPS % 2}):
+        assert "How" in name and "senior: " in name
+
+
+@pytest.mark.parametrize(
+    ("frame", "topics"),
+    [
+        ("我觉得{}真的不太好{}", ["酒店", "手机", "火车站", "餐厅"]),
+        ("ฉันชอบ {} มาก {}", ["กระเป๋า", "บัตรเครดิต", "รถไฟฟ้า", "โรงแรม"]),
+        ("मेरी {} नहीं आई {}", ["बिजली", "पानी", "रेलगाड़ी", "किताब"]),
+        ("<td class=x>{}</td> https://shop.example/{}", ["parcel", "invoice", "login", "fee"]),
+    ],
+)
+def test_words_are_whole_in_any_script(frame, topics):
+    texts = [frame.format(topics[group], at) for at, group in enumerate(GROUPS)]
+    assert all(topic in name for topic, name in zip(topics, names_of(texts), strict=True))
+
+
+def test_function_words_stay_out_of_names_in_their_own_language():
+    topics = ["Ich weiß nicht, und der Drucker ist auch hin", "They lost the war with us"]
+    names = names_of([f"{topics[at % 2]} {at}" for at in range(40)], np.arange(40) % 2)
+    assert "drucker" in names[0] and not {"ich", "und", "der"} & {
+        *names[0].replace(",", "").split()
+    }

@@ -1,149 +1,362 @@
-"""From texts to vectors, on this machine: a step of `lowdim explore`."""
+"""From texts to vectors, on this machine."""
 
-import json
+import os
+import re
 from collections.abc import Mapping, Sequence
-from importlib.util import find_spec
-from pathlib import Path
+from dataclasses import asdict
+from pathlib import PureWindowsPath
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import TransformerMixin
-from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
+from scipy import sparse
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
-from tqdm.auto import tqdm
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
-from lowdim._frames.rows import Checked
-from lowdim._groups.words import FUNCTION_WORDS, WORD
-from lowdim._io.fields import Array, Field, Value
+from lowdim._features.networks import OnnxNetwork
+from lowdim._features.passages import stock_passages, without
+from lowdim._features.sources import DEFAULT, FORMER_DEFAULT, Source, has_extra, open_network
+from lowdim._frames.cells import as_array, is_missing
+from lowdim._frames.rows import Checked, Data
+from lowdim._groups.words import function_words, languages, plain, words_of
+from lowdim._io.fields import Array, Field, Record, Value
+from lowdim._io.model_file import Section
 from lowdim._io.stored import Stored
-from lowdim._runtime.context import QUIET_SECONDS, thread_count
+from lowdim._runtime.context import progress, thread_count
+from lowdim._wording import counted, option
 
-#: all-MiniLM-L6-v2 (Reimers and Gurevych 2019; Wang et al. 2020) as ONNX: English, 90 MB, and
-#: quick enough for tens of thousands of texts on a laptop.
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-MOST_TOKENS = 256
-BATCH_TOKENS = 2048
+TF_IDF = "tf-idf"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+#: The default model would heap the texts that it cannot read. With more, TF-IDF does better.
+MOST_UNREADABLE = 0.2
+SAMPLED_TEXTS = 1000
+#: The words of format 3.
+_FORMER_WORD = re.compile(r"\b[^\W\d_][\w'\u2019]*\w\b")
 
 
-def has_sentence_models() -> bool:
-    return all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub")))
+class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
+    """Turn texts into vectors, to be compared by the cosine. No text leaves this machine.
 
+    HTML, web addresses and mail addresses are dropped first, and so is a long passage that many of
+    the fitted texts share, such as a disclaimer. Equal texts are encoded once.
 
-class WordWeights(TransformerMixin, Stored):
-    """TF-IDF: a sparse column for each word, weighted by how rare it is."""
+    Parameters
+    ----------
+    encoder : str, path-like, callable or object with ``encode``, default=None
+        A sentence model's name on Hugging Face or its folder; "tf-idf", by which texts are alike
+        if they share rare words; or whatever turns a list of texts into vectors. None is the
+        English model all-MiniLM-L6-v2, or TF-IDF if that cannot read the texts or lowdim's extra
+        ``text`` is missing. A model file holds neither a folder's path nor a function, so give
+        those again with ``set_params``.
+    prompt : str, default=""
+        Put before each text for a model that needs it, as E5 needs "query: ".
+    n_jobs : int or None, default=None
+        Threads for a network in ONNX format. The vectors do not depend on them.
+    verbose : bool or "auto", default="auto"
+        Whether to show progress. "auto" does in a terminal or notebook, after two seconds.
+
+    Attributes
+    ----------
+    network_ : dict or None
+        The sentence model's ``name``, ``revision``, ``file`` and ``checksum``. `transform` refuses
+        a network that differs.
+    words_, weights_ : ndarray of shape (n_words,) or None
+        Those of TF-IDF.
+    passages_ : ndarray of shape (n_passages,)
+        The shared passages that are dropped.
+    notes_ : list of str
+        What the fit chose and noticed, such as how many texts were too long to be read whole.
+
+    Examples
+    --------
+    >>> import lowdim
+    >>> encoder = lowdim.TextEncoder("tf-idf").fit(["<p>My card is lost</p>", "A new card"])
+    >>> encoder.get_feature_names_out().tolist()
+    ['card', 'lost', 'new']
+    >>> encoder.transform(["Where is my card?"]).toarray().tolist()
+    [[1.0, 0.0, 0.0]]
+    """
 
     _fields: ClassVar[Mapping[str, Field]] = {
-        "words_": Array("object", ("words",)),
-        "weights_": Array("float64", ("words",)),
+        "network_": Record(optional=True),
+        "words_": Array("object", ("words",), optional=True),
+        "weights_": Array("float64", ("words",), optional=True),
+        "passages_": Array("object", ("passages",)),
+        "_n_features_out": Value(int),
+        # Whether it was fitted by the release of format 3, and so reads texts as that did.
+        "_is_former": Value(bool),
     }
-    n_features_in_: int
 
-    def fit(self, X: Sequence[str], y: None = None) -> Self:
-        reader = TfidfVectorizer(token_pattern=WORD, stop_words=sorted(FUNCTION_WORDS)).fit(X)
-        self.words_, self.weights_ = reader.get_feature_names_out(), reader.idf_
-        self.n_features_in_, self._handle = 1, None
+    network_: Any
+    words_: Any
+    weights_: Any
+
+    def __init__(
+        self,
+        encoder: Any = None,
+        *,
+        prompt: str = "",
+        n_jobs: int | None = None,
+        verbose: bool | str = "auto",
+    ) -> None:
+        self.encoder = encoder
+        self.prompt = prompt
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Data, y: None = None) -> Self:
+        """Choose the encoding, and learn the shared passages and the weights of words.
+
+        Parameters
+        ----------
+        X : list, Series or one column of shape (n_rows,)
+            A missing text counts as an empty one.
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
+        self._fit(X, slice(1))
         return self
 
-    def transform(self, X: Sequence[str]) -> Checked:
-        reader = CountVectorizer(token_pattern=WORD, vocabulary=self.words_, dtype=np.float32)
-        rows = reader.transform(X)
+    def fit_transform(self, X: Data, y: None = None) -> Checked:
+        """As `fit`, and then `transform`."""
+        return self._fit(X, slice(None))
+
+    def transform(self, X: Data) -> Checked:
+        """Encode texts. A text's vector does not depend on the others.
+
+        Parameters
+        ----------
+        X : list, Series or one column of shape (n_rows,)
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_features_out)
+            Of length 1, unless a function made them. TF-IDF gives a sparse matrix.
+        """
+        check_is_fitted(self)
+        vectors = self._encoded(self._cleaned(_texts(X)))
+        if vectors.shape[1] != self._n_features_out:
+            raise ValueError(
+                f"{option('encoder')} gives vectors of {vectors.shape[1]} numbers, but those of "
+                f"the fit had {self._n_features_out}; pass the same one."
+            )
+        return vectors
+
+    def get_feature_names_out(self, input_features: Data = None) -> NDArray[Any]:
+        """The words of TF-IDF, or else ``textencoder0``, ``textencoder1`` and so on."""
+        check_is_fitted(self)
+        return super().get_feature_names_out() if self.words_ is None else self.words_.copy()
+
+    def _describe(self) -> str:
+        """What encodes the texts, without any path."""
+        if self.network_ is None:
+            own = getattr(self.encoder, "__qualname__", type(self.encoder).__qualname__)
+            return "TF-IDF" if self.words_ is not None else f"the caller's {own}"
+        return str(self.network_["name"] or "the sentence model in the given folder")
+
+    def _identity(self) -> str:
+        """The same for encoders that give the same vectors."""
+        return f"{self._describe()} {(self.network_ or {}).get('checksum') or ''}".strip()
+
+    def _fit_encoded(self, X: Data, width: int) -> Self:
+        """For texts whose vectors are at hand, so that nothing is encoded."""
+        fitted = type(self)(**self.get_params(deep=False))
+        fitted._learn(_texts(X))
+        self.__dict__.update(vars(fitted), _n_features_out=width)
+        return self
+
+    def _fit(self, X: Data, rows: slice) -> Checked:
+        """The vectors of the `rows`. After an error, the encoder is as it was."""
+        fitted = type(self)(**self.get_params(deep=False))
+        vectors = fitted._encoded(fitted._learn(_texts(X))[rows])
+        self.__dict__.update(vars(fitted), _n_features_out=vectors.shape[1])
+        return vectors
+
+    def _learn(self, texts: list[str]) -> list[str]:
+        """The texts as they are to be encoded."""
+        given, texts = self._place(), [plain(text) or text for text in texts]
+        if not (given or self.encoder is None or callable(self._function())):
+            raise ValueError(
+                f'{option("encoder")} must be a name, a folder, "{TF_IDF}", a function or an '
+                f"object with encode, got {self.encoder!r}."
+            )
+        self.passages_ = np.array(stock_passages(list(dict.fromkeys(texts))), object)
+        self.n_features_in_, self._is_former, self._handle = 1, False, None
+        self.network_ = self.words_ = self.weights_ = None
+        texts, notes, why = [without(self.passages_, text) for text in texts], list[str](), ""
+        if self.encoder is None and not has_extra():
+            why = "; lowdim's extra [text] brings a sentence model, which knows meanings"
+        elif given != TF_IDF and (given or self.encoder is None):
+            network, source = open_network(given)
+            share, notes = _limits(network, source, texts)
+            if self.encoder is None and share > MOST_UNREADABLE:
+                why = f"; the default model cannot read {share:.0%} of them. {_other_model()}"
+            else:
+                self.network_, self._handle = asdict(source), (given, network)
+        if why or given == TF_IDF:
+            self._learn_words(texts)
+            notes = [f"encoded by TF-IDF, so texts are alike if they share rare words{why}"]
+        else:
+            notes.insert(
+                0, f"encoded {'on this machine ' * bool(self.network_)}by {self._describe()}"
+            )
+        self.notes_ = notes + [
+            f"a passage that many share is left out: {passage[:40]!r}..."
+            for passage in self.passages_
+        ]
+        return texts
+
+    def _learn_words(self, texts: list[str]) -> None:
+        unwanted = function_words(texts)
+        reader = CountVectorizer(analyzer=lambda t: {*words_of(t)} - unwanted)
+        try:
+            counts = np.ravel(reader.fit_transform(texts).sum(axis=0))
+        except ValueError:
+            raise ValueError("The texts hold no word but function words and numbers.") from None
+        self.words_ = reader.get_feature_names_out()
+        self.weights_ = 1 + np.log((1 + len(texts)) / (1 + counts))
+
+    def _cleaned(self, texts: list[str]) -> list[str]:
+        return texts if self._is_former else [without(self.passages_, plain(t) or t) for t in texts]
+
+    def _encoded(self, texts: list[str]) -> Checked:
+        position: dict[str, int] = {}
+        places = [position.setdefault(text, len(position)) for text in texts]
+        if self.words_ is not None:
+            return self._word_weights(list(position))[places]
+        distinct = [self.prompt + text for text in position]
+        return (self._by_network if self.network_ else self._by_function)(distinct)[places]
+
+    def _word_weights(self, texts: list[str]) -> Checked:
+        if self.encoder not in (None, TF_IDF):
+            raise ValueError(f"The model was fitted with TF-IDF; leave out {option('encoder')}.")
+        split = (lambda text: _FORMER_WORD.findall(text.lower())) if self._is_former else words_of
+        reader = CountVectorizer(analyzer=split, vocabulary=self.words_, dtype=np.float32)
+        rows = reader.transform(texts)
         rows.data = (1 + np.log(rows.data)) * self.weights_[rows.indices].astype(np.float32)
         return normalize(rows)
 
-    @property
-    def _n_features_out(self) -> int:
-        return len(self.words_)
+    def _by_network(self, texts: list[str]) -> NDArray[np.float32]:
+        given = self._place()
+        if given == TF_IDF or (given is None and self.encoder is not None):
+            raise ValueError(
+                f"The model was fitted with {self._describe()}; {option('encoder')} can only say "
+                "where that is."
+            )
+        if self._handle is None or self._handle[0] != given:
+            self._handle = given, open_network(given, Source(**self.network_), self._is_former)[0]
+        blocks, done = [], 0
+        with progress(self.verbose) as show:
+            for block in self._handle[1].encode(texts, thread_count(self.n_jobs)):
+                blocks.append(block)
+                if show:
+                    show("encoding", done := done + len(block), len(texts))
+        return np.asarray(normalize(np.vstack(blocks), copy=False), np.float32)
 
-
-class SentenceVectors(TransformerMixin, Stored):
-    """Vectors of length 1 from a sentence `model`: a name on Hugging Face, or a folder.
-
-    It needs ``tokenizer.json``, and ``onnx/model.onnx`` or ``model.onnx``. Only those are
-    downloaded, and no text is sent.
-    """
-
-    _fields: ClassVar[Mapping[str, Field]] = {"_n_features_out": Value(int)}
-    n_features_in_: int
-
-    def __init__(self, model: str = DEFAULT_MODEL, n_jobs: int | None = None) -> None:
-        self.model = model
-        self.n_jobs = n_jobs
-
-    def fit(self, X: Sequence[str], y: None = None) -> Self:
-        self.fit_transform(X[:1])
-        return self
-
-    def fit_transform(self, X: Sequence[str], y: None = None) -> NDArray[np.float32]:
-        vectors = self.transform(X)
-        self.n_features_in_, self._n_features_out, self._handle = 1, vectors.shape[1], None
+    def _by_function(self, texts: list[str]) -> Checked:
+        if self._place() or self.encoder is None:
+            raise ValueError(
+                "The model was fitted with a function, which a file does not hold; in Python, "
+                "pass it again as `encoder`."
+            )
+        found = self._function()(texts)
+        found = found.cpu() if hasattr(found, "cpu") else found
+        vectors = (sparse.csr_array if sparse.issparse(found) else np.asarray)(
+            found, dtype=np.float32
+        )
+        if vectors.ndim != 2 or vectors.shape[0] != len(texts):
+            raise ValueError(
+                f"{option('encoder')} must give a vector for each of {counted(len(texts), 'text')}"
+                f", got shape {vectors.shape}."
+            )
+        if not np.isfinite(vectors.data if sparse.issparse(vectors) else vectors).all():
+            raise ValueError(f"{option('encoder')} gave NaN or infinity.")
         return vectors
 
-    def transform(self, X: Sequence[str]) -> NDArray[np.float32]:
-        if not has_sentence_models():
-            raise ImportError("A sentence model needs lowdim's extra [text].")
-        tokenizer, session, is_first_token = self._open_model()
-        position: dict[str, int] = {}
-        places = [position.setdefault(text, len(position)) for text in X]
-        tokens = [tokenizer.encode(text[: 20 * MOST_TOKENS]).ids for text in position]
-        lengths = np.array(list(map(len, tokens)))
-        vectors: dict[int, NDArray[np.float32]] = {}
-        inputs = [given.name for given in session.get_inputs()]
-        outputs = [given.name for given in session.get_outputs()]
-        output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-        with tqdm(
-            desc="encoding", total=len(tokens), unit=" texts", delay=QUIET_SECONDS, leave=False
-        ) as bar:
-            for length in np.unique(lengths):  # Texts of one length need no padding.
-                alike = np.flatnonzero(lengths == length)
-                for rows in np.array_split(alike, -(-len(alike) * length // BATCH_TOKENS)):
-                    ids = np.array([tokens[row] for row in rows], np.int64)
-                    feed = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
-                    (found,) = session.run([output], {n: feed.get(n, 0 * ids) for n in inputs})
-                    if found.ndim == 3:
-                        found = found[:, 0] if is_first_token else found.mean(axis=1)
-                    vectors.update(zip(rows.tolist(), normalize(found), strict=True))
-                    bar.update(len(rows))
-        return np.array([vectors[place] for place in places], np.float32)
+    def _place(self) -> str | None:
+        """The name or folder, if `encoder` is one."""
+        return str(self.encoder) if isinstance(self.encoder, str | os.PathLike) else None
 
-    def _open_model(self) -> tuple[Any, Any, bool]:
-        """The tokenizer, the network, and whether a text's vector is that of its first token."""
-        import onnxruntime
-        from tokenizers import Tokenizer, Truncation
+    def _function(self) -> Any:
+        return getattr(self.encoder, "encode", self.encoder)
 
-        onnxruntime.disable_telemetry_events()
-        folder = self._folder()
-        networks = (folder / name for name in ("onnx/model.onnx", "model.onnx"))
-        if (network := next(filter(Path.is_file, networks), None)) is None:
-            raise ValueError(f"--text-model: {self.model} has no onnx/model.onnx or model.onnx.")
-        settings = onnxruntime.SessionOptions()
-        settings.intra_op_num_threads = thread_count(self.n_jobs)
-        try:
-            tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-            session = onnxruntime.InferenceSession(network, settings, ["CPUExecutionProvider"])
-        except Exception as error:  # Each library has several kinds.
-            raise ValueError(f"--text-model: {self.model} cannot be opened: {error}") from None
-        tokenizer.padding, tokenizer.truncation = None, Truncation(MOST_TOKENS)
-        pooling = folder / "1_Pooling/config.json"
-        modes = json.loads(pooling.read_bytes()) if pooling.is_file() else {}
-        return tokenizer.compile(), session, bool(modes.get("pooling_mode_cls_token"))
+    def _to_section(self) -> Section:
+        section = super()._to_section()
+        section["parameters"]["encoder"] = TF_IDF if self._place() == TF_IDF else None
+        return section
 
-    def _folder(self) -> Path:
-        from huggingface_hub import snapshot_download
+    @classmethod
+    def _from_section(cls, section: Section) -> Self:
+        given = {"encoder" if n == "model" else n: v for n, v in section["parameters"].items()}
+        return super()._from_section(section | {"parameters": given})
 
-        if Path(self.model).is_dir():
-            return Path(self.model)
-        files = [
-            "tokenizer.json",
-            "1_Pooling/*",
-            "onnx/model.onnx",
-            "onnx/model.onnx_data",
-            "model.onnx",
-        ]
-        try:
-            return Path(snapshot_download(self.model, allow_patterns=files))
-        except Exception as error:  # The hub's and the network's are of several kinds.
-            raise ValueError(
-                f"--text-model: {self.model!r} is no folder, and cannot be fetched from Hugging "
-                f"Face ({type(error).__name__}); check the name, or pass --text-model tf-idf."
-            ) from None
+    def _upgrade_fitted(self, fitted: dict[str, Any], version: int) -> None:
+        self.encoder = given = self.__dict__.pop("model", self.encoder)
+        fitted |= {"passages_": np.empty(0, object), "_is_former": True, "network_": None}
+        if "words_" in fitted:
+            fitted["_n_features_out"] = len(fitted["words_"])
+        else:
+            source = Source(
+                None if PureWindowsPath(given).anchor else given, file="onnx/model.onnx"
+            )
+            source = FORMER_DEFAULT if given == DEFAULT.name else source
+            fitted |= {"network_": asdict(source), "words_": None, "weights_": None}
+
+    def _check_fields(self) -> None:
+        if self.network_ is not None and self.network_.keys() != asdict(DEFAULT).keys():
+            raise ValueError("network_ does not describe a sentence model.")
+        if (self.words_ is None) != (self.weights_ is None):
+            raise ValueError("words_ and weights_ are not both there.")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+
+#: The names under which format 3 holds it.
+SentenceVectors = WordWeights = TextEncoder
+
+
+def _texts(X: Data) -> list[str]:
+    if isinstance(X, str):
+        raise ValueError("X must be a list of texts, and not one text.")
+    if hasattr(X, "columns") or (isinstance(X, np.ndarray) and X.ndim == 2):
+        if (X := np.asarray(X, object)).shape[1] != 1:
+            raise ValueError(f"X must be one column of texts, got {X.shape[1]} columns.")
+        X = X[:, 0]
+    cells = as_array(X if hasattr(X, "__len__") else list(X)).tolist()
+    texts = ["" if is_missing(cell) else cell for cell in cells]
+    if odd := [at for at, text in enumerate(texts) if not isinstance(text, str)]:
+        raise ValueError(f"X must hold texts, but row {odd[0]} is {texts[odd[0]]!r:.40}.")
+    if not texts:
+        raise ValueError("X holds no text.")
+    # Half an emoji, as at the end of a cut post, is no character to a tokenizer.
+    return [text if text.isascii() else text.encode(errors="ignore").decode() for text in texts]
+
+
+def _limits(network: Any, source: Source, texts: Sequence[str]) -> tuple[float, list[str]]:
+    """The share of the texts that the network cannot read, and notes on all that it misses."""
+    most, notes, share = network.most_tokens, [], 0.0
+    if n_cut := sum(2 * len(text) > most and len(network.tokens(text)) > most for text in texts):
+        notes.append(f"{counted(n_cut, 'text')} of {len(texts):,} cut after {most} tokens")
+    if source.name == DEFAULT.name and isinstance(network, OnnxNetwork):
+        some = texts[:: 1 + len(texts) // SAMPLED_TEXTS]
+        share = 1 - float(np.mean([network.can_read(text) for text in some]))
+        spoken = languages(some)
+        if (foreign := max(share, spoken.total() - spoken["english"])) >= 0.05:
+            notes.append(
+                f"about {foreign:.0%} of the texts are not English, the only language that this "
+                f"model knows. {_other_model()}"
+            )
+    return share, notes
+
+
+def _other_model() -> str:
+    return f"One for many languages is {option('encoder', MULTILINGUAL)}"

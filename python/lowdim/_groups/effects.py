@@ -1,6 +1,6 @@
 """Effect sizes of columns, levels and words, between each group and the other rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from lowdim._frames.cells import Categories, is_constant
 from lowdim._frames.frames import Frame
 from lowdim._frames.rows import Checked
+from lowdim._groups.words import count_words, plain, words_of
 
 BLOCK_VALUES = 1 << 21
 #: A mean of fewer known cells says nothing of a larger group.
@@ -33,30 +34,43 @@ class Measure:
         return self.of + {"number": "", "level": "=", "word": ": "}[self.kind] + self.terms[at]
 
 
-def measures(frame: Frame, **word_options: Any) -> Iterator[Measure]:
+def measures(frame: Frame) -> Iterator[Measure]:
     """The columns of numbers, then the levels or words of each other column."""
     if frame.numeric:
         yield Measure("number", "", [frame.names[at] for at in frame.numeric], frame.numbers)
     for at, column in frame.categories.items():
-        name, known = frame.names[at], column.codes >= 0
-        has_level = indicators(column.codes, len(column.levels))
-        reader = CountVectorizer(binary=True, **word_options)
-        if column.has_few_levels() and not is_prose(column):
-            if column.levels:
-                yield Measure("level", name, column.levels, has_level, known)
-        elif any(map(reader.build_analyzer(), column.levels)):
-            has_word = sparse.csr_array(has_level @ reader.fit_transform(column.levels))
-            # A word that occurs once, as an id does, describes no group.
-            if len(common := np.flatnonzero(has_word.sum(axis=0) > 1)):
-                words = reader.get_feature_names_out()[common].tolist()
-                yield Measure("word", name, words, has_word[:, common], known)
+        if is_text(column):
+            texts = Categories(list(map(plain, column.levels)), column.codes)
+            yield from filter(None, [word_measure(frame.names[at], texts)])
+        elif column.levels:
+            has_level = indicators(column.codes, len(column.levels))
+            yield Measure("level", frame.names[at], column.levels, has_level, column.codes >= 0)
+
+
+def word_measure(name: str, texts: Categories, unwanted: Set[str] = frozenset()) -> Measure | None:
+    """None if no word occurs twice. One that occurs once, as an id does, describes no group."""
+    reader = CountVectorizer(analyzer=lambda text: {*words_of(text)} - unwanted)
+    if not any(map(reader.analyzer, texts.levels)):
+        return None
+    has_level = indicators(texts.codes, len(texts.levels))
+    has_word = sparse.csr_array(has_level @ reader.fit_transform(texts.levels))
+    if not len(common := np.flatnonzero(has_word.sum(axis=0) > 1)):
+        return None
+    words = reader.get_feature_names_out()[common].tolist()
+    return Measure("word", name, words, has_word[:, common], texts.codes >= 0)
+
+
+def is_text(column: Categories) -> bool:
+    """Whether it is read word by word, and not as levels."""
+    return not column.has_few_levels() or is_prose(column)
 
 
 def is_prose(column: Categories) -> bool:
     """Whether its cells are sentences, which may repeat, and not names or levels."""
     some = column.levels[:: 1 + len(column.levels) // 100]
-    is_wordy = sum(len(cell.split()) for cell in some) >= 3 * len(some) > 0
-    return is_wordy and (len(column.levels) > 50 or column.is_free_text())
+    n_words = sum(map(count_words, some)) / max(1, len(some))
+    is_varied = len(column.levels) > 50 or column.is_free_text()
+    return n_words >= 3 and (is_varied or (n_words >= 6 and len(column.levels) > 12))
 
 
 def indicators(codes: NDArray[np.intp], n_levels: int) -> Any:

@@ -1,8 +1,7 @@
 """A short name for each group, from what sets it apart."""
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,33 +11,28 @@ from scipy import sparse
 from lowdim._frames.cells import Categories
 from lowdim._frames.frames import Frame, read_frame
 from lowdim._frames.names import is_anndata
-from lowdim._frames.rows import Data
-from lowdim._groups.effects import Measure, effect_sizes, is_prose, measures
+from lowdim._frames.rows import Checked, Data
+from lowdim._groups.effects import Measure, is_text, word_measure
 from lowdim._groups.explain import read_groups
-from lowdim._groups.words import FUNCTION_WORDS, WORD, are_forms, as_phrases
+from lowdim._groups.markers import Markers
+from lowdim._groups.rules import Rules
+from lowdim._groups.terms import LONGEST_NAME, Term, fits, spelled
+from lowdim._groups.words import function_words, plain
 from lowdim._validation.parameters import check_integer
 
-#: So many columns without a negative value are counts, as of genes, of which only more is telling.
+#: Fewer columns are measures that a reader knows by name, and not counts, as of genes.
 FEWEST_COUNTS = 50
-#: A term's score is an effect size, and below this the group looks like the others.
-LEAST_SCORE = 0.2
-N_CANDIDATES = 12
-SAMPLED_TEXTS = 200
 
-
-@dataclass(frozen=True)
-class Term:
-    score: float
-    text: str
-    #: The column that it speaks of, or none for a word.
-    column: str | None
+#: The terms of each group of a family, which part it from the others of that.
+Describer = Callable[[NDArray[np.intp]], list[list[Term]]]
 
 
 def name_groups(data: Data, groups: Data, *, n_terms: int = 3) -> Any:
     """Give each group a short name that no other has.
 
-    A name is made of telling words, of marker genes, or of columns with their direction, as in
-    "high alcohol, low hue". Like `explain`, it describes the group and is no test.
+    A name has at most 40 characters. It is made of telling words, of marker genes, or of conditions
+    that together hold for most of the group's rows and part it from the groups most like it, as in
+    "high alcohol, soil: clay" or "age 30 to 45". Like `explain`, it describes and is no test.
 
     Parameters
     ----------
@@ -82,120 +76,112 @@ def name_levels(
     noun: str = "group",
 ) -> list[list[str]]:
     """For each level, the name of each of its groups. One without terms is `noun` and its label."""
-    parts = list(measures(frame, token_pattern=WORD, stop_words=sorted(FUNCTION_WORDS)))
-    texts = [column for column in frame.categories.values() if is_prose(column)]
+    columns = _Columns(frame, are_genes) if levels else None
     names: list[list[str]] = []
     parents = np.zeros(len(frame), np.intp)
     for groups in levels:
-        terms: list[list[Term]] = [[] for _ in groups.levels]
         order = np.argsort(groups.codes, kind="stable")
-        members = np.split(order, np.searchsorted(groups.codes[order], range(len(terms))))[1:]
-        parent_of = np.array([parents[rows[0]] for rows in members])
+        starts = np.searchsorted(groups.codes[order], range(len(groups.levels)))
+        members = np.split(order, starts)[1:]
+        parent_of = np.array([parents[rows[0]] for rows in members], np.intp)
         if any((parents[rows] != parent_of[at]).any() for at, rows in enumerate(members)):
             raise ValueError("The levels of groups must be nested, from coarse to fine.")
-        for part in parts:
-            is_wide = part.kind == "number" and len(part.terms) >= FEWEST_COUNTS
-            is_counts = are_genes or (is_wide and not _has_negatives(part.values))
-            for group, scores in _scores(part, groups, parents, parent_of):
-                terms[group] += _terms(part, scores, is_counts)
+        families = [np.flatnonzero(parent_of == parent) for parent in np.unique(parent_of)]
         # An only child is its parent, and has that name.
-        kept = {
-            group: names[-1][parent]
-            for group, parent in enumerate(parent_of)
-            if names and np.count_nonzero(parent_of == parent) == 1
-        }
+        kept = {f[0]: names[-1][parent_of[f[0]]] for f in families if names and len(f) == 1}
         kept |= {at: "outliers" for at, label in enumerate(groups.levels) if label == "-1"}
         kept |= {0: "all rows"} if len(members) == 1 and len(members[0]) > 0.9 * len(frame) else {}
-        samples = [_some_texts(texts, rows) for rows in members]
+        terms: dict[int, list[Term]] = {}
+        if columns and len(kept) < len(members):
+            terms = _distinct_terms(columns.describer(groups, members, n_terms), families, kept)
         labels = [f"{'part' if names else noun} {label}" for label in groups.levels]
-        names.append(_distinct_names(terms, samples, labels, kept, n_terms))
+        found = [kept.get(at) or spelled(terms[at]) or label for at, label in enumerate(labels)]
+        repeats = Counter(found)
+        for at, label in enumerate(labels):
+            if repeats[found[at]] > 1:
+                own = terms.get(at) or [Term(found[at])]
+                found[at] = f"{spelled(own, LONGEST_NAME - len(label) - 3)} ({label})"
+        names.append(found)
         parents = groups.codes
     return names
 
 
-def _has_negatives(values: Any) -> bool:
-    return bool(((values.data if sparse.issparse(values) else values) < 0).any())
+class _Columns:
+    """Those of a frame, sorted into the ones that give markers and the ones that give rules."""
+
+    def __init__(self, frame: Frame, are_genes: bool) -> None:
+        self._names, self._numbers = [frame.names[at] for at in frame.numeric], frame.numbers
+        self._parts, self._texts, self._categories = [], [], {}
+        if self._names and (are_genes or _are_counts(frame.numbers)):
+            self._parts.append(Measure("number", "", self._names, frame.numbers))
+            self._names, self._numbers = [], np.empty((len(frame), 0))
+        for at, column in frame.categories.items():
+            if not is_text(column):
+                self._categories[frame.names[at]] = column
+                continue
+            texts = Categories(list(map(plain, column.levels)), column.codes)
+            if part := word_measure(frame.names[at], texts, function_words(texts.levels)):
+                self._parts.append(part)
+                self._texts.append(texts)
+
+    def describer(
+        self, groups: Categories, members: list[NDArray[np.intp]], n_terms: int
+    ) -> Describer:
+        """By a rule or by markers, whichever tells a group better."""
+        markers = Markers(self._parts, self._texts, groups)
+        rest = np.flatnonzero(groups.codes < 0)
+        members = [*members, rest] if len(rest) else members
+        has_rules = self._names or self._categories
+        rules = Rules(self._names, self._numbers, self._categories, members) if has_rules else None
+
+        def describe(family: NDArray[np.intp]) -> list[list[Term]]:
+            found = list(markers.describe(family, n_terms))
+            rivals = np.isin(np.arange(len(members)), family) | (len(family) == 1)
+            for at, group in enumerate(family):
+                terms = rules.describe(group, rivals, n_terms) if rules else []
+                if terms and (not found[at] or terms[0].score > found[at][0].score):
+                    found[at] = terms
+            return found
+
+        return describe
 
 
-def _effects(part: Measure, groups: Categories) -> Iterator[NDArray[np.float64]]:
-    """Cohen's d, or for shares his h, by which a word that few of a group have counts little."""
-    for d, inside, outside in effect_sizes(part, groups):
-        if part.kind != "number":
-            d = 2 * (np.arcsin(np.sqrt(inside.clip(0, 1))) - np.arcsin(np.sqrt(outside.clip(0, 1))))
-        yield np.nan_to_num(d, posinf=100, neginf=-100)
+def _are_counts(numbers: Checked) -> bool:
+    """Whether many columns are often zero and never less, so that only more of one is telling."""
+    if numbers.shape[1] < FEWEST_COUNTS or sparse.issparse(numbers):
+        return bool(numbers.shape[1] >= FEWEST_COUNTS)
+    some = numbers[:: 1 + len(numbers) // 1000]
+    is_skewed = (some == 0).mean() > 0.3 and np.fmax.reduce(some, axis=None) > 1
+    return bool(is_skewed and not (some < 0).any())
 
 
-def _scores(
-    part: Measure, groups: Categories, parents: NDArray[np.intp], parent_of: NDArray[np.intp]
-) -> Iterator[tuple[int, NDArray[np.float64]]]:
-    """The effects among siblings, which count more where they also hold among all rows."""
-    among_all = [effects.astype(np.float32) for effects in _effects(part, groups)]
-    for parent in np.unique(parent_of):
-        children, rows = np.flatnonzero(parent_of == parent), np.flatnonzero(parents == parent)
-        if len(rows) == len(parents):
-            yield from enumerate(among_all)
-        elif len(children) > 1:
-            known = None if part.known is None else part.known[rows]
-            codes = np.where(
-                groups.codes[rows] < 0, -1, np.searchsorted(children, groups.codes[rows])
-            )
-            found = _effects(
-                replace(part, values=part.values[rows], known=known),
-                Categories([""] * len(children), codes),
-            )
-            for child, own in zip(children, found, strict=True):
-                wider = np.maximum(np.sign(own) * among_all[child], np.abs(own) / 4)
-                yield int(child), np.sign(own) * np.sqrt(np.abs(own) * wider)
-
-
-def _terms(part: Measure, scores: NDArray[np.float64], is_counts: bool) -> Iterator[Term]:
-    has_direction = part.kind == "number" and not is_counts
-    sizes = np.abs(scores) if has_direction else scores
-    for at in np.argsort(-sizes, kind="stable")[:N_CANDIDATES]:
-        text, column = part.terms[at], part.of or part.terms[at]
-        if has_direction:
-            text = f"{'high' if scores[at] > 0 else 'low'} {text}"
-        elif part.kind == "level":
-            spelt = {"true": part.of, "false": f"not {part.of}"}
-            text = spelt.get(text.lower(), f"{part.of}: {text}" if part.of else text)
-        if sizes[at] >= LEAST_SCORE:
-            yield Term(float(sizes[at]), text, None if part.kind == "word" else column)
-
-
-def _some_texts(columns: list[Categories], rows: NDArray[np.intp]) -> list[str]:
-    some = rows[:: 1 + len(rows) // SAMPLED_TEXTS]
-    return [c.levels[code][:2000] for c in columns for code in c.codes[some] if code >= 0]
-
-
-def _distinct_names(
-    terms: list[list[Term]],
-    samples: list[list[str]],
-    labels: list[str],
-    kept: dict[int, str],
-    n_terms: int,
-) -> list[str]:
-    """Groups that would share their terms get further ones, and in the end their labels."""
-    ranked = [_ranked(candidates) for candidates in terms]
-    counts = [sum(2.5 * t.score >= best[0].score for t in best[:n_terms]) for best in ranked]
+def _distinct_terms(
+    describe: Describer, families: list[NDArray[np.intp]], kept: dict[int, str]
+) -> dict[int, list[Term]]:
+    """Groups that would share their terms get one more, which parts them from each other."""
+    terms = {
+        group: found
+        for family in families
+        if not {*family} <= {*kept}
+        for group, found in zip(family, describe(family), strict=True)
+        if group not in kept
+    }
     for _ in range(2):
-        sets = [frozenset(t.text for t in r[:n]) for r, n in zip(ranked, counts, strict=True)]
-        repeats = Counter(sets)
-        counts = [count + (repeats[own] > 1) for count, own in zip(counts, sets, strict=True)]
-    names = []
-    for group, (best, count) in enumerate(zip(ranked, counts, strict=True)):
-        phrases = as_phrases([term.text for term in best[:count]], samples[group])
-        names.append(kept.get(group) or ", ".join(phrases) or labels[group])
-    twins = Counter(names)
-    return [f"{n} ({label})" if twins[n] > 1 else n for n, label in zip(names, labels, strict=True)]
+        alike = defaultdict(list)
+        for group in sorted(terms):
+            alike[frozenset(term.text for term in terms[group])].append(group)
+        for twins in (np.array(groups) for groups in alike.values() if len(groups) > 1):
+            for group, found in zip(twins, describe(twins), strict=True):
+                terms[group] = _extended(terms[group], found)
+    return terms
 
 
-def _ranked(candidates: list[Term]) -> list[Term]:
-    """The best first, with one term for each column and one form of each word."""
-    ranked: list[Term] = []
-    for term in sorted(candidates, key=lambda term: -term.score):
-        if not any(
-            term.column == other.column and (term.column or are_forms(term.text, other.text))
-            for other in ranked
-        ):
-            ranked.append(term)
-    return ranked
+def _extended(terms: list[Term], found: list[Term]) -> list[Term]:
+    """With the first new term, for which all but the first of the others make room."""
+    said = {word for term in terms for word in (term.text, *term.text.split())}
+    if (new := next((term for term in found if term.text not in said), None)) is None:
+        return terms
+    terms = [term for term in terms if new.column is None or term.column != new.column]
+    while len(terms) > 1 and not fits([*terms, new]):
+        terms.pop()
+    return [*terms, new]

@@ -1,13 +1,36 @@
-"""The words of a text that can name a topic, and the phrases that they form."""
+"""The words of a text in any script, and those of them that can name a topic."""
 
+import html
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from itertools import permutations, takewhile
 
-#: Words of two letters or more, with what an apostrophe joins to them.
-WORD = r"(?u)\b[^\W\d_][\w'’]*\w\b"  # noqa: RUF001
-#: English words that no topic owns. Those of other languages are as common in every group.
-FUNCTION_WORDS = frozenset(
+import nh3
+import regex
+import stop_words
+
+#: Scripts without spaces. A character of the first kind is a syllable, of the second a sound.
+_SYLLABLES = r"[\p{Han}\p{Hiragana}\p{Katakana}ー]"
+_SOUNDS = r"[[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&[\p{L}\p{M}]]"
+_UNSPACED = f"[{_SYLLABLES}{_SOUNDS}]"
+#: A letter, then letters, marks and digits, with what an apostrophe joins to them.
+_WORD = rf"(?<![\w--{_UNSPACED}])[\p{{L}}--{_UNSPACED}](?:'?[\w--{_UNSPACED}])+"
+_RUN = rf"{_SYLLABLES}{{2}}|(?:(?=\p{{L}}){_SOUNDS}\p{{M}}*+){{3}}"
+_find_words, _find_runs, _find_unspaced = (
+    regex.compile(pattern, regex.V1).findall for pattern in (_WORD, _RUN, f"{_UNSPACED}+")
+)
+#: `<div>` alone is more often what a text is about, as in a question of a programmer.
+_MARKUP = re.compile(
+    r"</[a-zA-Z][\w:]*\s*>|<(?:br|hr)\s*/?>|<[a-zA-Z]+\s[^<>]{0,500}=[^<>]{1,500}>"
+)
+_ENTITY = re.compile(r"&#?\w{2,8};")
+_ADDRESS = re.compile(r"(?i)\b(?:https?://|www\.)[!-~]+|(?<![\w.+-])[\w.+-]+@[\w-]+\.[\w.-]+", re.A)
+SAMPLED_TEXTS = 2000
+#: English words that no topic owns. The usual lists also have "bill", "fire" and "system".
+ENGLISH = frozenset(
     re.findall(
         r"\S+",
         """
@@ -25,17 +48,84 @@ FUNCTION_WORDS = frozenset(
 )
 
 
+def plain(text: str) -> str:
+    """Without HTML, web addresses and mail addresses. Any other text stays as it is."""
+    if "<" in text and _MARKUP.search(text):
+        text = " ".join(html.unescape(nh3.clean(text.replace("<", " <"), tags=set())).split())
+    elif "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    if "@" in text or "://" in text or "www." in text.lower():
+        text = _ADDRESS.sub("", text).strip()
+    return text
+
+
+def words_of(text: str) -> list[str]:
+    """In lower case. Where a script has no spaces, all its short runs of characters."""
+    text = _folded(text)
+    words = _find_words(text)
+    return words if text.isascii() else words + _find_runs(text, overlapped=True)
+
+
+def count_words(text: str) -> float:
+    """Roughly: where a script has no spaces, a word is about two or three characters."""
+    return len(text.split()) + sum(map(len, _find_unspaced(text[:200]))) / 2.5
+
+
+def languages(texts: Sequence[str]) -> Counter[str]:
+    """The share of the texts in each language, of those that their function words give away."""
+    some, found = texts[:: 1 + len(texts) // SAMPLED_TEXTS], Counter[str]()
+    for text in some:
+        words = {*words_of(text[:1000])}
+        counts = {name: len(words & listed) for name, listed in _function_words().items()}
+        if counts[best := max(counts, key=counts.__getitem__)] >= 2:
+            found[best] += 1
+    return Counter({name: count / len(some) for name, count in found.items()})
+
+
+def function_words(texts: Sequence[str]) -> frozenset[str]:
+    """Those of English and of the texts' languages. "War" is one in German, but not in English."""
+    spoken = (name for name, share in languages(texts).items() if share >= 0.02)
+    return ENGLISH.union(*(_function_words()[name] for name in spoken))
+
+
 def are_forms(a: str, b: str) -> bool:
     """Whether two words differ only in their endings, as "charge" and "charging" do."""
+    if _find_unspaced(a):
+        return bool({*words_of(a)} & {*words_of(b)})
     shared = len(list(takewhile(bool, map(str.__eq__, a, b))))
     return shared >= min(4, len(a), len(b)) >= 3 and shared >= min(len(a), len(b)) - 2 * (
         shared > 4
     )
 
 
+def whole(word: str, texts: Sequence[str], others: Sequence[str]) -> str:
+    """The word around a run of characters, as far as it parts the `texts` from the `others`."""
+    if not _find_unspaced(word):
+        return word
+
+    def is_telling(part: str) -> bool:
+        inside, outside = (sum(part in t for t in of) / max(1, len(of)) for of in (texts, others))
+        return inside > 2 * outside
+
+    runs = [run for text in texts for run in _find_unspaced(text) if word in run]
+    is_syllables = regex.match(_SYLLABLES, word)
+    for side, edge in ((r"(?=\P{M})\X#", 0), (r"#\X", -1)):
+        while len(word) < (6 if is_syllables else 20):
+            find = regex.compile(side.replace("#", word)).findall
+            longer = Counter(found for run in runs for found in {*find(run)}).most_common(1)
+            if not longer or longer[0][1] < 0.8 * len(runs):
+                break
+            if not is_telling(_find_runs(longer[0][0], overlapped=True)[edge]):
+                break
+            word = longer[0][0]
+    if is_syllables and len(core := word[not is_telling(word[0]) :]) > 1:
+        word = core[:-1] if len(core) > 2 and not is_telling(core[-1]) else core
+    return word
+
+
 def as_phrases(words: list[str], texts: Sequence[str]) -> list[str]:
     """With those joined that mostly stand side by side in the `texts`, as "exchange rate" does."""
-    lines = [f" {' '.join(re.findall(WORD, text.lower().replace('-', ' ')))} " for text in texts]
+    lines = [f" {' '.join(_find_words(_folded(text)))} " for text in texts]
 
     def count(phrase: str) -> int:
         return sum(f" {phrase} " in line for line in lines)
@@ -46,3 +136,16 @@ def as_phrases(words: list[str], texts: Sequence[str]) -> list[str]:
             rest = [f"{a} {b}" if w == first else w for w in words if w == first or w not in (a, b)]
             return as_phrases(rest, texts)
     return words
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text.lower()).replace("\u2019", "'")
+
+
+@cache
+def _function_words() -> dict[str, frozenset[str]]:
+    """By language, with English first so that it wins a tie."""
+    others = sorted({*stop_words.AVAILABLE_LANGUAGES} - {"english"})
+    return {"english": ENGLISH} | {
+        name: frozenset(map(_folded, stop_words.get_stop_words(name))) for name in others
+    }

@@ -4,7 +4,7 @@ import functools
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -68,17 +68,26 @@ def _is_watched() -> bool:
 
 
 @contextmanager
-def running(n_jobs: int | None, verbose: bool | str = False) -> Iterator[_core.Context]:
-    """A context for the core, whose threads end with the block."""
+def progress(verbose: bool | str) -> Iterator[Callable[[str, int, int], None] | None]:
+    """What shows a stage with its steps done and due, if anything is to be shown."""
     check_integer("verbose", verbose, 0, also=["auto", True, False])
     if verbose == "auto":
         bar = _ProgressBar(QUIET_SECONDS) if _is_watched() else None
     else:
         bar = _ProgressBar(0) if verbose else None
-    context = _core.Context(thread_count(n_jobs), bar.show if bar else None)
     try:
-        yield context
+        yield bar.show if bar else None
     finally:
-        context.release_threads()
         if bar:
             bar.close()
+
+
+@contextmanager
+def running(n_jobs: int | None, verbose: bool | str = False) -> Iterator[_core.Context]:
+    """A context for the core, whose threads end with the block."""
+    with progress(verbose) as show:
+        context = _core.Context(thread_count(n_jobs), show)
+        try:
+            yield context
+        finally:
+            context.release_threads()

@@ -6,12 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lowdim._features.counts import CountComponents
-from lowdim._features.texts import (
-    DEFAULT_MODEL,
-    SentenceVectors,
-    WordWeights,
-    has_sentence_models,
-)
+from lowdim._features.texts import TextEncoder
 from lowdim._frames.frames import Frame
 from lowdim._tables.automatic import Chosen, explore_input
 from lowdim._wording import counted
@@ -39,6 +34,8 @@ def explore(arguments: Namespace) -> None:
             found = explore_input(*given)
         features, described = _features(found, arguments), describing(found.data, found.naming)
         X = found.data.X if features is None else features.fit_transform(found.data.X)
+        for note in getattr(features, "notes_", ()):
+            say("text", note)
         if found.counts is not None:
             scaled = "each row scaled to the median total, logarithms, then " * found.counts.are_raw
             kept = counted(len(found.counts.columns_), "column")
@@ -85,10 +82,4 @@ def _features(found: Chosen, arguments: Namespace) -> Any:
         if model is not None:
             raise ValueError("--text-model needs a column of text that shapes the map; see --text.")
         return found.counts
-    if model == "tf-idf" or (model is None and not has_sentence_models()):
-        why = "; lowdim's extra [text] brings a sentence model, which knows meanings" * (not model)
-        say("text", f"encoded by TF-IDF, so texts are alike if they share rare words{why}")
-        return WordWeights()
-    say("text", f"encoded on this machine by {Path(model).name if model else DEFAULT_MODEL}")
-    model = str(Path(model).resolve()) if model and Path(model).is_dir() else model
-    return SentenceVectors(model or DEFAULT_MODEL, getattr(arguments, "n_jobs", None))
+    return TextEncoder(model, n_jobs=getattr(arguments, "n_jobs", None))

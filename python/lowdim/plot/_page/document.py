@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from lowdim._frames.cells import Categories, Column
 from lowdim._frames.frames import Frame, frame_of
-from lowdim._groups.words import FUNCTION_WORDS
+from lowdim._groups.words import ENGLISH
 from lowdim._io.atomic import replacing
 from lowdim._io.model_file import FilePath
 from lowdim.plot._map import flat, has_axes
@@ -136,7 +136,7 @@ def _page_data(contents: Contents, style: Style, max_rows: int, room: int) -> di
         "columns": [],
         "firstColor": 0 if contents.color or contents.layers else "",
         "choices": list(contents.choices),
-        "functionWords": sorted(FUNCTION_WORDS),
+        "functionWords": sorted(ENGLISH),
     }
     if contents.background is not None:
         some = _some_rows(len(contents.background), MOST_BACKGROUND_ROWS)

@@ -1,0 +1,40 @@
+"""The terms of a name, and how they are put within its length."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+LONGEST_NAME = 40
+
+
+@dataclass(frozen=True)
+class Term:
+    text: str
+    #: The column that it speaks of, or none for a word.
+    column: str | None = None
+    #: A shorter form: a level that is understood without its column.
+    bare: str | None = None
+    #: An effect size.
+    score: float = 0.0
+
+
+def fits(terms: Sequence[Term]) -> bool:
+    return len(", ".join(term.bare or term.text for term in terms)) <= LONGEST_NAME
+
+
+def spelled(terms: Sequence[Term], longest: int = LONGEST_NAME) -> str:
+    """In full if there is room; else with levels bare, and then with the longest parts cut."""
+    texts = [term.text for term in terms]
+    for at in sorted(range(len(terms)), key=lambda at: -len(texts[at])):
+        if len(", ".join(texts)) > longest:
+            texts[at] = terms[at].bare or texts[at]
+    width = longest
+    while len(name := ", ".join(_cut(text, width) for text in texts)) > longest and width > 8:
+        width -= 1
+    return name
+
+
+def _cut(text: str, width: int) -> str:
+    """In the middle, as a term has its direction at the start or its level at the end."""
+    if len(text) <= width:
+        return text
+    return f"{text[: width // 2].rstrip()}…{text[-((width - 1) // 2) :].lstrip()}"
