@@ -119,7 +119,7 @@ def test_a_bad_cell_is_named(read_text, row, cell):
 
 def test_a_column_of_dressed_numbers_is_not_taken_for_text(read_text):
     with pytest.raises(ValueError, match="Row 2, column 'ph'"):
-        read_text(CLEAN.replace("\n", "%\n").replace("ph%", "ph"))
+        read_text(CLEAN.replace("\n", "-\n").replace("ph-", "ph"))
 
 
 def test_dates_are_text(read_text):
@@ -141,7 +141,6 @@ def test_a_few_numbers_among_text_warn(read_text):
         (with_cell(9, 3, '"4'), "Row 9 has a misplaced quotation mark"),
         (with_cell(1, 2, "height"), "Two columns are named 'height'"),
         (CLEAN + "Total," + ",".join(map(str, VALUES.sum(axis=0))), "Row 14 holds the totals"),
-        (CLEAN.replace("\n", "\n,cm,g,pH\n", 1), "Row 2, column 'height': 'cm'"),
         (with_cell(3, 1, "NA"), "Row 3, column 'height' is missing.*--missing"),
     ],
 )

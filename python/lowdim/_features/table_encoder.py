@@ -79,6 +79,7 @@ class TableEncoder(TransformerMixin, Stored):
         "_n_levels": Array("int64", ("features",)),
         "_levels": Array("object", ("levels",)),
     }
+    _SCALES: ClassVar[list[str]] = SCALES
     _MISSING: ClassVar[list[str]] = ["median", "mean", "error"]
 
     def __init__(
@@ -100,7 +101,7 @@ class TableEncoder(TransformerMixin, Stored):
         -------
         self
         """
-        check_choice("scale", self.scale, SCALES)
+        check_choice("scale", self.scale, self._SCALES)
         check_choice("missing", self.missing, self._MISSING)
         frame = read_frame(X, categorical=self.categorical)
         if not len(frame) or not frame.names:
@@ -153,11 +154,7 @@ class TableEncoder(TransformerMixin, Stored):
         numbers = self._scaled(frame.numbers)
         if not categorical:
             return numbers
-        codes = [
-            recoded(name, frame.categories[at], levels)
-            for at, (name, levels) in zip(categorical, self.categories_.items(), strict=True)
-        ]
-        hot = self._one_hot().transform(np.transpose(codes))
+        hot = self._one_hot().transform(np.transpose(self._codes(frame)))
         order = np.argsort(np.argsort(self._is_level(), kind="stable"))
         if len(self._levels) > MOST_DENSE_LEVELS or sparse.issparse(numbers):
             return sparse.hstack([sparse.csr_array(numbers), hot], "csr", np.float64)[:, order]
@@ -179,9 +176,7 @@ class TableEncoder(TransformerMixin, Stored):
         X, is_level = _dense(check_rows(X, allow_nan=True)), self._is_level()
         if X.shape[1] != len(is_level):
             raise ValueError(f"X has {X.shape[1]} columns, but the encoder gives {len(is_level)}.")
-        numbers = X[:, ~is_level] * self.unit_ + self.offset_
-        if self._handle is not None:
-            numbers = self._handle.inverse_transform(numbers.clip(0, 1))
+        numbers = self._unbent(X[:, ~is_level] * self.unit_ + self.offset_)
         if not is_level.any():
             return numbers
         rows = np.empty((len(X), self.n_features_in_), object)
@@ -211,6 +206,11 @@ class TableEncoder(TransformerMixin, Stored):
     def _names(self) -> list[str]:
         unnamed = (f"x{at}" for at in range(self.n_features_in_))
         return list(getattr(self, "feature_names_in_", unnamed))
+
+    def _codes(self, frame: Frame) -> list[NDArray[np.intp]]:
+        """For each category, each cell's place among the fitted levels."""
+        pairs = zip(sorted(frame.categories), self.categories_.items(), strict=True)
+        return [recoded(name, frame.categories[at], levels) for at, (name, levels) in pairs]
 
     def _is_level(self) -> NDArray[np.bool_]:
         """For each encoded column."""
@@ -245,8 +245,9 @@ class TableEncoder(TransformerMixin, Stored):
             span = np.where(is_flat, np.where(high > low, np.abs(high), 1.0), high - low)
             if (is_flat & (high > low)).any():
                 X, low = np.where(is_flat, high, X), np.where(is_flat, high, low)
-            moments = StandardScaler().fit((X - low) / span)
-            mean = low + span * moments.mean_
+            if self.scale in ("standard", "robust") or self.missing == "mean":
+                moments = StandardScaler().fit((X - low) / span)
+                mean = low + span * moments.mean_
             if self.scale == "standard":
                 offset, unit = mean, span * moments.scale_
             elif self.scale == "robust":
@@ -261,7 +262,7 @@ class TableEncoder(TransformerMixin, Stored):
             elif self.scale == "range":
                 offset, unit = low, span
             if fills:
-                fill = mean if self.missing == "mean" else np.nanmedian(X, 0).astype(np.float64)
+                fill = mean if self.missing == "mean" else _medians(X)
         self.offset_, self.unit_, self.fill_, self._quantiles = offset, unit, fill, quantiles
 
     def _scaled(self, X: Checked) -> Checked:
@@ -272,8 +273,14 @@ class TableEncoder(TransformerMixin, Stored):
             X = np.where(np.isnan(X), self.fill_, X)
         if self.scale == "none":
             return X
-        X = _dense(X) if self._handle is None else self._handle.transform(_dense(X).astype(float))
-        return (X - self.offset_) / self.unit_
+        return (self._bent(_dense(X)) - self.offset_) / self.unit_
+
+    def _bent(self, X: NDArray[Any]) -> NDArray[Any]:
+        """The part of the scaling that is not linear."""
+        return X if self._handle is None else self._handle.transform(X.astype(float))
+
+    def _unbent(self, X: NDArray[Any]) -> NDArray[Any]:
+        return X if self._handle is None else self._handle.inverse_transform(X.clip(0, 1))
 
     def _open(self) -> QuantileTransformer | None:
         """The quantiles of the quantiles are themselves."""
@@ -297,6 +304,13 @@ class TableEncoder(TransformerMixin, Stored):
 
 def _dense(X: Checked) -> NDArray[Any]:
     return X.toarray() if sparse.issparse(X) else X
+
+
+def _medians(X: NDArray[Any]) -> NDArray[np.float64]:
+    """A few columns at a time, each in one piece of memory."""
+    blocks = (X[:, at : at + 32].T.copy() for at in range(0, X.shape[1], 32))
+    found = [(np.nanmedian if np.isnan(b).any() else np.median)(b, axis=1) for b in blocks]
+    return np.concatenate(found, dtype=np.float64)
 
 
 def _ranker(X: NDArray[Any]) -> QuantileTransformer:

@@ -73,6 +73,13 @@ def is_prose(column: Categories) -> bool:
     return n_words >= 3 and (is_varied or (n_words >= 6 and len(column.levels) > 12))
 
 
+def quantiles(values: NDArray[Any], shares: list[float]) -> NDArray[np.float64]:
+    """Of each row's known cells, and always one of them. Much quicker than NumPy's with NaN."""
+    ordered, counts = np.sort(values, axis=1), np.count_nonzero(~np.isnan(values), axis=1)
+    places = np.round(np.outer(shares, np.maximum(counts - 1, 0))).astype(int)
+    return np.asarray(ordered[np.arange(len(values)), places])
+
+
 def indicators(codes: NDArray[np.intp], n_levels: int) -> Any:
     """A sparse row for each code, with a 1 in its column. That of -1 is empty."""
     rows = np.flatnonzero(codes >= 0)

@@ -1,5 +1,6 @@
 """The words or genes that a group has more of than the others."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -9,10 +10,12 @@ from numpy.typing import NDArray
 from lowdim._frames.cells import Categories
 from lowdim._groups.effects import Measure, effect_sizes
 from lowdim._groups.terms import Term, fits
-from lowdim._groups.words import are_forms, as_phrases, whole
+from lowdim._groups.words import are_forms, as_phrases, count_words, whole
 
 #: Below this effect size, a group looks like the others.
 LEAST_SCORE = 0.2
+#: A term that scores so many times less than the best is left out.
+LEAD = 2.5
 N_CANDIDATES = 16
 SAMPLED_TEXTS = 200
 
@@ -71,15 +74,28 @@ def _blended(
 def _chosen(
     candidates: list[Term], texts: list[str], others: list[str], n_terms: int
 ) -> list[Term]:
-    """The best, with one form of each word, and joined to phrases."""
+    """The best, with one form of each word, and joined to phrases.
+
+    Until most of the `texts` have one of the words, a word counts for the texts that it adds.
+    """
+    if not (candidates := sorted(candidates, key=lambda term: -term.score)):
+        return []
+    top, lines = float(candidates[0].score), [text.lower() for text in texts]
+    for stock, count in Counter(lines).most_common(1):
+        if 2 * count > len(lines) and count_words(stock) <= 3 and candidates[0].text in stock:
+            return [Term(stock.strip(" .!"), score=top)]  # Such as "no comment".
     terms: list[Term] = []
-    for term in sorted(candidates, key=lambda term: -term.score):
-        if len(terms) == n_terms or (terms and 2.5 * term.score < terms[0].score):
+    while candidates and len(terms) < n_terms:
+        if terms and 2 * len(lines) > len(texts):
+            candidates.sort(key=lambda term: -term.score * sum(term.text in t for t in lines))
+        elif LEAD * max(term.score for term in candidates) < top:
             break
-        if term.column is None:
+        else:
+            candidates.sort(key=lambda term: -term.score)
+        if (term := candidates.pop(0)).column is None:
             term = replace(term, text=whole(term.text, texts, others))
         is_new = term.column or not any(are_forms(term.text, other.text) for other in terms)
         if is_new and (not terms or fits([*terms, term])):
             terms.append(term)
-    phrases = as_phrases([term.text for term in terms], texts)
-    return [Term(phrase, score=float(terms[0].score)) for phrase in phrases]
+            lines = [line for line in lines if term.text not in line]
+    return [Term(phrase, score=top) for phrase in as_phrases([t.text for t in terms], texts)]

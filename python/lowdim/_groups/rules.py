@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from lowdim._frames.cells import Categories, as_text
+from lowdim._groups.effects import quantiles
 from lowdim._groups.terms import Term, fits
 
 #: The least share of a group's rows of which its whole name is true.
@@ -35,6 +36,11 @@ class _Level:
     opposite: Term | None
     rows: NDArray[np.bool_]
     known: NDArray[np.bool_]
+
+    @property
+    def charm(self) -> float:
+        """A long term reads less well, and so does one about missing cells."""
+        return 0.95 if len(self.term.text) > 25 or not self.known[self.rows.argmax()] else 1.0
 
 
 class Rules:
@@ -69,12 +75,12 @@ class Rules:
         self._names = [names[at] for at in np.flatnonzero(is_measure)]
         self._values = values = np.ascontiguousarray(values[:, is_measure].T)
         self._medians = np.array(
-            [_quantiles(values[:, self._own(g)], [0.5])[0] for g in self._groups()]
+            [quantiles(values[:, self._own(g)], [0.5])[0] for g in self._groups()]
         )
         self._shares = (
             np.add.reduceat(self._flags, self._ends[:-1], 1, float).T / self._sizes[:, None]
         )
-        quartiles = _quantiles(values, [0.1, 0.5, 0.9])
+        quartiles = quantiles(values, [0.1, 0.5, 0.9])
         with np.errstate(all="ignore"):
             self._profiles = np.nan_to_num(
                 (self._medians - quartiles[1]) / np.ptp(quartiles, axis=0)
@@ -91,9 +97,8 @@ class Rules:
 
         def scores(within: NDArray[Any]) -> NDArray[Any]:
             inside, outside = (holds @ (sides * within[:, None])).T
-            return np.where(
-                inside < LEAST_COVERAGE, 0, charm * inside**2 / (inside + outside + 1e-9)
-            )
+            found = charm * inside**2 / (inside + outside + 1e-9)
+            return np.where(inside < LEAST_COVERAGE, 0, found.round(5))  # The first wins a tie.
 
         chosen: dict[int, Term] = {}
         within, score = np.ones(len(rows), np.float32), 1 / (1 + float(weight.sum()))
@@ -177,13 +182,13 @@ class Rules:
         lack = [a for a in np.flatnonzero(shares < 0.2) if self._levels[a].opposite]
         keys: list[tuple[Any, ...]] = [("is", at) for at in have] + [("not", at) for at in lack]
         holds = [self._flags[have][:, rows], (self._known[lack] > self._flags[lack])[:, rows]]
-        charm = [1 - len(self._levels[at].term.text) / 2000 for at in have] + [0.85] * len(lack)
+        charm = [self._levels[at].charm for at in have] + [0.85] * len(lack)
         standing = np.abs(self._profiles[rivals] - self._profiles[group]).sum(axis=0)
         columns = np.argsort(-standing, kind="stable")[:MOST_COLUMNS]
         values = self._values[columns][:, rows]
         own = values[:, : self._sizes[group]]
         for tail in TAILS:
-            low, middle, high = _quantiles(own, [tail, 0.5, 1 - tail])
+            low, middle, high = quantiles(own, [tail, 0.5, 1 - tail])
             low, high = _rounded(low, middle), -_rounded(-high, -middle)
             above, below = values >= low[:, None], values <= high[:, None]
             holds += [above, below, above & below]
@@ -264,13 +269,6 @@ def _with_bare_forms(levels: list[_Level]) -> list[_Level]:
         )
 
     return [_Level(term(of.term), of.opposite, of.rows, of.known) for of in levels]
-
-
-def _quantiles(values: NDArray[Any], shares: list[float]) -> NDArray[np.float64]:
-    """Of each row's known cells, and always one of them."""
-    ordered, counts = np.sort(values, axis=1), np.count_nonzero(~np.isnan(values), axis=1)
-    places = np.round(np.outer(shares, np.maximum(counts - 1, 0))).astype(int)
-    return np.asarray(ordered[np.arange(len(values)), places])
 
 
 def _rounded(bounds: NDArray[Any], middles: NDArray[Any]) -> NDArray[np.float64]:

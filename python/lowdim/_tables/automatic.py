@@ -1,5 +1,6 @@
 """The choices that `explore` makes for an input, where no option makes them."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -8,15 +9,16 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.extmath import row_norms
 
 from lowdim._features.columns import Columns
 from lowdim._features.counts import CountComponents
+from lowdim._frames.cells import Categories
 from lowdim._frames.names import is_anndata
-from lowdim._frames.rows import Checked
 from lowdim._groups.effects import is_prose
+from lowdim._groups.words import count_words, plain, words_of
 from lowdim._tables.formats.h5ad import gene_table, open_h5ad
-from lowdim._tables.ids import is_id_name
+from lowdim._tables.ids import holds_dates, is_id, possible_id, with_id
+from lowdim._tables.kinds import FEWEST_WIDE, SHORTEST_EMBEDDING, are_counts, embedding_parts
 from lowdim._tables.labels import with_labels
 from lowdim._tables.numbers import read_all_numbers, read_categories, read_numbers
 from lowdim._tables.options import Options
@@ -34,8 +36,8 @@ from lowdim._tables.table import Table, is_text
 from lowdim._tables.values import are_few_bad, without_bad_cells
 from lowdim._wording import listed, option
 
-#: Fewer columns are measures that a reader knows by name, and neither counts nor an embedding.
-FEWEST_WIDE = 50
+#: Sentences shape the map, unless so many columns of numbers stand beside them.
+FEWEST_MEASURES = 3
 SAMPLED_ROWS = 2000
 
 
@@ -91,41 +93,46 @@ def _opened(source: Source, options: Options) -> Iterator[Any]:
 
 
 def _explore(source: Source, options: Options) -> Chosen:
-    is_h5ad = is_anndata(source)
-    table = _with_id(open_input(source, options), options)
+    table = with_id(open_input(source, options), options)
     roles = {*map(table.find, (options.id, table.id, options.label, table.label))}
     roles |= {*table.positions(options.exclude, "exclude")}
     free = [at for at, n in enumerate(table.names) if at not in roles and n not in table.aside]
     typed = [at for at in free if at >= table.matrix_width and table.names[at] not in table.vectors]
-    text = _text_column(table, options, roles)
-    vectors = list(dict.fromkeys(table.vectors.get(table.names[at], "") for at in free))
-    is_embedded = any(vectors) or any(at < table.matrix_width for at in free)
-    has_numbers = any(
-        numbers.n_good and not numbers.are_words and not is_id_name(table, at)
+    measures = [
+        at
         for at, numbers in zip(typed, read_all_numbers(table, typed), strict=True)
-    )
-    if text and not is_embedded and not options.columns and (options.text or not has_numbers):
-        options.note("text", f"{text} shapes the map; {option('text')} chooses another column")
-        data = prepare_texts(table, options, Columns(text=text))
-        return Chosen(data, None, options.metric or "cosine", [text])
+        if numbers.n_good and not (numbers.are_words or table.names[at] in table.text)
+        if not (is_id(table, at) or holds_dates(table, at))
+    ]
+    texts = _text_columns(table, options, {*roles, *measures})
+    is_embedded = len(typed) < len(free)
+    if texts and not (is_embedded or options.columns):
+        is_ahead = len(measures) < FEWEST_MEASURES and (not measures or _says_much(table, texts[0]))
+        if options.text or is_ahead:
+            return _of_texts(table, options, texts, [table.names[at] for at in measures])
 
     if options.text:
         options.keep = [*table.items(options.keep), options.text]
-    if any(vectors) and not options.columns:
-        options.columns = [name for name in vectors if name]
+    vectors = dict.fromkeys(filter(None, (table.vectors.get(table.names[at]) for at in free)))
+    if vectors and not options.columns:
+        options.columns = list(vectors)
         options.note(
             "vectors",
             f"{listed(options.columns)} alone shapes the map; {option('columns')} adds others",
         )
+    options.categories = options.categories or "encode"
+    options.missing = options.missing or "median"
+    named = table.positions(options.columns, "columns")
+    chosen = named or [at for at in free if at < table.matrix_width] or measures
+    are_genes = is_anndata(source) and options.use not in source.obsm
+    kind, parts = _kind_of_rows(table, options, chosen, is_anndata(source), are_genes)
+    if kind != "measures" and not named:
+        others = {table.names[at] for at in {*free} - {*parts}}
+        table, typed = table.set_aside(others), sorted({*typed} & {*parts})
     table = _without_unreadable(table, options, typed)
-    options.categories, options.missing = (
-        options.categories or "encode",
-        options.missing or "median",
-    )
-    kind = _kind_of_rows(table, options, free, is_h5ad)
     options.scale = options.scale or ("none" if kind != "measures" else None)
-    data = prepare_table(table, options)
-    data.columns.forgives = True
+    data = prepare_table(table, options, explores=True)
+    _offer_id(data, options)
     counts = CountComponents(kind == "counts") if kind.endswith("counts") else None
     metric = options.metric or ("cosine" if kind == "embedding" else "euclidean")
     if kind == "embedding" and options.metric is None:
@@ -134,112 +141,127 @@ def _explore(source: Source, options: Options) -> Chosen:
             f"cosine, as the rows look like embeddings; {option('metric')} chooses another",
         )
     if kind == "embedding":  # Its parts mean nothing to a reader.
-        used = {*getattr(data.columns, "feature_names_in_", table.names[: table.matrix_width])}
-        named = {
-            data.color_name,
-            *(table.names[at] for at in table.positions(options.keep, "keep")),
-        }
-        hidden = used - named
+        asked = {data.color_name, *(table.names[a] for a in table.positions(options.keep, "keep"))}
+        hidden = {table.names[at] for at in parts} - asked
         data = replace(data, shown=[name for name in data.shown if name not in hidden])
-    naming = naming_columns(data)
+    naming, text = naming_columns(data), next(iter(texts), None)
     if text in data.shown and (options.text or is_embedded or kind == "embedding"):
         options.note("names", f"from the words of {text}")
         naming = [text]
     elif text and (is_embedded or kind == "embedding"):
-        asked = option("text", text)
-        options.note("names", f"{asked} puts those texts on the page, and names clusters by them")
+        asked_for = option("text", text)
+        options.note(
+            "names", f"{asked_for} puts those texts on the page, and names clusters by them"
+        )
+    elif text and not named:
+        options.note(
+            "text", f"{text} is not mapped; {option('text', text)} maps it, and nothing else"
+        )
     return Chosen(data, counts, metric, naming, are_genes=counts is not None)
 
 
-def _with_id(table: Table, options: Options) -> Table:
-    """The first column that is named as an id, and has another whole number or text in each row."""
-    taken = {
-        *table.positions(options.exclude, "exclude"),
-        *map(table.find, (options.label, options.text, *table.aside)),
-    }
-    for at in range(table.matrix_width, len(table.names)) if not (options.id or table.id) else ():
-        if at in taken or not is_id_name(table, at, surely=True):
-            continue
-        is_whole = not (read_numbers(table, at).values % 1 > 0).any()
-        if is_whole and len(read_categories(table, at).levels) == len(table):
-            options.note("id", f"{table.names[at]} names the rows; {option('id')} chooses another")
-            return replace(table, id=table.names[at])
-    return table
+def _of_texts(table: Table, options: Options, texts: list[str], numbers: list[str]) -> Chosen:
+    """The first of the `texts` shapes the map. Numbers that it displaces still go on the page."""
+    others = [option("text", name) for name in texts[1:4]]
+    if numbers and not options.text:
+        options.keep = [*table.items(options.keep), *numbers]
+        options.color = options.color or (None if options.label or table.label else numbers[0])
+        others.append(option("columns", ",".join(numbers)))
+    instead = f"; {' or '.join(others)} maps that instead" * bool(others)
+    options.note("text", f"{texts[0]} shapes the map{instead}")
+    data = prepare_texts(table, options, Columns(text=texts[0]))
+    _offer_id(data, options)
+    return Chosen(data, None, options.metric or "cosine", texts[:1])
 
 
-def _text_column(table: Table, options: Options, roles: set[int | None]) -> str | None:
-    """That of `text`, or else the column of sentences that has the most to read."""
+def _offer_id(data: Prepared, options: Options) -> None:
+    """An id may be private, so one that was only guessed at stays off the page."""
+    table = data.table
+    taken = {*data.shown, *table.hidden, *table.items(options.exclude)}
+    if data.columns.id is None and (name := possible_id(table, taken)):
+        options.note("id", f"none; {option('id', name)} would name the rows on the page")
+
+
+def _text_columns(table: Table, options: Options, taken: set[int | None]) -> list[str]:
+    """That of `text`, or else the columns of sentences, from the one with the most words in use.
+
+    A stock reply is long, but has few.
+    """
     if options.text is not None:
-        return table.names[table.position(options.text, "text")]
+        return [table.names[table.position(options.text, "text")]]
     sizes = {}
     for at in range(table.matrix_width, len(table.names)):
-        if at not in roles and table.names[at] not in table.hidden and is_text(table.cells(at)):
-            cells = table.cells(at)[:SAMPLED_ROWS]
-            some = Table(["some"], [cells], table.row_numbers[:SAMPLED_ROWS])
-            if is_prose(column := read_categories(some, 0)):
-                sizes[table.names[at]] = sum(map(len, column.levels))
-    return max(sizes, key=sizes.__getitem__, default=None)
+        name = table.names[at]
+        if at in taken or name in table.hidden or not is_text(table.cells(at)):
+            continue
+        if is_prose(column := _some_cells(table, name)):
+            words = Counter(w for cell in column.levels for w in {*words_of(plain(cell)[:2000])})
+            sizes[name] = sum(count > 1 for count in words.values()) * np.mean(column.codes >= 0)
+    return sorted(sizes, key=sizes.__getitem__, reverse=True)
+
+
+def _says_much(table: Table, name: str) -> bool:
+    """Whether most rows have a sentence there, and not a long name or nothing."""
+    cells = _some_cells(table, name).cells()
+    return bool(np.median([count_words(cell or "") for cell in cells]) >= 4)
+
+
+def _some_cells(table: Table, name: str) -> Categories:
+    rows = np.arange(0, len(table), 1 + len(table) // SAMPLED_ROWS)
+    return read_categories(Table([name], [table.cells(name).take(rows)], rows), 0)
 
 
 def _without_unreadable(table: Table, options: Options, typed: list[int]) -> Table:
     """A few bad cells become missing ones. Columns with many, or mostly empty, are left out."""
     if options.columns:
-        named = table.positions(options.columns, "columns")
-        typed = [at for at in typed if at in named]
+        typed = sorted({*typed} & {*table.positions(options.columns, "columns")})
     codes = table.positions(options.categorical, "categorical")
-    few: list[int] = []
-    many: list[int] = []
-    empty = []
+    few, skipped = [], defaultdict(list)
     for at in (at for at in typed if at not in codes and table.names[at] not in table.lost):
-        numbers = read_numbers(table, at)
+        numbers, name = read_numbers(table, at), table.names[at]
         if 2 * (numbers.n_good + len(numbers.bad_rows)) < len(table):
-            empty.append(at)
-        elif len(numbers.bad_rows) and not numbers.are_words and table.names[at] not in table.text:
-            (few if are_few_bad(table, at) else many).append(at)
-    if not options.columns:
-        for columns, cause in (
-            (many, "many cells that are no plain numbers"),
-            (empty, "mostly empty cells"),
-        ):
-            if names := [table.names[at] for at in columns]:
-                options.note("skipped", f"{listed(names, 50)}, for {cause}")
-                table = replace(table, aside=table.aside | {*names})
+            skipped["mostly empty cells"].append(name)
+        elif numbers.are_words or name in table.text:
+            continue
+        elif are_few_bad(table, at):
+            few.append(at)
+        elif len(numbers.bad_rows):
+            skipped["many cells that are no plain numbers"].append(name)
+        elif holds_dates(table, at):
+            skipped["dates written as numbers"].append(name)
+    for cause, names in () if options.columns else skipped.items():
+        options.note("skipped", f"{listed(names, 50)}, for {cause}")
+        table = table.set_aside(names)
     return without_bad_cells(table, few, options)
 
 
-def _kind_of_rows(table: Table, options: Options, free: list[int], is_h5ad: bool) -> str:
-    """One of "counts", "normalised counts", "embedding", and for anything else "measures"."""
-    chosen = table.positions(options.columns, "columns") or free
+def _kind_of_rows(
+    table: Table, options: Options, chosen: list[int], is_h5ad: bool, are_genes: bool
+) -> tuple[str, list[int]]:
+    """One of "counts", "normalised counts", "embedding" and "measures", and its columns."""
     in_matrix = [at for at in chosen if at < table.matrix_width]
     rows = slice(None, None, 1 + len(table) // SAMPLED_ROWS)
     if in_matrix:
-        some: Checked = table.matrix[rows][:, in_matrix]
+        some = table.matrix[rows][:, in_matrix].astype(np.float64)
     else:
-        columns = [
-            read_numbers(table, at) for at in chosen if not is_id_name(table, at, surely=True)
-        ]
-        some = np.transpose([c.values[rows] for c in columns if c.n_good and not c.are_words])
-    is_vector = all(table.names[at] in table.vectors for at in chosen)
-    if options.scale not in (None, "none") or not some.size:
-        return "measures"
-    values = np.nan_to_num(some.data if sparse.issparse(some) else some).astype(np.float64)
-    is_wide = some.shape[1] >= FEWEST_WIDE and options.metric in (None, "euclidean", "cosine")
-    # Most counts are far below the largest, as the values of pixels and ratings are not.
-    is_skewed = (
-        np.count_nonzero(values > values.max() / 2) < 0.05 * np.prod(some.shape)
-        and values.max() > 1
-    )
-    if is_wide and values.min() >= 0 and not (values % 1).any() and (is_skewed or is_h5ad):
-        return "counts"
+        chosen = [at for at in chosen if not read_numbers(table, at).are_words]
+        some = np.transpose([read_numbers(table, at).values[rows] for at in chosen]).astype(float)
+    if options.scale not in (None, "none") or not chosen:
+        return "measures", chosen
+    np.nan_to_num(some.data if sparse.issparse(some) else some, False, 0, 0, 0)
+    is_free = options.metric in (None, "euclidean", "cosine")
+    is_wide = is_free and some.shape[1] >= FEWEST_WIDE
+    if is_free and are_counts(some, is_h5ad):
+        return "counts", chosen
     if is_h5ad:
-        return "normalised counts" if is_wide and options.use in (None, "X", "raw") else "measures"
+        return "normalised counts" if is_wide and are_genes else "measures", chosen
     if sparse.issparse(some):
-        return "embedding" if is_wide else "measures"
-    lengths, spreads = row_norms(values), values.std(axis=0)
-    is_even = is_wide and values.min() < 0 and spreads.max() < 5 * np.median(spreads)
-    is_unit = some.shape[1] >= 16 and np.ptp(lengths) < 0.02 * lengths.max()
-    is_embedding = is_unit or (is_vector and some.shape[1] >= 16) or (is_even and bool(in_matrix))
-    return "embedding" if is_embedding else "measures"
+        return "embedding" if is_wide else "measures", chosen
+    if all(table.names[at] in table.vectors for at in chosen) and len(chosen) >= SHORTEST_EMBEDDING:
+        return "embedding", chosen
+    with np.errstate(all="ignore"):
+        parts = np.compress(embedding_parts(some, is_free and bool(in_matrix)), chosen).tolist()
+    return ("embedding", parts) if parts else ("measures", chosen)
 
 
 def _with_genes(data: Prepared, source: Any, options: Options) -> Prepared:

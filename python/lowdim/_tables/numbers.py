@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import permutations
 from typing import Any, cast
 
 import numpy as np
@@ -26,13 +27,17 @@ from lowdim._frames.cells import (
 from lowdim._tables.table import Table, is_text
 from lowdim._wording import option
 
-_GROUPED = r"[+\-−]?[1-9][0-9]{{0,2}}(?:{1}[0-9]{{3}})+(?:{0}[0-9]*)?"
 _SPACERS = " '\u00a0\u202f\u2019"
+#: Given the decimal mark and the marks between groups. India has groups of two.
+_GROUPED = r"[+\-−]?[1-9][0-9]{{0,2}}(?:(?:,[0-9]{{2}})*{1}[0-9]{{3}})+(?:{0}[0-9]*)?"
+_SIGN = r"(?:US|[ACRS]|NZ|HK)?[$€£¥₹₩₽₺₪₫฿₱₦]|%"
 #: A number in any dress: with either mark, grouped, in brackets, or with a sign such as $ or %.
 _DRESSED = (
-    rf"['(+\-−<>~$€£¥ ]*[.,]?[0-9]+(?:[.,{_SPACERS}][0-9]{{3}})*(?:[.,][0-9]*)?"
-    r"(?:[eE][+\-]?[0-9]+)?[)%$€£¥\- ]*"
+    rf"(?:['(+\-−<>~ \xa0]|{_SIGN})*[.,]?[0-9]+(?:(?:,[0-9]{{2}})*[.,{_SPACERS}][0-9]{{3}})*"
+    rf"(?:[.,][0-9]*)?(?:[eE][+\-]?[0-9]+)?(?:[)\- \xa0]|{_SIGN})*"
 )
+#: The currencies whose countries group digits by commas.
+_POINTED = ("$", "US$", "£", "¥", "₹")
 
 is_plain_number = re.compile(NUMBER.format("[.,]")).fullmatch
 resembles_number = re.compile(_DRESSED).fullmatch
@@ -133,12 +138,14 @@ def describe_bad_cell(table: Table, at: int) -> str:
     )
 
 
-def find_decimal_mark(cells: Iterable[str], delimiter: str) -> str:
-    """The mark that most of the cells use. Refuses to guess what 1,234 means."""
+def find_decimal_mark(cells: Iterable[str], delimiter: str) -> str | None:
+    """The mark that most of the cells use, if any does. Refuses to guess what 1,234 means."""
     votes = {".": 0, ",": 0}
     doubtful = {}
-    for cell in filter(is_plain_number, cells):
-        for mark in votes:
+    for cell in filter(resembles_number, cells):
+        if "." in cell and "," in cell:
+            votes[max(votes, key=cell.rfind)] += 1
+        for mark in votes if is_plain_number(cell) else ():
             if re.fullmatch(rf"[+\-−]?[1-9][0-9]{{0,2}}[{mark}][0-9]{{3}}", cell):
                 doubtful[mark] = cell
             elif mark in cell:
@@ -152,7 +159,7 @@ def find_decimal_mark(cells: Iterable[str], delimiter: str) -> str:
             f"say which the decimal mark is with {option('decimal', ',')} or "
             f"{option('decimal', '.')}."
         )
-    return "."
+    return None
 
 
 def _read(column: Any, decimal: str, grouped_digits: bool) -> Numbers:
@@ -161,7 +168,7 @@ def _read(column: Any, decimal: str, grouped_digits: bool) -> Numbers:
         return _from_floats(_as_floats(column))
     if not is_text(column):
         return Numbers(np.full(len(column), np.nan), np.flatnonzero(column.is_valid()))
-    if decimal == "." and not grouped_digits:
+    if decimal == ".":
         # The quick way first, which fails if some cell needs a closer look.
         with suppress(pa.ArrowInvalid):
             is_gap = pc.is_in(column, pa.array(["", "NA"], kind))
@@ -186,18 +193,56 @@ def _from_floats(values: NDArray[Any]) -> Numbers:
 
 
 def _from_text(column: Any, decimal: str, grouped_digits: bool) -> Numbers:
-    def matches(pattern: str) -> NDArray[np.bool_]:
-        return np.asarray(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
-
-    cells = pc.utf8_trim_whitespace(column.fill_null(""))
-    group_marks = f"[{_SPACERS}{',' if decimal == '.' else '.'}]"
-    is_number = matches(NUMBER.format(f"[{decimal}]"))
-    digits = cells
-    if grouped_digits:
-        is_number = is_number | matches(_GROUPED.format(f"[{decimal}]", group_marks))
-        digits = pc.replace_substring_regex(digits, group_marks, "")
-    digits = pc.replace_substring(pc.replace_substring(digits, decimal, "."), "−", "-")
-    values = _as_floats(pc.if_else(is_number, digits, None))
+    """By the other decimal mark only if some cell proves it, as 1.234,5 and 2,5% do."""
+    distinct = pc.unique(column := column.fill_null(""))
+    cells, codes = pc.utf8_trim_whitespace(distinct), np.asarray(pc.index_in(column, distinct))
+    values, is_near = np.full(len(cells), np.nan), _match(cells, rf"{_DRESSED}|(?:{_SIGN})\s*-")
+    if is_near.any():
+        bare, sign, is_signed = _undressed(cells.filter(is_near))
+        other = "," if decimal == "." else "."
+        ours, theirs = (_parsed(bare, mark, grouped=True) for mark in (decimal, other))
+        is_telling = is_signed | ~_match(bare, NUMBER.format("[.,]"))
+        only_ours, only_theirs = (
+            np.isnan(b) > np.isnan(a) for a, b in permutations((ours, theirs))
+        )
+        if (only_theirs & is_telling).any() and only_theirs.sum() > only_ours.sum():
+            ours = theirs
+        elif not (grouped_digits or only_ours.any() or (decimal == "." and sign in _POINTED)):
+            ours = _parsed(bare, decimal, grouped=False)
+        if sign == "%":  # Beside 5%, a bare 5 could be either.
+            are_most = 2 * is_signed.sum() > len(bare)
+            is_usual = (is_signed == are_most) | (ours == 0)
+            ours = np.where(is_usual, ours / (100 if are_most else 1), np.nan)
+        values[is_near] = ours
     is_bad = ~np.isfinite(values) & ~np.asarray(_are_missing(cells))
-    n_near_misses = int((is_bad & matches(_DRESSED)).sum()) if is_bad.any() else 0
-    return Numbers(values, np.flatnonzero(is_bad), n_near_misses)
+    return Numbers(
+        values[codes], np.flatnonzero(is_bad[codes]), int((is_bad & is_near)[codes].sum())
+    )
+
+
+def _undressed(cells: Any) -> tuple[Any, str, NDArray[np.bool_]]:
+    """Without the sign that they share, if any, which is also returned with the cells that had it.
+
+    As in accounts, brackets are a minus and a dash is zero.
+    """
+    found = pc.struct_field(pc.extract_regex(cells, f"(?P<sign>{_SIGN})"), 0)
+    signs = pc.unique(found.drop_null()).to_pylist()
+    if len(signs) == 1:
+        cells = pc.replace_substring_regex(cells, rf"[ \xa0]*(?:{_SIGN})[ \xa0]*", "")
+        cells = pc.replace_substring_regex(cells, "^-$", "0")
+    amount = ".*" if len(signs) == 1 else ".*[.,].*"
+    cells = pc.replace_substring_regex(cells, rf"^\(({amount})\)$", r"-\1")
+    return cells, signs[0] if len(signs) == 1 else "", np.asarray(found.is_valid())
+
+
+def _parsed(cells: Any, decimal: str, grouped: bool) -> NDArray[np.float64]:
+    marks = f"[{_SPACERS}{',' if decimal == '.' else '.'}]"
+    forms = [NUMBER.format(f"[{decimal}]"), *[_GROUPED.format(f"[{decimal}]", marks)] * grouped]
+    digits = pc.replace_substring_regex(cells, marks, "")
+    digits = pc.replace_substring(pc.replace_substring(digits, decimal, "."), "−", "-")
+    is_number = _match(cells, "|".join(forms)) & _match(digits, NUMBER.format("[.]"))
+    return _as_floats(pc.if_else(is_number, digits, None))
+
+
+def _match(cells: Any, pattern: str) -> NDArray[np.bool_]:
+    return np.asarray(pc.match_substring_regex(cells, f"^(?:{pattern})$"))

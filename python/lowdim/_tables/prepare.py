@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from lowdim._features.columns import Columns
+from lowdim._features.columns import BALANCED, Columns
+from lowdim._features.table_encoder import SCALES
 from lowdim._frames.cells import Categories
 from lowdim._frames.distances import DistanceTable
 from lowdim._frames.frames import Frame
@@ -26,6 +27,7 @@ from lowdim._tables.source import read_table
 from lowdim._tables.table import Table, counting
 from lowdim._tables.transpose import transposed
 from lowdim._tables.values import are_few_bad, numbers_of, take_columns, without_bad_cells
+from lowdim._validation.parameters import check_choice
 from lowdim._wording import counted, listed, option
 
 #: A file, a table or an AnnData.
@@ -36,6 +38,7 @@ SCALINGS = {
     "robust": "each column to median 0 and an interquartile range of 1",
     "rank": "each column to its ranks, with variance 1",
     "range": "each column to the range from 0 to 1",
+    BALANCED: "each column to a like spread, with long tails and far values drawn in",
     "none": "none",
 }
 #: So many columns without a header are parts of one thing, as pixels are.
@@ -83,8 +86,9 @@ def prepare_for_fit(source: Source, options: Options) -> Prepared:
     return (_prepare_distances if options.distances else prepare_table)(table, options)
 
 
-def prepare_table(table: Table, options: Options) -> Prepared:
-    columns = Columns(missing=options.missing or "error", use=options.use)
+def prepare_table(table: Table, options: Options, explores: bool = False) -> Prepared:
+    check_choice("scale", options.scale, [None, *SCALES])
+    columns = Columns(missing=options.missing or "error", use=options.use, forgives=explores)
     choice = choose_columns(table, assign_roles(table, columns, options), options)
     if len(choice.used) == len(table) and not choice.categorical:
         _doubt_distances(numbers_of(table, choice.used), columns.missing)
@@ -92,7 +96,8 @@ def prepare_table(table: Table, options: Options) -> Prepared:
     in_vector = np.array([frame.names[at] in table.vectors for at in frame.numeric], bool)
     shares_unit = table.matrix is not None or (in_vector.all() and in_vector.any())
     is_counts = options.metric in COUNT_METRICS
-    columns.scale = options.scale or ("none" if shares_unit or is_counts else "standard")
+    usual = BALANCED if explores and not in_vector.any() else "standard"
+    columns.scale = options.scale or ("none" if shares_unit or is_counts else usual)
     columns.fit(frame)
     scaling = SCALINGS[columns.scale]
     if options.scale is None and columns.scale != "none" and in_vector.any():
@@ -101,6 +106,12 @@ def prepare_table(table: Table, options: Options) -> Prepared:
     options.note("scaling", scaling)
     if table.has_header or len(frame.names) < len(table.names) or frame.categories:
         columns.feature_names_in_ = np.array(frame.names, dtype=object)
+    if light := [frame.names[at] for at in columns.lightened()]:
+        options.note(
+            "weights",
+            f"less for {listed(light)}, which repeat other columns or show no sign of groups; "
+            f"{option('scale', 'standard')} weighs all alike",
+        )
     return _remembering(_finish(table, choice, columns, columns.transform(frame), kept, options))
 
 

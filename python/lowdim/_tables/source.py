@@ -10,11 +10,12 @@ from sklearn import datasets as sklearn_datasets
 from lowdim import datasets
 from lowdim._frames.distance_forms import as_square
 from lowdim._tables.formats.arrays import matrix_table, open_npy, read_npz
-from lowdim._tables.formats.arrow import ARROW_SUFFIXES, JSON_SUFFIXES, read_arrow, read_json_lines
+from lowdim._tables.formats.arrow import ARROW_SUFFIXES, read_arrow
 from lowdim._tables.formats.counts import read_counts
 from lowdim._tables.formats.distance_grid import read_distance_grid
 from lowdim._tables.formats.grid import Grid, read_grid
 from lowdim._tables.formats.h5ad import read_h5ad
+from lowdim._tables.formats.records import JSON_SUFFIXES, read_json
 from lowdim._tables.formats.text import COMPRESSIONS, TextFile
 from lowdim._tables.formats.workbook import Worksheet
 from lowdim._tables.options import Options
@@ -56,7 +57,7 @@ def read_table(
     elif suffix == ".mtx" or path.is_dir():
         return read_counts(path, options)
     elif suffix in JSON_SUFFIXES:
-        table = read_json_lines(path, options)
+        table = read_json(path, options)
     elif options.distances:
         return read_distance_grid(open_grid(path, options, "triangle"), options)
     else:

@@ -1,7 +1,7 @@
 """The cells of an input, before any column is chosen."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -28,14 +28,14 @@ class Table:
     #: An array or sparse matrix of numbers that share a unit, such as pixels or counts.
     matrix: Any = None
     decimal: str = "."
-    #: Whether digits may be grouped, as in 1,234.5. Only a stated decimal mark makes that safe.
+    #: Whether digits may be grouped, as in 1,234.5. Only a known decimal mark makes that safe.
     grouped_digits: bool = False
     #: The columns that name and colour the rows, if the input itself says so.
     id: str | None = None
     label: str | None = None
     #: The columns that shape the map, or leave the file, only if an option names them.
     aside: frozenset[str] = frozenset()
-    #: Of those, the ones that a spreadsheet hides.
+    #: Of those, the ones that stay out of every output, as those that a spreadsheet hides do.
     hidden: frozenset[str] = frozenset()
     #: The columns that the file declares as text, whatever digits they hold.
     text: frozenset[str] = frozenset()
@@ -77,6 +77,12 @@ class Table:
             names.append(free_name(name, names))
         aside = self.aside | set(names[len(self.names) :])
         return replace(self, names=names, columns=[*self.columns, *columns.values()], aside=aside)
+
+    def set_aside(self, names: Iterable[str]) -> "Table":
+        """The same cells, which need not be read again."""
+        table = replace(self, aside=self.aside.union(names))
+        table.read.update(self.read)
+        return table
 
     @cached_property
     def _names(self) -> Names:

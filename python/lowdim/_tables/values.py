@@ -39,7 +39,7 @@ def take_columns(
         raise ValueError(
             f"No column of numbers is left among {listed(table.names)}; check the file, "
             f"{option('delimiter')} and {option('decimal')}, or pass {option('columns')} or "
-            f"{option('categories', 'encode')}."
+            f"{option('categories', 'encode')}. explore maps texts with {option('text')}."
         )
     names = [table.names[at] for at in choice.used]
     levels = {

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from lowdim._frames.frames import default_name
 from lowdim._tables.table import Table, counting
-from lowdim._wording import listed
+from lowdim._wording import listed, option
 
 
 def open_npy(path: Path) -> NDArray[Any]:
@@ -38,7 +38,8 @@ def read_npz(path: Path, use: str | None) -> Table:
         use = matrices[0]
     if use not in matrices:
         raise ValueError(
-            f"Choose a matrix of {path} with --use; it has {listed(matrices or ['none'])}."
+            f"Choose a matrix of {path} with {option('use')}; "
+            f"it has {listed(matrices or ['none'])}."
         )
     table = matrix_table(arrays[use], path)
     others = {name: a for name, a in arrays.items() if a.shape == (len(table),)}

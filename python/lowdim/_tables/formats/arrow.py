@@ -1,4 +1,4 @@
-"""Parquet, Feather and JSON Lines, whose columns have types."""
+"""Parquet and Feather, whose columns have types."""
 
 import re
 from pathlib import Path
@@ -6,17 +6,14 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import compute, feather, json, parquet
+from pyarrow import compute, feather, parquet
 
 from lowdim._frames.cells import as_text, is_missing
-from lowdim._tables.formats.text import read_bytes
-from lowdim._tables.options import Options
 from lowdim._tables.table import Table, counting, free_name, is_text
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
 FEATHER_SUFFIXES = (".feather", ".arrow", ".ipc")
 ARROW_SUFFIXES = (*PARQUET_SUFFIXES, *FEATHER_SUFFIXES)
-JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 #: NumPy's unit for the periods of pandas, by their first letters.
 _PERIODS = {"Y": "Y", "A": "Y", "Q": "3M", "M": "M", "W": "W", "D": "D", "h": "h", "min": "m"}
 
@@ -37,6 +34,8 @@ def read_arrow(path: Path) -> Table:
         raise ValueError(f"{path} cannot be read as {kind}: {error}") from None
     metadata = stored.schema.pandas_metadata or {}
     kinds = {column["field_name"]: column for column in metadata.get("columns", [])}
+    while any(map(pa.types.is_struct, stored.schema.types)):
+        stored = stored.flatten()
     names = stored.column_names
     columns = [_plain(stored[at], kinds.get(name, {})) for at, name in enumerate(names)]
     index = []
@@ -56,30 +55,6 @@ def read_arrow(path: Path) -> Table:
     return Table(names, columns, counting(stored.num_rows), text=frozenset(text), **roles)
 
 
-def read_json_lines(path: Path, options: Options) -> Table:
-    """An object a line. The keys of inner objects become columns such as ``meta.title``."""
-    data = read_bytes(path, options.encoding)
-
-    def parsed(texts: list[str]) -> pa.Table:
-        schema = json.ParseOptions(pa.schema(dict.fromkeys(texts, pa.string())))
-        return json.read_json(pa.BufferReader(data), json.ReadOptions(block_size=1 << 30), schema)
-
-    try:
-        stored = parsed([])
-        # Arrow takes some texts for dates, which would then not be as typed.
-        if dates := [field.name for field in stored.schema if pa.types.is_temporal(field.type)]:
-            stored = parsed(dates).select(stored.column_names)
-    except pa.ArrowException as error:
-        raise ValueError(
-            f"{path} cannot be read as JSON Lines, with an object a line and one type for each "
-            f"key: {error} (counted from 0)."
-        ) from None
-    while any(map(pa.types.is_struct, stored.schema.types)):
-        stored = stored.flatten()
-    columns = [column.combine_chunks() for column in stored.columns]
-    return Table(stored.column_names, columns, counting(stored.num_rows))
-
-
 def arrow_column(cells: Any) -> pa.Array:
     """Cells of several types become text."""
     kind = {"numpy_type": str(getattr(cells, "dtype", ""))}
@@ -87,8 +62,9 @@ def arrow_column(cells: Any) -> pa.Array:
         cells = cells.sparse.to_dense()
     try:
         column = cells if isinstance(cells, pa.ChunkedArray) else pa.array(cells, from_pandas=True)
-    except (pa.ArrowException, OverflowError):
-        column = pa.array([None if is_missing(cell) else as_text(cell) for cell in cells])
+    except (pa.ArrowException, OverflowError, UnicodeError):  # The last, of half an emoji.
+        texts = [None if is_missing(c) else as_text(c).encode(errors="ignore") for c in cells]
+        column = pa.array(texts, pa.string())
     return _plain(pa.chunked_array(getattr(column, "chunks", [column]), column.type), kind)
 
 
@@ -101,6 +77,10 @@ def _plain(chunks: pa.ChunkedArray, pandas_kind: dict[str, Any]) -> pa.Array:
         levels = pa.array(chunks.unify_dictionaries().chunk(0).dictionary.to_pylist(), column.type)
         return pa.DictionaryArray.from_arrays(compute.index_in(column, levels), levels)
     column = chunks.combine_chunks()
+    if str(column.type) == "binary_view":
+        return pa.array(column.to_pylist(), pa.large_binary())
+    if getattr(column.type, "extension_name", "") == "arrow.uuid":
+        return pa.array([cell and str(cell) for cell in column.to_pylist()], pa.string())
     column = column.storage if isinstance(column, pa.ExtensionArray) else column
     if period := re.match(r"period\[\d*(min|.)", pandas_kind.get("numpy_type", "")):
         starts = np.array(column.fill_null(0)).astype(f"M8[{_PERIODS.get(period[1], 's')}]")

@@ -18,7 +18,7 @@ from lowdim._tables.formats.phylip import Numbered, phylip_items
 from lowdim._tables.numbers import is_plain_number
 from lowdim._tables.options import Options
 from lowdim._tables.table import Table
-from lowdim._wording import counted
+from lowdim._wording import counted, option
 
 #: What people put on a diagonal, or in the half that they leave out.
 _DASHES = {"-", "–", "—", "--", "---", "*", "."}
@@ -117,7 +117,8 @@ def _are_ids(first: Row, rows: list[Row], number: int) -> bool:
     if all(int(b) - int(a) == 1 for a, b in pairwise(first[1:])):
         return True
     warnings.warn(
-        f"Row {number} is read as distances; if it holds the items' ids, pass --header.",
+        f"Row {number} is read as distances; if it holds the items' ids, pass "
+        f"{option('header', True)}.",
         stacklevel=1,
     )
     return False

@@ -30,10 +30,12 @@ def read_grid(grid: Grid, options: Options, expected: Collection[str], is_vec: b
     header = options.header
     if header is None and expected and any({*expected} <= {*map(str.strip, r)} for r in head):
         header = True
-    layout = find_layout(head, header, [options.id, options.label, options.text])
-    start, width = layout.top + layout.has_header, len(layout.names)
-    table = body_of(grid, start, layout.names, layout.has_header)
+    layout = find_layout(head, header, options)
+    start, width = layout.start, len(layout.names)
+    table = body_of(grid, start, layout.names, start > layout.top)
     table = with_decimal_mark(table, head[start:], grid, options)
+    if layout.note:
+        options.note("header", layout.note)
     if table.hidden:
         options.note("skipped", f"hidden columns: {listed(sorted(table.hidden))}")
     if table.slots is not None:
@@ -72,6 +74,7 @@ def body_of(grid: Grid, start: int, names: list[str], has_header: bool) -> Table
 
 def with_decimal_mark(table: Table, head: list[Row], grid: Grid, options: Options) -> Table:
     cells = (cell.strip() for row in head for cell in row[:200])
-    stated = grid.decimal if isinstance(grid, Worksheet) else options.decimal
-    decimal = stated or find_decimal_mark(cells, grid.delimiter)
-    return replace(table, decimal=decimal, grouped_digits=options.decimal is not None)
+    if isinstance(grid, Worksheet):
+        return replace(table, decimal=grid.decimal, grouped_digits=options.decimal is not None)
+    decimal = options.decimal or find_decimal_mark(cells, grid.delimiter)
+    return replace(table, decimal=decimal or ".", grouped_digits=decimal is not None)

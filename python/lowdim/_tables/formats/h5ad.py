@@ -15,6 +15,7 @@ from lowdim._frames.names import column_names, is_numbered
 from lowdim._frames.rows import check_rows, matrix_of
 from lowdim._tables.formats.arrays import matrix_table, unique_names
 from lowdim._tables.formats.arrow import arrow_column
+from lowdim._tables.formats.counts import only_genes
 from lowdim._tables.options import Options
 from lowdim._tables.table import Table, counting, free_name, is_text
 from lowdim._wording import listed, option
@@ -58,7 +59,11 @@ def anndata_table(data: Any, options: Options, needs_matrix: bool = True) -> Tab
             options.note(
                 "note", f"X is read; {option('use', 'X_pca')} takes its principal components"
             )
-        table = _matrix(data, use or "X", path).annotated(obs)
+        table = _matrix(data, use or "X", path)
+        if use not in data.obsm:
+            kinds = (data.raw if use == "raw" else data).var.get("feature_types", ())
+            table = only_genes(table, list(kinds), options) if needs_matrix else table
+        table = table.annotated(obs)
     elif use is None and not needs_matrix:
         table = Table([*obs], [*obs.values()], counting(data.n_obs), aside=frozenset(obs))
     elif not choices:

@@ -3,16 +3,20 @@
 Everything is judged from the first rows, by which of their cells are numbers.
 """
 
+import re
 import statistics
-from collections.abc import Collection
-from dataclasses import dataclass
-from itertools import islice, pairwise
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from itertools import accumulate, islice, pairwise
+from typing import Any
 
 from lowdim._frames.cells import MISSING
 from lowdim._frames.frames import default_name
+from lowdim._groups.words import count_words
 from lowdim._tables.numbers import is_plain_number, resembles_number
+from lowdim._tables.options import Options
 from lowdim._tables.vectors import is_vector
-from lowdim._wording import counted
+from lowdim._wording import counted, option
 
 Row = list[str]
 
@@ -22,14 +26,20 @@ HEAD_ROWS = 200
 @dataclass(frozen=True)
 class Layout:
     names: list[str]
-    has_header: bool
-    #: The index of the header, or else of the first row of data.
+    #: The index of the header, or else of the first row of data, and the index of that row.
     top: int
+    start: int
+    #: What was done with a second row of the header.
+    note: str = ""
 
 
-def find_layout(rows: list[Row], header: bool | None, named: Collection[str | None]) -> Layout:
-    """`header` is what the user says of it, and `named` the column names in the other flags."""
+def find_layout(rows: list[Row], header: bool | None, options: Options) -> Layout:
+    """`header` is what is known of it."""
+    named = [options.id, options.label, options.text]
     rows = [[cell.strip() for cell in row] for row in rows]
+    # A delimiter at the end of every row makes no column.
+    end = max(at for row in rows for at, cell in enumerate(row, 1) if cell)
+    rows = [row[:end] for row in rows]
     counts = [sum(map(_is_numeric, row)) for row in rows]
     widths = [len(row) for row, count in zip(rows, counts, strict=True) if count]
     width = statistics.mode(reversed(widths or [len(row) for row in rows if any(row)]))
@@ -65,7 +75,6 @@ def find_layout(rows: list[Row], header: bool | None, named: Collection[str | No
     else:
         header = True
 
-    # A delimiter at the end of every row makes no column.
     table = [row for row in islice(rows, top, None) if any(row)]
     names = table[0] if header else []
     while width > 1 and not any(any(row[width - 1 : width]) for row in table):
@@ -74,10 +83,20 @@ def find_layout(rows: list[Row], header: bool | None, named: Collection[str | No
     if any(names[width:]):
         raise ValueError(
             f"The header in row {top + 1} has {len(names)} names, but the rows have {width} "
-            "cells; check it, or pass --delimiter or --skip-rows."
+            f"cells; check it, or pass {option('delimiter')} or {option('skip_rows')}."
         )
-    names = [*names, *[""] * width][:width]
-    return Layout([name or default_name(at) for at, name in enumerate(names)], bool(header), top)
+    layout = Layout([*names, *[""] * width][:width], top, top + bool(header))
+    return _named(
+        _with_second_row(layout, rows, numeric) if header and not options.transpose else layout
+    )
+
+
+def are_sentences(cells: list[str], usual: Callable[..., Any] = statistics.median) -> bool:
+    """Whether the usual cell has three words or more, and more letters than digits."""
+    sizes = [
+        count_words(c) * (2 * len(re.findall(r"[\d.]", c)) < len(c) - c.count(" ")) for c in cells
+    ]
+    return bool(sizes) and usual(sizes) >= 3
 
 
 def is_text(cell: str) -> bool:
@@ -103,18 +122,52 @@ def _of_words(
     top = rows.index(first)
     if header is None and not {*named} & {*first}:
         recurs = any(a == b for row in rows[top + 1 :] for a, b in zip(first, row, strict=False))
-        if recurs or len(first) == 1 or max(map(len, first)) > 60:
+        if len(first) == 1 and are_sentences([row[0] for row in rows[top + 1 :] if any(row)]):
+            header = not (recurs or count_words(first[0]) > 2 or first[0].endswith((".", "!")))
+        elif recurs or len(first) == 1 or max(map(len, first)) > 60:
             raise _doubtful_header(top, first)
-    names = [
-        name if header is not False and name else default_name(at) for at, name in enumerate(first)
+    if header is False:
+        return _named(Layout([""] * len(first), top, top))
+    return _named(Layout(first, top, top + 1))
+
+
+def _named(layout: Layout) -> Layout:
+    return replace(layout, names=[n or default_name(at) for at, n in enumerate(layout.names)])
+
+
+def _with_second_row(layout: Layout, rows: list[Row], numeric: list[int]) -> Layout:
+    """Two rows of names are joined where one does not name each column. Else one holds units."""
+    names, top = layout.names, layout.top
+    given = [name for name in names if name]
+    repeat = len({*given}) < len(given)
+    above, below = (
+        [*row, *[""] * len(names)][: len(names)] for row in (rows[top - 1], [*rows, []][top + 1])
+    )
+    words = [at for at in numeric if at < len(names) and below[at] and is_text(below[at])]
+    is_new = not any(
+        c and [c] == row[at : at + 1] for row in rows[top + 2 :] for at, c in enumerate(below)
+    )
+    are_names = 2 * len(words) > len(numeric) or (words and not all(below))
+    if are_names and is_new and not any(map(_is_numeric, below)) and len(rows) > top + 2:
+        if not repeat and all(names[at] for at in words):
+            cells = ", ".join(filter(None, below))[:40]
+            return Layout(names, top, top + 2, f"row {top + 2} ({cells}) is skipped as units")
+        above, names, top = names, below, top + 1
+    elif not (repeat and top and sum(map(bool, above)) > 1):
+        return layout
+    spread = list(accumulate(above, lambda left, own: own or left))
+    joined = [
+        upper if upper and spread.count(upper) == 1 else f"{upper} {lower}".strip()
+        for upper, lower in zip(spread, names, strict=True)
     ]
-    return Layout(names, header is not False, top)
+    return Layout(joined, top - 1, top + 1, f"rows {top} and {top + 1} are joined into names")
 
 
 def _doubtful_header(top: int, row: Row) -> ValueError:
     return ValueError(
         f"Row {top + 1} ({', '.join(row[:4])[:60]}, ...) may hold column names or data; say which "
-        "with --header or --no-header, or pass --skip-rows."
+        f"with {option('header', True)} or {option('header', False)}, or pass "
+        f"{option('skip_rows')}."
     )
 
 

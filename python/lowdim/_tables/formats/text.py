@@ -19,10 +19,11 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from lowdim._tables.formats.layout import HEAD_ROWS, Row, wrong_width
+from lowdim._tables.formats.layout import HEAD_ROWS, Row, are_sentences, wrong_width
 from lowdim._tables.numbers import is_plain_number
 from lowdim._tables.options import Options
 from lowdim._tables.vectors import is_vector
+from lowdim._wording import option
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4", ".xz": "xz"}
 #: In the order of preference, should two fit equally well.
@@ -44,11 +45,11 @@ def read_bytes(path: Path, encoding: str) -> bytes:
     except (OSError, lzma.LZMAError) as error:
         raise ValueError(f"{path} is not a whole {compression} file: {error}") from None
     except LookupError:
-        raise ValueError(f"--encoding: {encoding!r} is not a text encoding.") from None
+        raise ValueError(f"{option('encoding')}: {encoding!r} is not a text encoding.") from None
     except UnicodeError:
         raise ValueError(
             f"{path} is not {encoding.removesuffix('-sig')} text; name its encoding with "
-            "--encoding, such as cp1252 or utf-16."
+            f"{option('encoding')}, such as cp1252 or utf-16."
         ) from None
 
 
@@ -57,8 +58,8 @@ class TextFile:
 
     def __init__(self, path: Path, options: Options, kind: str) -> None:
         data, self._kind = read_bytes(path, options.encoding), kind
-        if re.match(rb'\s*\{\s*"[^"]*"\s*:', data):
-            raise ValueError(f"{path} looks like JSON Lines; give it the suffix .jsonl.")
+        if re.match(rb'\s*\[?\s*\{\s*"[^"]*"\s*:', data):
+            raise ValueError(f"{path} looks like JSON or JSON Lines; give it the suffix .json.")
         # Skipped lines become empty ones, so that the others keep their numbers.
         n_skipped = min(options.skip_rows, len(data))
         self._data = (
@@ -66,9 +67,11 @@ class TextFile:
         )
         csv.field_size_limit(2**31 - 1)
         fits = {}
-        # A header that is only the name of --text stands over sentences, whatever they hold.
-        if options.text and data[:1000].splitlines()[:1] == [options.text.encode()]:
+        if kind == "table" and not options.delimiter and _is_one_column(self._data, options.text):
             self._use(ONE_COLUMN)
+            # Outside a CSV file, a quotation that is not closed in its line is no cell.
+            cells = (found[0] for found in re.finditer(_QUOTED, self._data))
+            self._is_quoted &= ".txt" not in path.suffixes or not any(b"\n" in c for c in cells)
             return
         for delimiter in options.delimiter or DELIMITERS.rstrip(" " if kind == "labels" else ""):
             if delimiter.encode() in data[: 1 << 22]:
@@ -151,6 +154,24 @@ class TextFile:
             self._is_quoted = _misplaced_quote(self._data, delimiter) is None and not any(
                 b"\n" in cell and row.search(cell) for cell in cells
             )
+
+
+def _is_one_column(data: bytes, header: str | None) -> bool:
+    """Whether the lines are sentences, in which a space follows each comma and no cell is short."""
+    head = data[: 1 << 20].strip()
+    lines = re.sub(rb"(?<![^\r\n,;\t|])%b(?![^\r\n,;\t|])" % _QUOTED, b"a quoted cell", head)
+    rows = [line for line in lines.decode(errors="ignore").splitlines()[:HEAD_ROWS] if line.strip()]
+    if not rows or rows[0] == header:
+        return bool(rows)
+    is_cut = re.compile(r"[\t|]|[,;](?![ \d])|(?<!\d)[,;]\d|(?:^|[,;] *)[\d.-]+ *(?:[,;]|$)").search
+    has_names = re.search("[,;\t|]", rows[0]) and not are_sentences(
+        re.split("[,;\t|]", rows[0]), max
+    )
+    return (
+        not has_names
+        and 2 * sum(map(bool, map(is_cut, rows))) < len(rows)
+        and are_sentences(rows[1:])
+    )
 
 
 def _after_lines(data: bytes, count: int) -> int:

@@ -16,11 +16,11 @@ from lowdim._tables.formats.layout import HEAD_ROWS, Row, is_text, wrong_width
 from lowdim._tables.numbers import find_decimal_mark, resembles_number
 from lowdim._tables.options import Options
 from lowdim._tables.table import Table
-from lowdim._wording import counted, listed
+from lowdim._wording import counted, listed, option
 
 
 class Worksheet:
-    """That of --sheet, or else the first visible one that holds numbers."""
+    """That of `sheet`, or else the first visible one that holds numbers."""
 
     delimiter = ""
 
@@ -35,7 +35,7 @@ class Worksheet:
             options.note("skipped", f"{counted(len(shy), 'hidden row')}: {listed(shy)}")
         texts = (c.value.strip() for c in cells.values() if isinstance(c.value, str))
         # Numeric cells have no decimal mark, and are given that of the text cells.
-        self.decimal = options.decimal or find_decimal_mark(texts, "")
+        self.decimal = options.decimal or find_decimal_mark(texts, "") or "."
         # The table may start in any column.
         left, right = (end((column for _, column in cells), default=1) for end in (min, max))
         self._rows = [[""] * (right + 1 - left) for _ in range(max(cells, default=(0, 0))[0])]
@@ -105,11 +105,14 @@ def _chosen_sheet(path: Path, options: Options) -> Any:
     if options.sheet is not None:
         sheets = [sheet for sheet in book.worksheets if sheet.title == options.sheet]
     if not sheets:
-        raise ValueError(f"--sheet: {path} has only the sheets {listed(book.sheetnames)}.")
+        raise ValueError(
+            f"{option('sheet')}: {path} has only the sheets {listed(book.sheetnames)}."
+        )
     sheet = next(filter(holds_numbers, sheets), sheets[0])
     if len(book.sheetnames) > 1:
         options.note(
-            "sheet", f"{sheet.title}, of {listed(book.sheetnames)}; --sheet chooses another"
+            "sheet",
+            f"{sheet.title}, of {listed(book.sheetnames)}; {option('sheet')} chooses another",
         )
     return sheet
 
@@ -126,6 +129,8 @@ def _as_shown(cell: Any, decimal: str) -> str:
         return str(unescape(value))
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, datetime.timedelta):
+        value = value.total_seconds()
     if type(value) is int and cell.has_style and re.fullmatch("0+", cell.number_format):
         return str(value).zfill(len(cell.number_format))
     return "" if value is None else as_text(value).replace(".", decimal)
