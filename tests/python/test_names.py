@@ -133,3 +133,11 @@ def test_function_words_stay_out_of_names_in_their_own_language():
     assert "drucker" in names[0] and not {"ich", "und", "der"} & {
         *names[0].replace(",", "").split()
     }
+
+
+def test_dates_are_early_or_late_and_a_stock_answer_is_its_own_name():
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(100 * GROUPS + np.arange(200) % 50, "D")
+    early, second, _, late = names_of(pd.DataFrame({"sold": days}))
+    assert (early, late) == ("early sold", "late sold") and second.startswith("sold 2024-04-")
+    answers = [f"The parcel is late, day {at}" if at % 2 else "No comment." for at in range(200)]
+    assert names_of(answers, np.arange(200) % 2)[0] == "no comment"

@@ -204,3 +204,10 @@ def test_the_default_network_is_pinned_and_a_vector_depends_on_its_text_alone():
 def test_texts_that_the_default_network_cannot_read_get_tf_idf(text):
     encoder = TextEncoder().fit([text, "The train was late again"])
     assert encoder.network_ is None and "cannot read 50%" in encoder.notes_[0]
+
+
+def test_further_words_leave_the_fitted_ones_in_place():
+    encoder = TextEncoder("tf-idf").fit(TEXTS)
+    wider = encoder._with_words_of(["the red zebra"], len(TEXTS))
+    assert wider.words_.tolist() == [*encoder.words_, "zebra"]
+    assert_array_equal(wider.transform(TEXTS).toarray()[:, :-1], encoder.transform(TEXTS).toarray())

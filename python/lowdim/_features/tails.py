@@ -72,11 +72,11 @@ def _knee(values: NDArray[np.float64]) -> float:
     values = values[: len(values) - len(values) // 50]
     if np.count_nonzero(np.diff(values)) < FEWEST_VALUES:
         return 0.0
-    knee, ends = float(values[len(values) // 10]), values[[0, -1]]
+    knee, low, high = (float(values[at]) for at in (len(values) // 10, 0, -1))
 
     def likelihood(edges: NDArray[np.float64]) -> float:
         counts = np.diff(np.r_[0, np.searchsorted(values, edges[1:-1]), len(values)])
         return float(counts @ np.log(np.maximum(counts, 1) / np.diff(edges))) / len(values)
 
-    bent = knee * np.sinh(np.linspace(*np.arcsinh(ends / knee), 9))
-    return knee if likelihood(bent) > likelihood(np.linspace(*ends, 9)) + 0.05 else 0.0
+    bent = knee * np.sinh(np.linspace(np.arcsinh(low / knee), np.arcsinh(high / knee), 9))
+    return knee if likelihood(bent) > likelihood(np.linspace(low, high, 9)) + 0.05 else 0.0

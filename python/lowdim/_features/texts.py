@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence, Set
+from copy import copy
 from dataclasses import asdict
 from pathlib import PureWindowsPath
 from typing import Any, ClassVar, Self
@@ -171,6 +173,17 @@ class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
         self.__dict__.update(vars(fitted), _n_features_out=width)
         return self
 
+    def _with_words_of(self, X: Data, n_fitted: int) -> Self:
+        """For TF-IDF, a copy with further columns for the words that only these texts have."""
+        if self.words_ is None:
+            return self
+        texts, wider = self._cleaned(_texts(X)), copy(self)
+        counts = self._count_words(texts, {*self.words_})
+        wider.words_ = np.r_[self.words_, np.array(list(counts), object)]
+        wider.weights_ = np.r_[self.weights_, _rarities(counts, n_fitted + len(texts))]
+        wider._n_features_out = len(wider.words_)
+        return wider
+
     def _fit(self, X: Data, rows: slice) -> Checked:
         """The vectors of the `rows`. After an error, the encoder is as it was."""
         fitted = type(self)(**self.get_params(deep=False))
@@ -213,14 +226,19 @@ class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
         return texts
 
     def _learn_words(self, texts: list[str]) -> None:
-        unwanted = function_words(texts)
-        reader = CountVectorizer(analyzer=lambda t: {*words_of(t)} - unwanted)
-        try:
-            counts = np.ravel(reader.fit_transform(texts).sum(axis=0))
-        except ValueError:
-            raise ValueError("The texts hold no word but function words and numbers.") from None
-        self.words_ = reader.get_feature_names_out()
-        self.weights_ = 1 + np.log((1 + len(texts)) / (1 + counts))
+        if not (counts := self._count_words(texts, set())):
+            raise ValueError("The texts hold no word but function words and numbers.")
+        self.words_, self.weights_ = np.array(list(counts), object), _rarities(counts, len(texts))
+
+    def _count_words(self, texts: list[str], known: Set[str]) -> dict[str, int]:
+        """How many texts have each word that is not `known`, in alphabetical order."""
+        counts = Counter(word for text in texts for word in {*self._split(text)})
+        return {
+            word: counts[word] for word in sorted(counts.keys() - known - function_words(texts))
+        }
+
+    def _split(self, text: str) -> list[str]:
+        return _FORMER_WORD.findall(text.lower()) if self._is_former else words_of(text)
 
     def _cleaned(self, texts: list[str]) -> list[str]:
         return texts if self._is_former else [without(self.passages_, plain(t) or t) for t in texts]
@@ -236,8 +254,7 @@ class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
     def _word_weights(self, texts: list[str]) -> Checked:
         if self.encoder not in (None, TF_IDF):
             raise ValueError(f"The model was fitted with TF-IDF; leave out {option('encoder')}.")
-        split = (lambda text: _FORMER_WORD.findall(text.lower())) if self._is_former else words_of
-        reader = CountVectorizer(analyzer=split, vocabulary=self.words_, dtype=np.float32)
+        reader = CountVectorizer(analyzer=self._split, vocabulary=self.words_, dtype=np.float32)
         rows = reader.transform(texts)
         rows.data = (1 + np.log(rows.data)) * self.weights_[rows.indices].astype(np.float32)
         return normalize(rows)
@@ -339,6 +356,10 @@ def _texts(X: Data) -> list[str]:
         raise ValueError("X holds no text.")
     # Half an emoji, as at the end of a cut post, is no character to a tokenizer.
     return [text if text.isascii() else text.encode(errors="ignore").decode() for text in texts]
+
+
+def _rarities(counts: dict[str, int], n_texts: int) -> NDArray[np.float64]:
+    return 1 + np.log((1 + n_texts) / (1 + np.array(list(counts.values()), float)))
 
 
 def _limits(network: Any, source: Source, texts: Sequence[str]) -> tuple[float, list[str]]:

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from lowdim._frames.cells import Categories
 from lowdim._groups.effects import Measure, effect_sizes
-from lowdim._groups.terms import Term, fits
+from lowdim._groups.terms import Room, Term
 from lowdim._groups.words import are_forms, as_phrases, count_words, whole
 
 #: Below this effect size, a group looks like the others.
 LEAST_SCORE = 0.2
 #: A term that scores so many times less than the best is left out.
-LEAD = 2.5
+LEAD = 3.5
 N_CANDIDATES = 16
 SAMPLED_TEXTS = 200
 
@@ -27,7 +27,7 @@ class Markers:
         self._parts, self._texts, self._groups = parts, texts, groups
         self._among_all = [[e.astype(np.float32) for e in _effects(p, groups)] for p in parts]
 
-    def describe(self, family: NDArray[np.intp], n_terms: int) -> Iterator[list[Term]]:
+    def describe(self, family: NDArray[np.intp], room: Room) -> Iterator[list[Term]]:
         """For each group of the `family`, in rising order, what parts it from the rest of that."""
         rows = np.flatnonzero(np.isin(self._groups.codes, family))
         codes = np.searchsorted(family, self._groups.codes[rows])
@@ -50,7 +50,7 @@ class Markers:
                 ]
         for at, terms in enumerate(candidates):
             own, others = (self._some_texts(rows[of]) for of in (codes == at, codes != at))
-            yield _chosen(terms, own, others, n_terms)
+            yield _chosen(terms, own, others, room)
 
     def _some_texts(self, rows: NDArray[np.intp]) -> list[str]:
         some = rows[:: 1 + len(rows) // SAMPLED_TEXTS]
@@ -71,9 +71,7 @@ def _blended(
     return np.sqrt(among_kin * np.maximum(among_all, among_kin / 4))
 
 
-def _chosen(
-    candidates: list[Term], texts: list[str], others: list[str], n_terms: int
-) -> list[Term]:
+def _chosen(candidates: list[Term], texts: list[str], others: list[str], room: Room) -> list[Term]:
     """The best, with one form of each word, and joined to phrases.
 
     Until most of the `texts` have one of the words, a word counts for the texts that it adds.
@@ -85,7 +83,7 @@ def _chosen(
         if 2 * count > len(lines) and count_words(stock) <= 3 and candidates[0].text in stock:
             return [Term(stock.strip(" .!"), score=top)]  # Such as "no comment".
     terms: list[Term] = []
-    while candidates and len(terms) < n_terms:
+    while candidates and len(terms) < room.n_terms:
         if terms and 2 * len(lines) > len(texts):
             candidates.sort(key=lambda term: -term.score * sum(term.text in t for t in lines))
         elif LEAD * max(term.score for term in candidates) < top:
@@ -95,7 +93,7 @@ def _chosen(
         if (term := candidates.pop(0)).column is None:
             term = replace(term, text=whole(term.text, texts, others))
         is_new = term.column or not any(are_forms(term.text, other.text) for other in terms)
-        if is_new and (not terms or fits([*terms, term])):
+        if is_new and (not terms or room.fits([*terms, term])):
             terms.append(term)
             lines = [line for line in lines if term.text not in line]
     return [Term(phrase, score=top) for phrase in as_phrases([t.text for t in terms], texts)]

@@ -1,9 +1,10 @@
 """A short name for each group, from what sets it apart."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -12,11 +13,12 @@ from lowdim._frames.cells import Categories
 from lowdim._frames.frames import Frame, read_frame
 from lowdim._frames.names import is_anndata
 from lowdim._frames.rows import Checked, Data
+from lowdim._groups.conditions import Sample
 from lowdim._groups.effects import Measure, is_text, word_measure
 from lowdim._groups.explain import read_groups
 from lowdim._groups.markers import Markers
-from lowdim._groups.rules import Rules
-from lowdim._groups.terms import LONGEST_NAME, Term, fits, spelled
+from lowdim._groups.rules import rule_of
+from lowdim._groups.terms import Room, Term
 from lowdim._groups.words import function_words, plain
 from lowdim._validation.parameters import check_integer
 
@@ -43,7 +45,8 @@ def name_groups(data: Data, groups: Data, *, n_terms: int = 3) -> Any:
         from coarse to fine, as ``NeighborClustering.levels_`` are. A group's name then says what
         parts it from the others within its parent.
     n_terms : int, default=3
-        The most words or columns in a name, unless two names need more to differ.
+        The most words or columns in a name, unless two names need more to differ. With more than
+        three, names may be longer in proportion.
 
     Returns
     -------
@@ -63,7 +66,8 @@ def name_groups(data: Data, groups: Data, *, n_terms: int = 3) -> Any:
     frame = read_frame(data, skip_vectors=True, name="data")
     is_nested = isinstance(groups, list | tuple | np.ndarray) and np.ndim(groups[:1]) == 2
     levels = [read_groups(data, frame, level) for level in (groups if is_nested else [groups])]
-    names = name_levels(levels[0][0], [level[2] for level in levels], n_terms, is_anndata(data))
+    groupings, dates = [level[2] for level in levels], _dates(data)
+    names = name_levels(levels[0][0], groupings, n_terms, is_anndata(data), dates=dates)
     found = [dict(zip(level[1], of, strict=True)) for level, of in zip(levels, names, strict=True)]
     return found if is_nested else found[0]
 
@@ -74,9 +78,15 @@ def name_levels(
     n_terms: int = 3,
     are_genes: bool = False,
     noun: str = "group",
+    dates: Collection[str] = (),
 ) -> list[list[str]]:
-    """For each level, the name of each of its groups. One without terms is `noun` and its label."""
-    columns = _Columns(frame, are_genes) if levels else None
+    """For each level, the name of each of its groups. One without terms is `noun` and its label.
+
+    The columns of `dates` hold seconds since 1970.
+    """
+    if not levels:
+        return []
+    columns, room = _Columns(frame, are_genes, dates), Room(n_terms)
     names: list[list[str]] = []
     parents = np.zeros(len(frame), np.intp)
     for groups in levels:
@@ -92,15 +102,17 @@ def name_levels(
         kept |= {at: "outliers" for at, label in enumerate(groups.levels) if label == "-1"}
         kept |= {0: "all rows"} if len(members) == 1 and len(members[0]) > 0.9 * len(frame) else {}
         terms: dict[int, list[Term]] = {}
-        if columns and len(kept) < len(members):
-            terms = _distinct_terms(columns.describer(groups, members, n_terms), families, kept)
+        if len(kept) < len(members):
+            terms = _distinct_terms(columns.describer(groups, members, room), families, kept, room)
         labels = [f"{'part' if names else noun} {label}" for label in groups.levels]
-        found = [kept.get(at) or spelled(terms[at]) or label for at, label in enumerate(labels)]
+        found = [
+            kept.get(at) or room.spelled(terms[at]) or label for at, label in enumerate(labels)
+        ]
         repeats = Counter(found)
         for at, label in enumerate(labels):
             if repeats[found[at]] > 1:
                 own = terms.get(at) or [Term(found[at])]
-                found[at] = f"{spelled(own, LONGEST_NAME - len(label) - 3)} ({label})"
+                found[at] = room.spelled(own, f" ({label})")
         names.append(found)
         parents = groups.codes
     return names
@@ -109,7 +121,8 @@ def name_levels(
 class _Columns:
     """Those of a frame, sorted into the ones that give markers and the ones that give rules."""
 
-    def __init__(self, frame: Frame, are_genes: bool) -> None:
+    def __init__(self, frame: Frame, are_genes: bool, dates: Collection[str]) -> None:
+        self._dates = dates
         self._names, self._numbers = [frame.names[at] for at in frame.numeric], frame.numbers
         self._parts, self._texts, self._categories = [], [], {}
         if self._names and (are_genes or _are_counts(frame.numbers)):
@@ -125,25 +138,32 @@ class _Columns:
                 self._texts.append(texts)
 
     def describer(
-        self, groups: Categories, members: list[NDArray[np.intp]], n_terms: int
+        self, groups: Categories, members: list[NDArray[np.intp]], room: Room
     ) -> Describer:
         """By a rule or by markers, whichever tells a group better."""
         markers = Markers(self._parts, self._texts, groups)
         rest = np.flatnonzero(groups.codes < 0)
         members = [*members, rest] if len(rest) else members
-        has_rules = self._names or self._categories
-        rules = Rules(self._names, self._numbers, self._categories, members) if has_rules else None
+        sample = None
+        if self._names or self._categories:
+            sample = Sample(self._names, self._numbers, self._categories, members, self._dates)
 
         def describe(family: NDArray[np.intp]) -> list[list[Term]]:
-            found = list(markers.describe(family, n_terms))
+            found = list(markers.describe(family, room))
             rivals = np.isin(np.arange(len(members)), family) | (len(family) == 1)
             for at, group in enumerate(family):
-                terms = rules.describe(group, rivals, n_terms) if rules else []
+                terms = rule_of(sample, group, rivals, room) if sample else []
                 if terms and (not found[at] or terms[0].score > found[at][0].score):
                     found[at] = terms
             return found
 
         return describe
+
+
+def _dates(data: Data) -> list[str]:
+    if not isinstance(frame := nw.from_native(data, pass_through=True), nw.DataFrame):
+        return []
+    return [str(name) for name, kind in frame.schema.items() if kind in (nw.Date, nw.Datetime)]
 
 
 def _are_counts(numbers: Checked) -> bool:
@@ -156,7 +176,7 @@ def _are_counts(numbers: Checked) -> bool:
 
 
 def _distinct_terms(
-    describe: Describer, families: list[NDArray[np.intp]], kept: dict[int, str]
+    describe: Describer, families: list[NDArray[np.intp]], kept: dict[int, str], room: Room
 ) -> dict[int, list[Term]]:
     """Groups that would share their terms get one more, which parts them from each other."""
     terms = {
@@ -172,16 +192,16 @@ def _distinct_terms(
             alike[frozenset(term.text for term in terms[group])].append(group)
         for twins in (np.array(groups) for groups in alike.values() if len(groups) > 1):
             for group, found in zip(twins, describe(twins), strict=True):
-                terms[group] = _extended(terms[group], found)
+                terms[group] = _extended(terms[group], found, room)
     return terms
 
 
-def _extended(terms: list[Term], found: list[Term]) -> list[Term]:
+def _extended(terms: list[Term], found: list[Term], room: Room) -> list[Term]:
     """With the first new term, for which all but the first of the others make room."""
     said = {word for term in terms for word in (term.text, *term.text.split())}
     if (new := next((term for term in found if term.text not in said), None)) is None:
         return terms
     terms = [term for term in terms if new.column is None or term.column != new.column]
-    while len(terms) > 1 and not fits([*terms, new]):
+    while len(terms) > 1 and not room.fits([*terms, new]):
         terms.pop()
     return [*terms, new]

@@ -17,20 +17,29 @@ class Term:
     score: float = 0.0
 
 
-def fits(terms: Sequence[Term]) -> bool:
-    return len(", ".join(term.bare or term.text for term in terms)) <= LONGEST_NAME
+@dataclass(frozen=True)
+class Room:
+    """What a name may hold. One of more than three terms may be longer in proportion."""
 
+    n_terms: int
 
-def spelled(terms: Sequence[Term], longest: int = LONGEST_NAME) -> str:
-    """In full if there is room; else with levels bare, and then with the longest parts cut."""
-    texts = [term.text for term in terms]
-    for at in sorted(range(len(terms)), key=lambda at: -len(texts[at])):
-        if len(", ".join(texts)) > longest:
-            texts[at] = terms[at].bare or texts[at]
-    width = longest
-    while len(name := ", ".join(_cut(text, width) for text in texts)) > longest and width > 8:
-        width -= 1
-    return name
+    @property
+    def length(self) -> int:
+        return LONGEST_NAME * max(3, self.n_terms) // 3
+
+    def fits(self, terms: Sequence[Term]) -> bool:
+        return len(", ".join(term.bare or term.text for term in terms)) <= self.length
+
+    def spelled(self, terms: Sequence[Term], ending: str = "") -> str:
+        """In full if there is room; else with levels bare, and then with the longest parts cut."""
+        texts, longest = [term.text for term in terms], self.length - len(ending)
+        for at in sorted(range(len(terms)), key=lambda at: -len(texts[at])):
+            if len(", ".join(texts)) > longest:
+                texts[at] = terms[at].bare or texts[at]
+        width = longest
+        while len(name := ", ".join(_cut(text, width) for text in texts)) > longest and width > 8:
+            width -= 1
+        return name + ending
 
 
 def _cut(text: str, width: int) -> str:

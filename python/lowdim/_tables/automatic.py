@@ -92,7 +92,7 @@ def _opened(source: Source, options: Options) -> Iterator[Any]:
         yield source
 
 
-def _explore(source: Source, options: Options) -> Chosen:
+def _explore(source: Any, options: Options) -> Chosen:
     table = with_id(open_input(source, options), options)
     roles = {*map(table.find, (options.id, table.id, options.label, table.label))}
     roles |= {*table.positions(options.exclude, "exclude")}

@@ -7,7 +7,7 @@ import re
 import statistics
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from itertools import accumulate, islice, pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 from lowdim._frames.cells import MISSING
@@ -155,7 +155,7 @@ def _with_second_row(layout: Layout, rows: list[Row], numeric: list[int]) -> Lay
         above, names, top = names, below, top + 1
     elif not (repeat and top and sum(map(bool, above)) > 1):
         return layout
-    spread = list(accumulate(above, lambda left, own: own or left))
+    spread = [next(filter(None, above[at::-1]), "") for at in range(len(above))]
     joined = [
         upper if upper and spread.count(upper) == 1 else f"{upper} {lower}".strip()
         for upper, lower in zip(spread, names, strict=True)
