@@ -1,5 +1,6 @@
 """What can be said of a group's columns: a level, a missing cell, or a bound on a number."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -19,8 +20,11 @@ GROUP_ROWS, SAMPLED_ROWS, SAMPLED_CELLS = 400, 20_000, 20_000_000
 MOST_COLUMNS = 24
 #: How well each kind of condition reads. Of two that part the rows alike, the better is taken.
 CHARM = {"is": 1.0, "above": 0.97, "below": 0.97, "clumsy": 0.95, "between": 0.9, "not": 0.85}
-#: These say nothing without their column.
-_ANSWERS = ("yes", "true", "false", "none", "low", "high", "other")
+#: Such a level says nothing without its column.
+_ANSWER = re.compile(
+    r"(?i)[\W\d_]*(very )?(\w{,2}|yes|true|false|none|other|unknown|low|medium|high|poor|bad|fair"
+    r"|good|excellent|never|often|always|(dis)?agree)[\W\d_]*"
+)
 
 
 class Condition(NamedTuple):
@@ -97,10 +101,11 @@ class Sample:
         lack = [at for at in rare if self._levels[at].opposite]
         found = [Condition("clumsy" if _is_clumsy(self._levels[a]) else "is", a) for a in have]
         found += [Condition("not", at) for at in lack]
-        holds = [self._flags[have][:, rows], (self._known[lack] > self._flags[lack])[:, rows]]
+        flags = self._flags.take(rows, axis=1)
+        holds = [flags[have], self._known.take(rows, axis=1)[lack] > flags[lack]]
         standing = np.abs(self._profiles[rivals] - self._profiles[group]).sum(axis=0)
         columns = np.argsort(-standing, kind="stable")[:MOST_COLUMNS]
-        values = self._values[np.ix_(columns, rows)]
+        values = self._values.take(rows, axis=1)[columns]
         for tail in TAILS:
             low, middle, high = quantiles(values[:, : self.sizes[group]], [tail, 0.5, 1 - tail])
             low, high = _rounded(low, middle), 0 - _rounded(-high, -middle)
@@ -109,6 +114,10 @@ class Sample:
             ranges = list(zip(columns, zip(low, high, strict=True), strict=True))
             found += [Condition(k, *of) for k in ("above", "below", "between") for of in ranges]
         return found, np.concatenate(holds, dtype=np.float32)
+
+    def column(self, condition: Condition) -> str | None:
+        at = condition.at
+        return self._names[at] if condition.bounds else self._levels[at].term.column
 
     def term(self, group: int, condition: Condition) -> Term:
         """A number is low, middle or high where that has one meaning, and else has its range."""
@@ -173,8 +182,7 @@ def _with_bare_forms(levels: list[_Level]) -> list[_Level]:
         meanings.setdefault(level.term.bare, set()).add(level.rows.tobytes())
 
     def stands_alone(bare: str | None) -> bool:
-        is_word = bare and sum(map(str.isalpha, bare)) >= 3 and bare.lower() not in _ANSWERS
-        return bool(is_word) and len(meanings[bare]) == 1
+        return bare is not None and not _ANSWER.fullmatch(bare) and len(meanings[bare]) == 1
 
     return [
         level

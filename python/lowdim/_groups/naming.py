@@ -149,7 +149,7 @@ class _Columns:
             sample = Sample(self._names, self._numbers, self._categories, members, self._dates)
 
         def describe(family: NDArray[np.intp]) -> list[list[Term]]:
-            found = list(markers.describe(family, room))
+            found = list(markers.describe(family, room)) if self._parts else [[] for _ in family]
             rivals = np.isin(np.arange(len(members)), family) | (len(family) == 1)
             for at, group in enumerate(family):
                 terms = rule_of(sample, group, rivals, room) if sample else []

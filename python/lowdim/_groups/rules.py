@@ -16,11 +16,11 @@ from lowdim._groups.terms import Room, Term
 
 #: The least share of a group's rows of which its whole name is true.
 LEAST_COVERAGE = 0.65
-#: A further condition must raise the rule's score by this factor, or by the second if it is cut.
-LEAST_GAIN, CUT_GAIN = 1.1, 1.5
+#: A further condition must raise the rule's score by this factor.
+LEAST_GAIN = 1.1
 #: A condition that adds nothing is still said if it keeps this share of the score, also alone.
 AS_TELLING = 0.85
-NEAR_RIVALS, RIVAL_ROWS, N_TRIED = 8, 1500, 10
+NEAR_RIVALS, RIVAL_ROWS, N_TRIED = 8, 1000, 10
 
 
 def rule_of(sample: Sample, group: int, rivals: NDArray[np.bool_], room: Room) -> list[Term]:
@@ -53,17 +53,17 @@ class _Rule:
         self._score, self._joined = self._joined[at] / self._charm[at], self._scores()
 
     def best_addition(self, room: Room) -> int | None:
-        """One that fits with half the best gain, or else the best if the name needs it."""
+        """The best that fits. The first term may be cut instead, if it gains twice as much."""
         gains = self._joined / self._score
         best = np.argsort(-gains, kind="stable")[:N_TRIED]
         first = None
         for at in (at for at in best[gains[best] > LEAST_GAIN] if self._is_new(at)):
             first = at if first is None else first
-            if self._fits(at, room) and 2 * (gains[at] - 1) >= gains[first] - 1:
+            if self._fits(at, room) and 2 * (gains[at] - 1) >= (gains[first] - 1) * (
+                not self.terms
+            ):
                 return int(at)
-        if first is None or len(self.terms) > 1 or (self.terms and gains[first] < CUT_GAIN):
-            return None
-        return int(first)
+        return None if first is None or self.terms else int(first)
 
     def is_worth_saying(self, at: int, room: Room) -> bool:
         is_telling = self.alone[at] > max(0.5, AS_TELLING * self.alone.max())
@@ -85,7 +85,8 @@ class _Rule:
         return self._sample.term(self._group, self._conditions[at])
 
     def _is_new(self, at: int) -> bool:
-        return self._term(at).column not in (term.column for term in self.terms.values())
+        column = self._sample.column(self._conditions[at])
+        return column not in (term.column for term in self.terms.values())
 
     def _fits(self, at: int, room: Room) -> bool:
         return room.fits([*self.terms.values(), self._term(at)])

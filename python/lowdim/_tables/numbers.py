@@ -76,7 +76,9 @@ def read_numbers(table: Table, position: int) -> Numbers:
 
 
 def read_all_numbers(table: Table, positions: Sequence[int]) -> list[Numbers]:
-    """On all threads, as Arrow lets go of the interpreter."""
+    """Long columns on all threads, as Arrow lets go of the interpreter."""
+    if len(table) < 10_000 or table.read.keys() >= {*positions}:
+        return [read_numbers(table, position) for position in positions]
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         return list(pool.map(partial(read_numbers, table), positions))
 
@@ -85,9 +87,10 @@ def read_dates(table: Table, position: int) -> Any:
     """In seconds, if the column holds dates or durations, or text such as 2024-05-31. Else None."""
     if is_text(cells := table.cells(position)):
         cells = pc.if_else(_are_missing(cells), None, cells)
-        for zone in (None, "UTC"):
+        for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
             with suppress(pa.ArrowInvalid):
-                cells = cells.cast(pa.timestamp("us", zone)) if is_text(cells) else cells
+                cells[:100].cast(kind)  # Arrow is slow to fail on a long column.
+                return as_column(cells.cast(kind))
     return as_column(cells) if pa.types.is_temporal(cells.type) else None
 
 
@@ -99,9 +102,14 @@ def read_categories(table: Table, position: int, with_gaps: bool = False) -> Cat
     if (key := (position, with_gaps)) not in table.read:
         if is_text(cells := table.cells(position)):
             spellings = [gap for gap in MISSING if gap != "none"] if with_gaps else [""]
-            cells = pc.if_else(_are_missing(cells, spellings), None, cells)
-        is_declared = pa.types.is_dictionary(cells.type)
-        table.read[key] = as_categories(cells if is_declared else as_cells(cells))
+            distinct = pc.unique(cells)
+            found = as_categories(
+                as_cells(pc.if_else(_are_missing(distinct, spellings), None, distinct))
+            )
+            table.read[key] = found[np.asarray(pc.index_in(cells, distinct))]
+        else:
+            is_declared = pa.types.is_dictionary(cells.type)
+            table.read[key] = as_categories(cells if is_declared else as_cells(cells))
     return cast(Categories, table.read[key])
 
 

@@ -18,13 +18,19 @@ from lowdim._wording import counted, listed
 
 Grid = TextFile | Worksheet
 
+#: Of a wide table fewer rows are judged, though at least ten.
+HEAD_CELLS = 100_000
 #: The shortest of GloVe's vectors. Fewer numbers beside a word may be measures in any units.
 SHORTEST_WORD_VECTOR = 25
 
 
 def read_grid(grid: Grid, options: Options, expected: Collection[str], is_vec: bool) -> Table:
     """A row with all of the `expected` names is the header, even if they are numbers."""
-    head = list(islice(grid.rows(), options.skip_rows + HEAD_ROWS))
+    head, n_cells = [], 0
+    for row in islice(grid.rows(), options.skip_rows + HEAD_ROWS):
+        head.append(row)
+        if (n_cells := n_cells + min(len(row), HEAD_CELLS // 10) * any(row)) > HEAD_CELLS:
+            break
     if not any(cell.strip() for row in head for cell in row):
         raise ValueError("The input has no rows of data.")
     header = options.header
