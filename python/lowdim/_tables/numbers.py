@@ -206,7 +206,7 @@ def _from_text(column: Any, decimal: str, grouped_digits: bool) -> Numbers:
     cells, codes = pc.utf8_trim_whitespace(distinct), np.asarray(pc.index_in(column, distinct))
     values, is_near = np.full(len(cells), np.nan), _match(cells, rf"{_DRESSED}|(?:{_SIGN})\s*-")
     if is_near.any():
-        bare, sign, is_signed = _undressed(cells.filter(is_near))
+        bare, sign, is_signed = _undressed(cells.filter(pa.array(is_near)))
         other = "," if decimal == "." else "."
         ours, theirs = (_parsed(bare, mark, grouped=True) for mark in (decimal, other))
         is_telling = is_signed | ~_match(bare, NUMBER.format("[.,]"))
