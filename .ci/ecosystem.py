@@ -66,7 +66,9 @@ def check_bertopic() -> None:
 
 
 def check_scanpy(folder: str) -> None:
-    scanpy.datasets.pbmc68k_reduced().write_h5ad(path := f"{folder}/cells.h5ad")
+    # Embedding Atlas needs pandas 3, whose texts no anndata for Python 3.11 can write.
+    with pd.option_context("future.infer_string", False):
+        scanpy.datasets.pbmc68k_reduced().write_h5ad(path := f"{folder}/cells.h5ad")
     assert main(["explore", path, "-o", f"{folder}/map.html", "--table", path]) == 0
     scanpy.tl.rank_genes_groups(scanpy.read_h5ad(path), "lowdim_cluster")
 

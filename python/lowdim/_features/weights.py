@@ -36,7 +36,7 @@ def column_weights(
     is_few = np.array([len(np.unique(v)) <= 7 for v in numbers.T] + [True] * len(codes))
     bins = [_binned(values) for values in numbers.T] + [_commonest(c) for c in codes]
     copies, are_same = _copies(numbers, codes, n_levels, owners)
-    shared, errors = _dependence(bins, numbers)
+    shared, errors = _dependence(bins, numbers * ~is_few[: numbers.shape[1]])
     evidence = _evidence(np.where(are_same, 0, shared), np.where(are_same, 0, errors))
     evidence[: numbers.shape[1]] += list(map(_valley, numbers.T))
     if evidence.max() < FULL_OF_MEASURE:  # Then copies are the only sign that there is.
