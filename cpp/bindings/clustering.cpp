@@ -28,7 +28,8 @@ py::dict cluster_results(const ClusteringFit& fit) {
   py::dict out;
   out["labels"] = as_vector(parts.labels);
   out["distinct"] = as_vector(parts.distinct);
-  out["radii"] = parts.radii;
+  out["reaches"] = parts.reaches;
+  out["masses"] = parts.masses;
   out["n_neighbors"] = parts.n_neighbors;
   out["levels"] = fit.levels;
   out["probabilities"] = fit.probabilities;
@@ -39,14 +40,22 @@ py::dict cluster_results(const ClusteringFit& fit) {
 
 NeighborClustering open_clusters(const Rows* rows, const std::string& metric, Index n_neighbors,
                                  std::uint64_t seed, const Eigen::VectorXi& labels,
-                                 const Eigen::VectorXi& distinct, Vector radii) {
+                                 const Eigen::VectorXi& distinct, Vector reaches, Vector masses) {
   return {rows ? *rows : Rows(),
           {Metric(metric),
            n_neighbors,
            seed,
            {labels.begin(), labels.end()},
            {distinct.begin(), distinct.end()},
-           std::move(radii)}};
+           std::move(reaches),
+           std::move(masses)}};
+}
+
+std::pair<Eigen::VectorXi, Vector> vote_of(const NeighborClustering& clusters, const Lists& near,
+                                           const Eigen::VectorXi& labels, const Context& context) {
+  const Votes votes =
+      clusters.vote({near.first, near.second}, {labels.begin(), labels.end()}, context);
+  return {as_vector(votes.labels), votes.confidences};
 }
 
 }  // namespace
@@ -58,12 +67,8 @@ void bind_clustering(py::module_& module) {
            [](const NeighborClustering& own) { return py::bytes(own.stored_index()); })
       .def("with_index", &NeighborClustering::with_index, py::keep_alive<0, 1>(), WithoutGil())
       .def("transform", &NeighborClustering::transform, WithoutGil())
-      .def(
-          "predict",
-          [](const NeighborClustering& clusters, const Rows& rows, const Context& context) {
-            return as_vector(clusters.predict(rows, context));
-          },
-          WithoutGil());
+      .def("nearest", &nearest_of<NeighborClustering>, WithoutGil())
+      .def("vote", &vote_of, WithoutGil());
   py::class_<ClusteringFit>(module, "ClusteringFit")
       .def(py::init(&fit_clusters), py::keep_alive<1, 2>())
       .def_readonly("clusters", &ClusteringFit::clusters)

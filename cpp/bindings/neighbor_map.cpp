@@ -55,9 +55,18 @@ NeighborMap open_map(const Rows* rows, const Rows* added, const std::string& met
 }
 
 std::pair<NeighborMap, Vector> grow_map(const NeighborMap& map, const Rows& added,
+                                        const std::optional<RowIds>& groups,
                                         const Context& context) {
-  NeighborMapGrowth growth = map.grown(added, context);
+  NeighborMapGrowth growth = map.grown(added, context, groups);
   return {std::move(growth.map), std::move(growth.row_recall)};
+}
+
+Matrix places_of(const NeighborMap& map, const Lists& near, const Context& context) {
+  return map.transform(Neighbors{near.first, near.second}, context);
+}
+
+Vector novelty_of(const NeighborMap& map, const Lists& near, const Context& context) {
+  return map.novelty(Neighbors{near.first, near.second}, context);
 }
 
 }  // namespace
@@ -70,8 +79,9 @@ void bind_neighbor_map(py::module_& module) {
       .def("stored_index", [](const NeighborMap& map) { return py::bytes(map.stored_index()); })
       .def("with_index", &NeighborMap::with_index, WithoutGil())
       .def("grown", &grow_map, WithoutGil())
-      .def("transform", &NeighborMap::transform, WithoutGil())
-      .def("novelty", &NeighborMap::novelty, WithoutGil())
+      .def("nearest", &nearest_of<NeighborMap>, WithoutGil())
+      .def("places", &places_of, WithoutGil())
+      .def("novelty", &novelty_of, WithoutGil())
       .def("score", &NeighborMap::score, WithoutGil())
       .def("inverse_transform", &NeighborMap::inverse_transform, WithoutGil());
   py::class_<NeighborMapFit>(module, "NeighborMapFit")

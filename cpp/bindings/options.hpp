@@ -77,4 +77,13 @@ class OptionReader {
   std::set<std::string> known_;
 };
 
+/// `Neighbors` as Python sees them.
+using Lists = std::pair<Matrix, RowMajor<RowId>>;
+
+template <class Model>
+Lists nearest_of(const Model& model, const Rows& rows, const Context& context) {
+  auto near = model.nearest(rows, context);
+  return {std::move(near.distances), std::move(near.indices)};
+}
+
 }  // namespace lowdim::bindings

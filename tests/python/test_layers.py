@@ -29,8 +29,8 @@ HEIGHTS = {
     "spectral": 9,
     "lle": 10,
     "clustering": 10,
-    "neighbor_map": 10,
-    "nndp_map": 11,
+    "neighbor_map": 11,
+    "nndp_map": 12,
 }
 #: The folder that implements each public header.
 HOMES = {

@@ -6,8 +6,8 @@
 #include "lowdim/neighbor_graph.hpp"
 
 // Clusters of the neighbour graph. Modularity (Traag, Waltman and van Eck 2019) cuts the graph into
-// pieces, and pieces are joined again wherever their border is no thinner than a cut through one
-// continuous cloud would be. Inputs must be finite.
+// pieces, which are joined into a tree. The clusters are the branches that gaps set apart or that
+// last longest, and one cloud stays whole. Inputs must be finite.
 
 namespace lowdim {
 
@@ -15,8 +15,8 @@ namespace lowdim {
 struct ClusteringOptions {
   /// Exactly so many, whether or not the data parts there.
   std::optional<Index> n_clusters;
-  /// In distinct rows. A smaller group joins the cluster that it touches most, and is a group of
-  /// outliers if it touches none.
+  /// In rows, with their copies. A smaller group joins the cluster that it touches most, and is a
+  /// group of outliers if it is far from all.
   std::optional<Index> min_cluster_size;
   /// More neighbours favour larger clusters, and take longer.
   std::optional<Index> n_neighbors;
@@ -27,16 +27,23 @@ struct ClusteringOptions {
   std::uint64_t seed = 0;
 };
 
-/// All that is needed to label new rows. Copies of a row count once, as the first of them.
+/// All that is needed to label new rows.
 struct ClusteringParts {
   Metric metric = {};
   Index n_neighbors = 0;
   std::uint64_t seed = 0;
   RowIds labels;    ///< Of every row: from 0 for the largest cluster, and -1 for an outlier.
   RowIds distinct;  ///< The rows that copy no earlier one.
-  /// Of each distinct row, the distance to its last neighbour. Empty after a graph from elsewhere,
-  /// and then no new row is an outlier for its distance.
-  Vector radii;
+  /// Of each distinct row, the distance up to which it votes on a new one. Empty after a graph from
+  /// elsewhere, and then no new row is an outlier for its distance.
+  Vector reaches;
+  /// Of each distinct row, its number of copies. Empty if each has one vote.
+  Vector masses;
+};
+
+struct Votes {
+  RowIds labels;       ///< -1 for an outlier.
+  Vector confidences;  ///< The share of the vote that each label has; 0 for an outlier.
 };
 
 struct ClusteringFit;
@@ -63,6 +70,13 @@ class NeighborClustering {
 
   /// The cluster with the largest share, or -1. A fitted row gets its own label.
   RowIds predict(const Rows& rows, const Context& context) const;
+
+  /// The nearest fitted rows of each row, by their row numbers.
+  Neighbors nearest(const Rows& rows, const Context& context) const;
+
+  /// The vote of such rows, which a map of the same rows may have found. `labels` has one for each
+  /// fitted row, and may be other than the clusters' own.
+  Votes vote(const Neighbors& near, const RowIds& labels, const Context& context) const;
 
  private:
   friend ClusteringFit fit_clustering(const Rows&, const ClusteringOptions&, const Context&);

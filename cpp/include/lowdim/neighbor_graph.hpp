@@ -9,6 +9,10 @@
 namespace lowdim {
 
 struct Adjacency;
+struct Gaps;
+
+/// The neighbours that a graph of so many distinct rows has by default.
+Index usual_neighbors(Index n_distinct);
 
 struct NeighborGraphOptions {
   /// Unset, it is 30, or less for few rows, and falls to 15 from 100,000 rows to a million.
@@ -50,6 +54,8 @@ class NeighborGraph {
   const RowIds& distinct() const;
   /// The node of each row.
   const RowIds& nodes() const;
+  /// The number of rows of each node.
+  Vector masses() const;
   /// The length of the usual list.
   Index n_neighbors() const;
   /// Throws std::invalid_argument if a list is shorter.
@@ -74,8 +80,8 @@ class NeighborGraph {
   /// For the library's own use: the nodes' lists, nearest first, with their distances. Those of a
   /// given graph are in its own units.
   const Adjacency& edges() const;
-  /// The same lists with weights that sum to 1, whose perplexity is `share` of their number.
-  Adjacency affinities(double share, const Context& context) const;
+  /// Its outliers and islands, if a group has at least `least` rows. `rows` are its own, or none.
+  Gaps gaps(const Rows& rows, Index least, const Context& context) const;
 
  private:
   struct State;

@@ -75,6 +75,11 @@ class NeighborMap {
   /// How far each row is from the fitted ones. About 1% of rows like them score above 1.
   Vector novelty(const Rows& rows, const Context& context) const;
 
+  /// The nearest rows of the map, by their row numbers. One such search serves the next two.
+  Neighbors nearest(const Rows& rows, const Context& context) const;
+  Matrix transform(const Neighbors& near, const Context& context) const;
+  Vector novelty(const Neighbors& near, const Context& context) const;
+
   /// The share of each row's nearest fitted rows that are also nearest to it on the map.
   double score(const Rows& rows, const Context& context) const;
 
@@ -83,7 +88,9 @@ class NeighborMap {
 
   /// The map with more rows, and with no place changed. `added` holds the rows that were added
   /// before, and then the new ones. A group that is unlike the earlier rows gets its own place.
-  NeighborMapGrowth grown(const Rows& added, const Context& context) const;
+  /// `groups` may name those groups instead, with a number for each new row, or -1 for none.
+  NeighborMapGrowth grown(const Rows& added, const Context& context,
+                          const std::optional<RowIds>& groups = std::nullopt) const;
 
   struct State;
 
@@ -103,7 +110,7 @@ struct NeighborMapFit {
   /// The same share for each row, of its first neighbours in the graph.
   Vector row_recall;
   Index n_iter = 0;
-  /// Its "structure" is false if the rows cannot be told from one cloud, whatever the map shows.
+  /// Its "structure" is false if `fit_clustering` finds one cluster, whatever the map shows.
   PlanSummary plan;
 };
 

@@ -6,21 +6,16 @@
 
 #include "base/require.hpp"
 #include "base/row_ids.hpp"
-#include "clustering/hierarchy.hpp"
-#include "clustering/joining.hpp"
-#include "clustering/leiden.hpp"
+#include "clustering/groups.hpp"
 #include "clustering/plan.hpp"
 #include "clustering/state.hpp"
-#include "clustering/walk_graph.hpp"
 
 namespace lowdim {
 namespace clustering {
 namespace {
 
 /// The numbers of clusters of the levels, rising: those that are `wanted`, and others between them.
-std::vector<Index> level_counts(const Hierarchy& hierarchy, std::set<Index> wanted) {
-  const Index fewest = std::min(std::max<Index>(2, hierarchy.fewest()), hierarchy.most());
-  wanted.insert({fewest, hierarchy.most()});
+std::vector<Index> level_counts(const std::set<Index>& wanted) {
   std::vector<Index> counts{*wanted.begin()};
   for (const Index next : wanted) {
     const auto last = static_cast<double>(counts.back());
@@ -57,11 +52,12 @@ Vector staying_chances(const WalkGraph& graph, const Labels& groups, const Conte
     const Vector before = chances;
     context.parallel_for(chances.size(), 4096, [&](Index begin, Index end) {
       for (Index node = begin; node < end; ++node) {
-        double sum = 0;
+        double leaving = 0;
         for_each_edge(graph.weights, node, [&](RowId next, double weight) {
-          sum += groups.of_row[next] == groups.of_row[node] ? weight * before[next] : 0;
+          leaving +=
+              groups.of_row[next] == groups.of_row[node] ? weight * (1 - before[next]) : weight;
         });
-        chances[node] = std::min(1.0, sum / graph.volumes[node]);
+        chances[node] = std::max(0.0, 1 - leaving / graph.volumes[node]);
       }
     });
   }
@@ -78,44 +74,40 @@ ClusteringFit fit_clustering(const Rows& rows, const ClusteringOptions& options,
   require(options.min_cluster_size.value_or(2) >= 2, "min_cluster_size must be at least 2.");
   require(options.n_neighbors.value_or(2) >= 2, "n_neighbors must be at least 2.");
 
-  // 1. Each row's neighbours, and its weight on each. Outliers are left out.
   const NeighborGraph neighbors = NeighborGraph::for_fit(
       rows, options.neighbors,
       {options.n_neighbors, options.metric, Exactness::automatic, options.seed}, context);
-  const Index least =
-      options.min_cluster_size.value_or(std::min(kUsualLeastSize, neighbors.n_neighbors() + 1));
-  const WalkGraph graph = walk_graph(neighbors, least, context);
-  const Index size = graph.volumes.size();
-  require(size > 0, "No connected group has min_cluster_size=", least, " distinct rows; lower it.");
-  require(options.n_clusters.value_or(1) <= size, "n_clusters=", options.n_clusters.value_or(1),
-          " is more than the ", size, " distinct rows that are no outliers; lower n_clusters.");
-
-  // 2. Pieces of high modularity, divided where something clearly parts them, and joined again
-  // wherever nothing does.
-  const double unit = 1 / graph.volumes.sum();
-  const Index n_iterations = size <= kFewNodes ? 1 : 0;
-  const Labels coarse = leiden_consensus(graph.weights, graph.volumes, {unit, n_iterations},
-                                         size <= kFewNodes ? 8 : 2, options.seed, context);
-  Labels finest = leiden_within(coarse, graph.weights, graph.volumes,
-                                {kFinestResolution * unit, n_iterations}, options.seed, context);
-  const Labels pieces = divided_at_clear_borders(coarse, finest, graph, context);
-  const Labels found = without_small_groups(joined_across_flat_borders(pieces, graph, context),
-                                            graph.weights, least, context);
-
-  // 3. The order in which the finest pieces join to all the coarser levels.
+  const Groups groups = find_groups(rows, neighbors, options, context);
+  const WalkGraph& graph = groups.graph;
+  const Tree& tree = groups.tree;
+  const Labels& found = groups.found;
+  require(found.count > 0, "No connected group has min_cluster_size=", groups.least,
+          " rows; lower it.");
   const Index count = options.n_clusters.value_or(found.count);
-  for (double resolution = 2 * kFinestResolution; finest.count < count;) {
-    finest = leiden_within(finest, graph.weights, graph.volumes, {resolution * unit, n_iterations},
-                           options.seed, context);
-    resolution *= 2;
-  }
-  const Hierarchy hierarchy({finest, pieces, found}, graph.weights, graph.volumes, least, context);
-  const Labels chosen = hierarchy.cut(count);
+  require(count <= tree.leaves.count - tree.n_empty, "n_clusters=", count, " is more than the ",
+          tree.leaves.count - tree.n_empty,
+          " distinct rows that are no outliers; lower n_clusters.");
+
+  // The finer levels divide the clusters, and the coarser ones join them.
+  const Tree above = tree_above(found, graph, context);
+  const auto level_of = [&](Index n_groups) {
+    return n_groups >= found.count ? tree.after(groups.within, tree.leaves.count - n_groups)
+                                   : above.after(all_rows(found.count), found.count - n_groups);
+  };
+  const Labels chosen = level_of(count);
 
   ClusteringParts parts{
-      options.metric,       std::min(neighbors.n_neighbors(), neighbors.n_nodes()),
-      options.seed,         row_labels(chosen, graph.nodes),
-      neighbors.distinct(), neighbors.is_searched() ? graph.radii : Vector()};
+      options.metric,
+      std::min({groups.n_neighbors, neighbors.n_neighbors(), neighbors.n_nodes()}),
+      options.seed,
+      row_labels(chosen, graph.nodes),
+      neighbors.distinct(),
+      {},
+      neighbors.masses()};
+  if (neighbors.is_searched()) {
+    parts.reaches = groups.gaps.radii.unaryExpr(
+        [&](double radius) { return as_distance(kRemoteRatio * radius, neighbors.metric()); });
+  }
   const Vector chances = staying_chances(graph, chosen, context);
   Vector probabilities = Vector::Zero(neighbors.n_rows());
   Vector sums = Vector::Zero(count);
@@ -125,16 +117,17 @@ ClusteringFit fit_clustering(const Rows& rows, const ClusteringOptions& options,
     sums[parts.labels[row]] += probabilities[row] = chances[graph.nodes[row]];
     ++sizes[parts.labels[row]];
   }
-  const std::vector<Index> counts =
-      level_counts(hierarchy, {count, found.count, std::min(pieces.count, hierarchy.most())});
+  const Index most = tree.leaves.count - tree.n_small;
+  const std::vector<Index> counts = level_counts(
+      {std::min<Index>(2, most), count, found.count, std::min(groups.n_pieces, most), most});
   RowMajor<RowId> levels(counts.size(), neighbors.n_rows());
   context.parallel_for(levels.rows(), 1, [&](Index level, Index) {
-    const RowIds labels = row_labels(hierarchy.cut(counts[level]), graph.nodes);
+    const RowIds labels = row_labels(level_of(counts[level]), graph.nodes);
     std::copy(labels.begin(), labels.end(), &levels(level, 0));
   });
 
   PlanSummary plan = neighbors.summary();
-  plan.emplace_back("pieces", pieces.count);
+  plan.emplace_back("pieces", groups.n_pieces);
   plan.emplace_back("clusters_found", found.count);
   plan.emplace_back("outliers", Index{std::count(graph.nodes.begin(), graph.nodes.end(), -1)});
   ClusteringFit fit{{rows, std::move(parts)},

@@ -1,24 +1,33 @@
 #include "clustering/hierarchy.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <queue>
 #include <tuple>
 #include <utility>
 
 #include "base/row_ids.hpp"
+#include "clustering/plan.hpp"
 
 namespace lowdim::clustering {
 namespace {
 
-/// The graph among groups, while they are joined.
+/// The weight of one row.
+constexpr double kAddedAbove = 2;
+
+/// The graph among groups, while they are joined. A group goes by the number of one of its leaves.
 class Agglomeration {
  public:
-  Agglomeration(const Labels& groups, const Adjacency& graph, const Vector& volumes,
-                const Context& context)
-      : sizes(group_sizes(groups)), volumes_(group_sums(volumes, groups)), links_(groups.count) {
-    const Adjacency between = contracted(graph, groups, context);
-    for (RowId a = 0; a < groups.count; ++a) {
+  Agglomeration(const Labels& leaves, const WalkGraph& graph, double added, const Context& context)
+      : masses(group_sums(graph.masses, leaves)),
+        added_(added),
+        branches_(all_rows(leaves.count)),
+        links_(leaves.count) {
+    const Vector volumes = group_sums(graph.volumes, leaves);
+    tree = {leaves, {}, {volumes.begin(), volumes.end()}};
+    const Adjacency between = contracted(graph.weights, leaves, context);
+    for (RowId a = 0; a < leaves.count; ++a) {
       for_each_edge(between, a, [&](RowId b, double weight) { links_[a][b] = weight; });
     }
   }
@@ -28,9 +37,9 @@ class Agglomeration {
   void run(const Rule& may_join, const Context& context) {
     std::priority_queue<std::tuple<double, RowId, RowId>> pairs;
     const auto closeness = [&](RowId a, RowId b) {
-      return links_[a].at(b) / volumes_[a] / volumes_[b];
+      return (links_[a].at(b) + added_) / volume(a) / volume(b);
     };
-    for (RowId a = 0; a < sizes.size(); ++a) {
+    for (RowId a = 0; a < masses.size(); ++a) {
       for (const auto& [b, weight] : links_[a]) {
         if (a < b && may_join(a, b)) pairs.emplace(closeness(a, b), a, b);
       }
@@ -39,22 +48,45 @@ class Agglomeration {
       poll_now_and_then(step, context);
       auto [listed, a, b] = pairs.top();
       pairs.pop();
-      if (sizes[a] == 0 || sizes[b] == 0 || !may_join(a, b)) continue;
+      if (branches_[a] < 0 || branches_[b] < 0 || !may_join(a, b)) continue;
       // A join lowers the closeness to all but the groups that both touch, which are listed anew.
       if (closeness(a, b) < listed) {
         pairs.emplace(closeness(a, b), a, b);
         continue;
       }
-      if (sizes[a] < sizes[b]) std::swap(a, b);
-      for (const RowId other : join(a, b)) pairs.emplace(closeness(a, other), a, other);
+      if (volume(a) < volume(b)) std::swap(a, b);
+      for (const RowId other : join(a, b)) {
+        if (may_join(a, other)) pairs.emplace(closeness(a, other), a, other);
+      }
     }
   }
 
+  /// Joins what no edge links, the smallest first.
+  void join_the_rest() {
+    RowIds rest;
+    for (RowId group = 0; group < masses.size(); ++group) {
+      if (branches_[group] >= 0) rest.push_back(group);
+    }
+    std::stable_sort(rest.begin(), rest.end(),
+                     [&](RowId a, RowId b) { return masses[a] < masses[b]; });
+    for (Index at = 1; at < count_of(rest); ++at) join(rest[at], rest[at - 1]);
+  }
+
+  Index n_joins() const { return static_cast<Index>(tree.joins.size()); }
+
+  Tree tree;
+  Vector masses;
+
+ private:
+  double volume(RowId group) const { return tree.volumes[branches_[group]]; }
+
   /// `a` takes in `b`. Returns the other groups that `b` touched.
   RowIds join(RowId a, RowId b) {
-    joins.emplace_back(a, b);
-    sizes[a] += std::exchange(sizes[b], 0);
-    volumes_[a] += volumes_[b];
+    tree.joins.push_back({branches_[a], branches_[b], links_[b][a]});
+    tree.volumes.push_back(volume(a) + volume(b));
+    branches_[a] = static_cast<RowId>(tree.volumes.size()) - 1;
+    branches_[b] = -1;
+    masses[a] += masses[b];
     RowIds others;
     for (const auto& [other, weight] : std::exchange(links_[b], {})) {
       links_[other].erase(b);
@@ -65,79 +97,50 @@ class Agglomeration {
     return others;
   }
 
-  Index count() const { return sizes.size() - static_cast<Index>(joins.size()); }
-
-  Vector sizes;  ///< In nodes; 0 for a group that was taken in.
-  std::vector<std::pair<RowId, RowId>> joins;
-
- private:
-  Vector volumes_;
+  double added_;
+  RowIds branches_;  // Of each group; -1 once it is taken in.
   std::vector<std::map<RowId, double>> links_;
 };
 
-Labels after_joins(const Labels& groups, const std::vector<std::pair<RowId, RowId>>& joins,
-                   Index count) {
-  Unions unions(groups.count);
-  for (Index at = 0; at < groups.count - count; ++at)
-    unions.join(joins[at].first, joins[at].second);
-  return nested(groups, unions.labels());
-}
-
 }  // namespace
 
-Labels without_small_groups(const Labels& groups, const Adjacency& graph, Index least,
-                            const Context& context) {
-  if (group_sizes(groups).minCoeff() >= static_cast<double>(least)) return groups;
-  Agglomeration state(groups, graph, Vector::Ones(graph.size()), context);
-  state.run(
-      [&](RowId a, RowId b) {
-        return std::min(state.sizes[a], state.sizes[b]) < static_cast<double>(least);
-      },
-      context);
-  return after_joins(groups, state.joins, state.count());
+Labels Tree::after(const RowIds& order, Index n_joins) const {
+  Unions unions(static_cast<Index>(volumes.size()));
+  for (const RowId at : IdRange(order).head(n_joins)) {
+    for (const RowId branch : {joins[at].a, joins[at].b})
+      unions.join(static_cast<RowId>(leaves.count + at), branch);
+  }
+  // The leaves come first, so their groups have the first numbers.
+  return {picked(unions.labels().of_row, leaves.of_row), leaves.count - n_joins};
 }
 
-Hierarchy::Hierarchy(const std::vector<Labels>& stages, const Adjacency& graph,
-                     const Vector& volumes, Index least, const Context& context)
-    : leaves_(stages[0]) {
-  Agglomeration state(leaves_, graph, volumes, context);
-  std::vector<RowIds> parents(stages.size(), RowIds(leaves_.count));
-  for (std::size_t stage = 1; stage < stages.size(); ++stage) {
-    for (Index node = 0; node < graph.size(); ++node) {
-      parents[stage][leaves_.of_row[node]] = stages[stage].of_row[node];
+Tree grow_tree(const Labels& leaves, const std::vector<Labels>& stages, const WalkGraph& graph,
+               Index least, const Context& context) {
+  Agglomeration state(leaves, graph, 0, context);
+  const auto join_below = [&](double mass) {
+    for (std::size_t at = 0; at < stages.size() + (std::isinf(mass) ? 0 : 1); ++at) {
+      const Labels& stage = at < stages.size() ? stages[at] : graph.islands;
+      RowIds parents(leaves.count);
+      for (Index node = 0; node < graph.masses.size(); ++node)
+        parents[leaves.of_row[node]] = stage.of_row[node];
+      const auto may_join = [&](RowId a, RowId b) {
+        return parents[a] == parents[b] && std::min(state.masses[a], state.masses[b]) < mass;
+      };
+      state.run(may_join, context);
     }
-  }
-  // What no edge joins goes last, the smallest first.
-  const auto join_the_rest = [&](const RowIds& parent) {
-    RowIds order = all_rows(leaves_.count);
-    std::stable_sort(order.begin(), order.end(),
-                     [&](RowId a, RowId b) { return state.sizes[a] < state.sizes[b]; });
-    RowIds last(leaves_.count, -1);
-    for (const RowId group : order) {
-      if (state.sizes[group] == 0) continue;
-      if (last[parent[group]] >= 0) state.join(group, last[parent[group]]);
-      last[parent[group]] = group;
-    }
+    return state.n_joins();
   };
-  for (std::size_t stage = 1; stage < stages.size(); ++stage) {
-    state.run(
-        [&](RowId a, RowId b) {
-          return parents[stage][a] == parents[stage][b] &&
-                 std::min(state.sizes[a], state.sizes[b]) < static_cast<double>(least);
-        },
-        context);
-  }
-  most_ = state.count();
-  for (std::size_t stage = 1; stage < stages.size(); ++stage) {
-    state.run([&](RowId a, RowId b) { return parents[stage][a] == parents[stage][b]; }, context);
-    join_the_rest(parents[stage]);
-  }
-  state.run([](RowId, RowId) { return true; }, context);
-  fewest_ = state.count();
-  join_the_rest(parents[0]);
-  joins_ = std::move(state.joins);
+  state.tree.n_empty = join_below(1);
+  state.tree.n_small = join_below(static_cast<double>(least));
+  join_below(HUGE_VAL);
+  return std::move(state.tree);
 }
 
-Labels Hierarchy::cut(Index count) const { return after_joins(leaves_, joins_, count); }
+Tree tree_above(const Labels& clusters, const WalkGraph& graph, const Context& context) {
+  Agglomeration state(clusters, graph, kAddedAbove, context);
+  state.run([](RowId, RowId) { return true; }, context);
+  state.join_the_rest();
+  return std::move(state.tree);
+}
 
 }  // namespace lowdim::clustering

@@ -1,34 +1,37 @@
 #pragma once
 
-#include "clustering/weights.hpp"
+#include "clustering/walk_graph.hpp"
 
 namespace lowdim::clustering {
 
-/// Joins each group of fewer than `least` nodes to the one that it touches most for its size.
-Labels without_small_groups(const Labels& groups, const Adjacency& graph, Index least,
-                            const Context& context);
+/// Groups that are joined two at a time. The pair with the most weight between them for their
+/// volumes goes first (Bonald et al. 2018). The leaves are the first branches, and each join makes
+/// the next one.
+struct Tree {
+  struct Join {
+    RowId a;
+    RowId b;
+    double weight;  ///< Between the two.
+  };
 
-/// An order in which the finest groups are joined, two at a time, until one is left. The pair that
-/// has the most weight between them for their volumes goes first (Bonald et al. 2018).
-class Hierarchy {
- public:
-  /// Each of the `stages` joins groups of the one before it, and is reached on the way. Before
-  /// anything else, groups of fewer than `least` nodes are joined to others within the last stage.
-  Hierarchy(const std::vector<Labels>& stages, const Adjacency& graph, const Vector& volumes,
-            Index least, const Context& context);
+  /// The nodes' groups after the first `n_joins` of `order`, which lists joins by number.
+  Labels after(const RowIds& order, Index n_joins) const;
 
-  /// The nodes' groups when there are `count`, which is at most that of the first stage.
-  Labels cut(Index count) const;
-
-  /// The most groups among which none is too small, and the fewest that are all connected.
-  Index most() const { return most_; }
-  Index fewest() const { return fewest_; }
-
- private:
-  Labels leaves_;
-  std::vector<std::pair<RowId, RowId>> joins_;
-  Index most_ = 0;
-  Index fewest_ = 0;
+  Labels leaves;
+  std::vector<Join> joins;
+  std::vector<double> volumes;  ///< Of each branch.
+  /// So many of the first joins take in a leaf without rows, and so many a group that is too small.
+  Index n_empty = 0;
+  Index n_small = 0;
 };
+
+/// Joins the `leaves` to each of the `stages` in turn, and no further. Before anything else, groups
+/// of fewer than `least` rows are joined to others within their island.
+Tree grow_tree(const Labels& leaves, const std::vector<Labels>& stages, const WalkGraph& graph,
+               Index least, const Context& context);
+
+/// Joins the `clusters` until one is left. A little weight is added to each border, so that a small
+/// island does not outlast the borders between large clusters.
+Tree tree_above(const Labels& clusters, const WalkGraph& graph, const Context& context);
 
 }  // namespace lowdim::clustering

@@ -18,20 +18,6 @@ RowIds visiting_order(Index size, Random& random) {
   return order;
 }
 
-/// The sets of nodes that are together in both.
-Labels intersected(const Labels& a, const Labels& b) {
-  RowIds firsts(a.of_row.size());
-  RowIds first_in(b.count, -1);
-  for (const RowIds& nodes : a.members()) {
-    for (const RowId node : nodes) {
-      RowId& first = first_in[b.of_row[node]];
-      if (first < 0 || a.of_row[first] != a.of_row[node]) first = node;
-      firsts[node] = first;
-    }
-  }
-  return numbered(std::move(firsts));
-}
-
 /// One level of the algorithm: a graph, whose nodes may be groups of the level below.
 class LeidenLevel {
  public:
@@ -193,23 +179,15 @@ Labels leiden_consensus(const Adjacency& graph, const Vector& volumes, const Lei
 }
 
 Labels leiden_within(const Labels& groups, const Adjacency& graph, const Vector& volumes,
-                     const LeidenOptions& options, std::uint64_t seed, const Context& context) {
-  const std::vector<RowIds> members = groups.members();
-  RowIds positions(graph.size());
-  for (const RowIds& nodes : members) {
-    for (RowId at = 0; at < count_of(nodes); ++at) positions[nodes[at]] = at;
-  }
+                     double resolution, Index n_iterations, std::uint64_t seed,
+                     const Context& context) {
+  const Subgraphs subgraphs(graph, groups);
   RowIds parts(graph.size());
   const auto divide = [&](Index group, Index) {
-    const RowIds& nodes = members[group];
-    Adjacency own;
-    for (const RowId node : nodes) {
-      for_each_edge(graph, node, [&](RowId next, double weight) {
-        if (groups.of_row[next] == group) own.add(positions[next], weight);
-      });
-      own.end_row();
-    }
-    const Labels found = leiden(own, volumes(nodes), options, Random(seed, 1 + group), context);
+    const RowIds& nodes = subgraphs.members[group];
+    const Vector own = volumes(nodes);
+    const Labels found = leiden(subgraphs.of(group), own, {resolution / own.sum(), n_iterations},
+                                Random(seed, 1 + group), context);
     for (Index at = 0; at < count_of(nodes); ++at) parts[nodes[at]] = nodes[found.of_row[at]];
   };
   context.parallel_for(groups.count, 1, divide, "levels");

@@ -24,8 +24,9 @@ Labels leiden(const Adjacency& graph, const Vector& volumes, const LeidenOptions
 Labels leiden_consensus(const Adjacency& graph, const Vector& volumes, const LeidenOptions& options,
                         Index n_runs, std::uint64_t seed, const Context& context);
 
-/// `leiden` within each of the `groups`.
+/// `leiden` within each of the `groups`, at a `resolution` of that group's own modularity.
 Labels leiden_within(const Labels& groups, const Adjacency& graph, const Vector& volumes,
-                     const LeidenOptions& options, std::uint64_t seed, const Context& context);
+                     double resolution, Index n_iterations, std::uint64_t seed,
+                     const Context& context);
 
 }  // namespace lowdim::clustering

@@ -7,8 +7,44 @@
 #include "clustering/plan.hpp"
 #include "clustering/state.hpp"
 #include "clustering/weights.hpp"
+#include "knn_graph/affinities.hpp"
+#include "neighbors/method.hpp"
 
 namespace lowdim {
+namespace {
+
+/// Calls `use(row, tally, total)` with the votes on each row. A copy of an outlier gets none.
+template <class Use>
+void count_votes(const ClusteringParts& parts, const Neighbors& near, const RowIds& labels,
+                 const Use& use, const Context& context) {
+  using namespace clustering;
+  const Neighbors nodes = by_node_numbers(near, parts.distinct);
+  const Index count = std::min(parts.n_neighbors, near.indices.cols());
+  const Index n_labels = *std::max_element(labels.begin(), labels.end()) + 1;
+  context.parallel_for(near.indices.rows(), 256, [&](Index begin, Index end) {
+    Tally tally(n_labels);
+    for (Index row = begin; row < end; ++row) {
+      Vector weights = near.distances.row(row).head(count);
+      to_probabilities(weights, affinity_power(parts.metric), kPerplexityShare);
+      const bool is_outlier = near.distances(row, 0) == 0 && labels[near.indices(row, 0)] < 0;
+      double total = 0;
+      for (Index at = 0; at < count && !is_outlier; ++at) {
+        const RowId node = nodes.indices(row, at);
+        const RowId label = labels[near.indices(row, at)];
+        if (parts.reaches.size() > 0 && near.distances(row, at) > parts.reaches[node]) continue;
+        if (parts.masses.size() > 0)
+          weights[at] *= std::min(parts.masses[node], static_cast<double>(count));
+        if (label < 0 || !(weights[at] > 0)) continue;
+        tally.add(label, weights[at]);
+        total += weights[at];
+      }
+      use(row, tally, total);
+      tally.clear();
+    }
+  });
+}
+
+}  // namespace
 
 NeighborClustering::NeighborClustering(const Rows& rows, ClusteringParts parts)
     : state_(std::make_shared<State>()) {
@@ -18,7 +54,8 @@ NeighborClustering::NeighborClustering(const Rows& rows, ClusteringParts parts)
   require(count >= 1 && distinct[0] >= 0 && distinct.back() < n_rows &&
               std::adjacent_find(distinct.begin(), distinct.end(), std::greater_equal()) ==
                   distinct.end() &&
-              (parts.radii.size() == count || parts.radii.size() == 0),
+              (parts.reaches.size() == count || parts.reaches.size() == 0) &&
+              (parts.masses.size() == count || parts.masses.size() == 0),
           "its distinct rows are not among its rows.");
   require(rows.rows() == 0 || rows.rows() == n_rows, "its labels do not match its rows.");
   const auto [lowest, highest] = std::minmax_element(parts.labels.begin(), parts.labels.end());
@@ -48,54 +85,40 @@ NeighborClustering NeighborClustering::with_index(std::string_view stored,
 const ClusteringParts& NeighborClustering::parts() const { return state_->parts; }
 Index NeighborClustering::n_clusters() const { return state_->n_clusters; }
 
-template <class Use>
-void NeighborClustering::State::vote(const Rows& queries, const Use& use, const Context& context) {
-  using namespace clustering;
-  require(rows.rows() > 0, "These clusters were found from a graph alone, so they have no rows to ",
-          "compare new ones with; pass X to fit as well.");
-  const Neighbors near = index->get(context).search(queries, parts.n_neighbors, context);
-  context.parallel_for(queries.rows(), 256, [&](Index begin, Index end) {
-    Tally tally(n_clusters);
-    for (Index row = begin; row < end; ++row) {
-      Vector weights = near.distances.row(row);
-      to_probabilities(weights, affinity_power(parts.metric), kPerplexityShare);
-      const auto label_at = [&](Index at) {
-        return parts.labels[parts.distinct[near.indices(row, at)]];
-      };
-      for (Index at = 0; at < weights.size(); ++at) {
-        const bool is_far =
-            parts.radii.size() > 0 &&
-            is_remote(near.distances(row, at), parts.radii[near.indices(row, at)], parts.metric);
-        if (!is_far && label_at(at) >= 0 && weights[at] > 0) tally.add(label_at(at), weights[at]);
-      }
-      use(row, tally, near.distances(row, 0) == 0 ? std::optional(label_at(0)) : std::nullopt);
-      tally.clear();
-    }
-  });
+Neighbors NeighborClustering::nearest(const Rows& rows, const Context& context) const {
+  require(state_->rows.rows() > 0, "These clusters were found from a graph alone, so they have no ",
+          "rows to compare new ones with; pass X to fit as well.");
+  return by_row_numbers(state_->index->get(context).search(rows, parts().n_neighbors, context),
+                        parts().distinct);
 }
 
 Matrix NeighborClustering::transform(const Rows& rows, const Context& context) const {
   Matrix shares = Matrix::Zero(rows.rows(), n_clusters());
-  const auto use = [&](Index row, const clustering::Tally& tally, std::optional<RowId>) {
-    double total = 0;
-    for (const RowId label : tally.labels()) total += tally[label];
+  const auto use = [&](Index row, const clustering::Tally& tally, double total) {
     for (const RowId label : tally.labels()) shares(row, label) = tally[label] / total;
   };
-  state_->vote(rows, use, context);
+  count_votes(parts(), nearest(rows, context), parts().labels, use, context);
   return shares;
 }
 
 RowIds NeighborClustering::predict(const Rows& rows, const Context& context) const {
-  RowIds labels(rows.rows(), -1);
-  const auto use = [&](Index row, const clustering::Tally& tally, std::optional<RowId> copied) {
-    RowId& best = labels[row];
+  return vote(nearest(rows, context), parts().labels, context).labels;
+}
+
+Votes NeighborClustering::vote(const Neighbors& near, const RowIds& labels,
+                               const Context& context) const {
+  require(labels.size() == parts().labels.size(), "There must be a label for each fitted row.");
+  Votes votes{RowIds(near.indices.rows(), -1), Vector::Zero(near.indices.rows())};
+  const auto use = [&](Index row, const clustering::Tally& tally, double total) {
+    RowId& best = votes.labels[row];
     for (const RowId label : tally.labels()) {
       if (best < 0 || tally[label] > tally[best]) best = label;
     }
-    best = copied.value_or(best);
+    if (near.distances(row, 0) == 0) best = labels[near.indices(row, 0)];
+    if (best >= 0 && total > 0) votes.confidences[row] = tally[best] / total;
   };
-  state_->vote(rows, use, context);
-  return labels;
+  count_votes(parts(), near, labels, use, context);
+  return votes;
 }
 
 }  // namespace lowdim

@@ -1,123 +1,142 @@
 #include "clustering/walk_graph.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <utility>
 
+#include "base/random.hpp"
 #include "base/row_ids.hpp"
 #include "clustering/plan.hpp"
+#include "knn_graph/affinities.hpp"
 #include "knn_graph/heat_kernel.hpp"
 
 namespace lowdim::clustering {
 namespace {
 
-/// Gives remote edges the weight 0. A row far from a cluster has no others, and nor does a small
-/// cluster have any to a far one.
-void drop_remote_edges(const NeighborGraph& neighbors, const Vector& radii, Adjacency& affinities,
-                       const Context& context) {
-  const Adjacency& lists = neighbors.edges();
-  const Metric metric = neighbors.metric();
-  std::vector<char> is_alone(lists.size());
-  std::atomic<bool> has_any = false;
-  context.parallel_for(lists.size(), 4096, [&](Index begin, Index end) {
-    for (Index node = begin; node < end; ++node) {
-      // Outliers that list each other are still far apart for the rows that most of them list.
-      const double spacing = lists.row_values(node)[std::min<Index>(1, lists.row(node).size() - 1)];
-      Index n_denser = 0;
-      for (Index edge = lists.offsets[node]; edge < lists.offsets[node + 1]; ++edge) {
-        const double radius = radii[lists.targets[edge]];
-        if (!is_remote(lists.values[edge], radius, metric)) continue;
-        affinities.values[edge] = 0;
-        has_any = true;
-        n_denser += is_remote(spacing, radius, metric) ? 1 : 0;
-      }
-      is_alone[node] = static_cast<char>(2 * n_denser > lists.row(node).size());
-    }
+constexpr double kAcrossGap = 1e-30;
+
+Vector radii_of(const Adjacency& lists, Index n_neighbors) {
+  return Vector::NullaryExpr(lists.size(), [&](Index site) {
+    return lists.row_values(site)[std::min(n_neighbors, lists.row(site).size()) - 1];
   });
-  if (!has_any) return;
-  for (Index node = 0; node < lists.size(); ++node) {
-    poll_now_and_then(node, context);
-    for (Index edge = lists.offsets[node]; edge < lists.offsets[node + 1]; ++edge) {
-      if (is_alone[node] || is_alone[lists.targets[edge]]) affinities.values[edge] = 0;
+}
+
+/// Each site's weights on its neighbours. They sum to 1, less what it spends on denser places that
+/// would not list it in return.
+Adjacency affinities_of(const Sites& sites, const NeighborGraph& neighbors, Index n_neighbors,
+                        const Context& context) {
+  const Adjacency& lists = sites.lists ? *sites.lists : neighbors.edges();
+  const Metric metric = neighbors.metric();
+  const double power = affinity_power(metric);
+  const Vector radii = radii_of(lists, n_neighbors);
+  const double mutual = kMutualPower * power / 2;
+  Adjacency affinities = lists;
+  const auto weigh = [&](Index begin, Index end) {
+    for (Index site = begin; site < end; ++site) {
+      const IdRange near = lists.row(site);
+      const auto distances = lists.row_values(site);
+      auto weights = affinities.row_values(site);
+      const Index count = sites.is_outlier[site] ? 0 : count_related(distances, metric);
+      const RowId island = sites.islands[site];
+      const auto is_inside = [&](RowId other) { return sites.islands[other] == island; };
+      const Index n_inside =
+          island < 0 ? count : std::count_if(near.begin(), near.begin() + count, is_inside);
+      const double share = std::min(1.0, static_cast<double>(n_neighbors) /
+                                             static_cast<double>(std::max<Index>(1, n_inside)));
+      to_probabilities(weights.head(n_inside), power, kPerplexityShare * share);
+      for (Index at = 0; at < near.size(); ++at) {
+        if (at >= count || sites.is_outlier[near[at]]) {
+          weights[at] = 0;
+        } else if (at >= n_inside || !is_inside(near[at])) {
+          weights[at] = kAcrossGap;
+        } else {
+          if (neighbors.has_distances() && distances[at] > radii[near[at]])
+            weights[at] *= std::pow(radii[near[at]] / distances[at], mutual);
+          weights[at] = std::max(weights[at], 1e10 * kAcrossGap);
+        }
+      }
+    }
+  };
+  context.parallel_for(lists.size(), 256, weigh, "affinities");
+  return affinities;
+}
+
+/// The parts that edges within no gap connect. One of fewer than `least` rows is what a gap has
+/// left over, and joins the part that it lists.
+Labels islands_of(const Adjacency& weights, const Vector& masses, Index least) {
+  Unions unions(weights.size());
+  for (RowId node = 0; node < weights.size(); ++node) {
+    for_each_edge(weights, node, [&](RowId next, double weight) {
+      if (next < node && weight > 4 * kAcrossGap) unions.join(next, node);
+    });
+  }
+  const Labels parts = unions.labels();
+  Vector sizes = group_sums(masses, parts);
+  Unions joined(parts.count);
+  for (RowId node = 0; node < weights.size(); ++node) {
+    for (const RowId next : weights.row(node)) {
+      const RowId own = joined.root(parts.of_row[node]);
+      if (sizes[own] >= static_cast<double>(least)) break;
+      const RowId other = joined.root(parts.of_row[next]);
+      if (other == own) continue;
+      joined.join(other, own);
+      sizes[other] += sizes[own];
     }
   }
+  return nested(parts, joined.labels());
 }
 
-/// Each value as the mean of its neighbours'.
-Vector smoothed(const Vector& values, const Adjacency& graph, const Context& context) {
-  Vector means = values;
-  context.parallel_for(graph.size(), 4096, [&](Index begin, Index end) {
-    for (Index node = begin; node < end; ++node) {
-      double sum = 0;
-      for_each_edge(graph, node, [&](RowId next, double weight) { sum += weight * values[next]; });
-      if (graph.row(node).size() > 0) means[node] = sum / graph.row_values(node).sum();
-    }
-  });
-  return means;
-}
-
-/// A list of k rows within the radius r stands for the density k / r^dimension.
-void estimate_density(WalkGraph& graph, const Adjacency& lists, const RowIds& order,
-                      const Context& context) {
-  const Index size = count_of(order);
-  Vector log_radii(size);
-  graph.inverse_dimensions.resize(size);
-  context.parallel_for(size, 4096, [&](Index begin, Index end) {
-    for (Index node = begin; node < end; ++node) {
-      const auto lengths = lists.row_values(order[node]);
-      const double radius = std::max(graph.radii[order[node]], 1e-300);
-      // One logarithm for many lengths. A near copy counts as if it were a little further off.
-      double sum = 0;
-      for (Index at = 0; at < lengths.size(); at += 64) {
-        const auto some = lengths.segment(at, std::min<Index>(64, lengths.size() - at));
-        sum -= std::log((some.array() / radius).max(1e-3).prod());
-      }
-      const auto count = static_cast<double>(lengths.size());
-      graph.density[node] = std::log(count);
-      log_radii[node] = std::log(radius);
-      graph.inverse_dimensions[node] = sum / std::max(count - 1, 1.0);
-    }
-  });
-  graph.density -= log_radii / std::max(graph.inverse_dimensions.mean(), 1e-3);
-  for (int step = 0; step < 2; ++step)
-    graph.density = smoothed(graph.density, graph.weights, context);
+double inverse_dimension(const Adjacency& lists, Metric metric) {
+  double sum = 0;
+  double count = 1e-9;
+  for (const RowId site : Random(0).sample(lists.size(), 1000)) {
+    const auto distances = lists.row_values(site);
+    for (Index at = 0; at + 1 < distances.size(); ++at, ++count)
+      sum += std::log(std::fmin(distances[distances.size() - 1] / distances[at], 1e3));
+  }
+  return sum / count * affinity_power(metric) / 2;
 }
 
 }  // namespace
 
-WalkGraph walk_graph(const NeighborGraph& neighbors, Index least, const Context& context) {
-  const Adjacency& lists = neighbors.edges();
+WalkGraph walk_graph(const Sites& sites, const NeighborGraph& neighbors, Index n_neighbors,
+                     Index least, const Context& context) {
   WalkGraph graph;
-  graph.radii = Vector::NullaryExpr(
-      lists.size(), [&](Index node) { return lists.values[lists.offsets[node + 1] - 1]; });
-  Adjacency affinities = neighbors.affinities(kPerplexityShare, context);
-  if (neighbors.has_distances()) drop_remote_edges(neighbors, graph.radii, affinities, context);
+  Adjacency affinities = affinities_of(sites, neighbors, n_neighbors, context);
   RowIds order = breadth_first(affinities, context);
+  const auto is_kept = [&](RowId site) { return !sites.is_outlier[site]; };
+  const Index size = std::stable_partition(order.begin(), order.end(), is_kept) - order.begin();
   affinities = renumbered(affinities, order, context);
   graph.weights = both_ways(std::exchange(affinities, {}), context);
+  graph.weights.offsets.resize(size + 1);  // The outliers come last, and have no edges.
 
-  Labels kept = connected_components(graph.weights, context);
-  const Vector sizes = group_sizes(kept);
-  RowIds nodes(lists.size(), -1);
-  RowId count = 0;
-  for (Index at = 0; at < lists.size(); ++at) {
-    const bool is_kept = sizes[kept.of_row[at]] >= static_cast<double>(least);
-    kept.of_row[at] = nodes[order[at]] = is_kept ? count : -1;
-    if (is_kept) order[count++] = order[at];
-  }
-  order.resize(count);
-  kept.count = count;
-  if (count < lists.size()) graph.weights = contracted(graph.weights, kept, context);
-
-  graph.nodes = picked(nodes, neighbors.nodes());
+  const RowIds nodes = positions_in(order);
+  graph.nodes = sites.of_row;
+  for (RowId& site : graph.nodes) site = site < 0 || nodes[site] >= size ? -1 : nodes[site];
+  order.resize(size);
+  graph.masses = sites.masses(order);
+  graph.islands = islands_of(graph.weights, graph.masses, least);
   graph.volumes = row_sums(graph.weights);
-  for (Index node = 0; node < count; ++node) {
-    graph.n_edges += graph.volumes[node] * graph.volumes[node] /
-                     graph.weights.row_values(node).squaredNorm() / count;
+  const Vector sizes = group_sizes(graph.islands);
+  for (Index node = 0; node < size; ++node) {
+    if (sizes[graph.islands.of_row[node]] == 1) graph.volumes[node] = 2 * graph.masses[node];
   }
-  graph.density.setZero(count);
-  if (neighbors.has_distances() && count > 0) estimate_density(graph, lists, order, context);
+  if (!neighbors.has_distances()) return graph;
+
+  const Adjacency& lists = sites.lists ? *sites.lists : neighbors.edges();
+  graph.inverse_dimension = inverse_dimension(lists, neighbors.metric());
+  const Vector logarithms = radii_of(lists, n_neighbors)(order).array().max(1e-300).log() *
+                            (affinity_power(neighbors.metric()) / 2);
+  graph.radii.resize(size);
+  context.parallel_for(size, 4096, [&](Index begin, Index end) {
+    for (Index node = begin; node < end; ++node) {
+      double change = 0;
+      for_each_edge(graph.weights, node, [&](RowId next, double weight) {
+        change += weight * (logarithms[next] - logarithms[node]);
+      });
+      graph.radii[node] = std::exp(logarithms[node] + change / graph.volumes[node]);
+    }
+  });
   return graph;
 }
 

@@ -1,25 +1,28 @@
 #pragma once
 
+#include "clustering/sites.hpp"
 #include "clustering/weights.hpp"
-#include "lowdim/neighbor_graph.hpp"
 
 namespace lowdim::clustering {
 
-/// The graph that is clustered. Its nodes are the distinct rows that are no outliers, in an order
-/// in which neighbours are close in memory.
+/// The graph that is clustered. Its nodes are the sites that are no outliers, in an order in which
+/// neighbours are close in memory.
 struct WalkGraph {
-  RowIds nodes;        ///< Of each row; -1 for an outlier.
-  Adjacency weights;   ///< Each node's affinities, plus the others' to it.
-  Vector volumes;      ///< Each node's sum of weights.
-  double n_edges = 0;  ///< Of a node, as edges of equal weight, on average.
-  /// Smoothed, and as a logarithm. All 0 if the graph came without distances.
-  Vector density;
-  /// Around each node, as Levina and Bickel (2004) estimate it. Empty without distances.
-  Vector inverse_dimensions;
-  Vector radii;  ///< Of all the distinct rows, in their own order.
+  RowIds nodes;       ///< Of each row; -1 for an outlier.
+  Adjacency weights;  ///< Each node's affinities, plus the others' to it.
+  Vector volumes;     ///< Each node's sum of weights, with that on its own copies.
+  Vector masses;      ///< Each node's number of rows.
+  /// The parts that gaps separate. Edges between them have next to no weight, and only tell which
+  /// are nearest.
+  Labels islands;
+  /// How far the lists around each node reach. Empty if the graph came without distances.
+  Vector radii;
+  /// The mean of 1 / dimension around the nodes, by Levina and Bickel (2004).
+  double inverse_dimension = 0;
 };
 
-/// Remote edges are dropped, and the rows of connected groups of fewer than `least` are outliers.
-WalkGraph walk_graph(const NeighborGraph& neighbors, Index least, const Context& context);
+/// Each site spreads its weight as if it had `n_neighbors`.
+WalkGraph walk_graph(const Sites& sites, const NeighborGraph& neighbors, Index n_neighbors,
+                     Index least, const Context& context);
 
 }  // namespace lowdim::clustering

@@ -56,37 +56,22 @@ Adjacency contracted(const Adjacency& graph, const Labels& groups, const Context
   return tallied(groups.count, graph.offsets.back() / 4, fill, context);
 }
 
-Vector group_sums(const Vector& values, const Labels& groups) {
-  Vector sums = Vector::Zero(groups.count);
-  for (Index node = 0; node < values.size(); ++node) sums[groups.of_row[node]] += values[node];
-  return sums;
-}
-
-Labels numbered(RowIds ids) {
-  RowIds numbers(ids.size(), -1);
-  RowId count = 0;
-  for (RowId& id : ids) {
-    if (numbers[id] < 0) numbers[id] = count++;
-    id = numbers[id];
+Subgraphs::Subgraphs(const Adjacency& graph, const Labels& groups)
+    : members(groups.members()), graph_(graph), groups_(groups.of_row), positions_(graph.size()) {
+  for (const RowIds& nodes : members) {
+    for (RowId at = 0; at < count_of(nodes); ++at) positions_[nodes[at]] = at;
   }
-  return {std::move(ids), count};
 }
 
-Labels nested(const Labels& inner, const Labels& outer) {
-  return {picked(outer.of_row, inner.of_row), outer.count};
-}
-
-Unions::Unions(Index size) : parents_(all_rows(size)) {}
-
-RowId Unions::root(RowId member) {
-  while (parents_[member] != member) member = parents_[member] = parents_[parents_[member]];
-  return member;
-}
-
-Labels Unions::labels() {
-  RowIds roots = all_rows(count_of(parents_));
-  for (RowId& member : roots) member = root(member);
-  return numbered(std::move(roots));
+Adjacency Subgraphs::of(Index group) const {
+  Adjacency own;
+  for (const RowId node : members[group]) {
+    for_each_edge(graph_, node, [&](RowId next, double weight) {
+      if (groups_[next] == group) own.add(positions_[next], weight);
+    });
+    own.end_row();
+  }
+  return own;
 }
 
 }  // namespace lowdim::clustering

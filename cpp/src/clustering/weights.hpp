@@ -46,31 +46,20 @@ Adjacency both_ways(const Adjacency& directed, const Context& context);
 /// The graph among the groups, in which the weights between two groups add up.
 Adjacency contracted(const Adjacency& graph, const Labels& groups, const Context& context);
 
-/// The sum of `values` in each group.
-Vector group_sums(const Vector& values, const Labels& groups);
-
-inline Vector group_sizes(const Labels& groups) {
-  return group_sums(Vector::Ones(static_cast<Index>(groups.of_row.size())), groups);
-}
-
-/// The same groups, numbered from 0 by their first members. The `ids` are below their number.
-Labels numbered(RowIds ids);
-
-/// The groups of groups: each node gets the label that its group has in `outer`.
-Labels nested(const Labels& inner, const Labels& outer);
-
-/// Groups that can be joined.
-class Unions {
+/// The graphs within each of some groups. The arguments must outlive it.
+class Subgraphs {
  public:
-  explicit Unions(Index size);
+  Subgraphs(const Adjacency& graph, const Labels& groups);
 
-  RowId root(RowId member);
-  /// The root of `a` stays one.
-  void join(RowId a, RowId b) { parents_[root(b)] = root(a); }
-  Labels labels();
+  /// Its nodes are the group's `members`.
+  Adjacency of(Index group) const;
+
+  std::vector<RowIds> members;
 
  private:
-  RowIds parents_;
+  const Adjacency& graph_;
+  const RowIds& groups_;
+  RowIds positions_;
 };
 
 }  // namespace lowdim::clustering

@@ -63,14 +63,6 @@ Labels strong_components(const Adjacency& graph, const Context& context) {
 
 }  // namespace
 
-std::vector<RowIds> Labels::members() const {
-  std::vector<RowIds> lists(count);
-  for (RowId row = 0; row < static_cast<RowId>(of_row.size()); ++row) {
-    if (of_row[row] >= 0) lists[of_row[row]].push_back(row);
-  }
-  return lists;
-}
-
 Labels connected_components(const Adjacency& graph, const Context& context) {
   RowIds parents(graph.size());
   std::iota(parents.begin(), parents.end(), 0);

@@ -1,16 +1,9 @@
 #pragma once
 
 #include "base/adjacency.hpp"
+#include "graph/labels.hpp"
 
 namespace lowdim {
-
-struct Labels {
-  RowIds of_row;  ///< From 0 to count - 1, or -1 for none.
-  Index count = 0;
-
-  /// The rows with each label, rising.
-  std::vector<RowIds> members() const;
-};
 
 /// The parts between which no edge runs either way, numbered by their first rows.
 Labels connected_components(const Adjacency& graph, const Context& context);

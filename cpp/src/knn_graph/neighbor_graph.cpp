@@ -6,7 +6,7 @@
 #include "base/require.hpp"
 #include "base/row_ids.hpp"
 #include "distance/metric.hpp"
-#include "knn_graph/affinities.hpp"
+#include "knn_graph/gaps.hpp"
 #include "knn_graph/given_graph.hpp"
 #include "neighbors/method.hpp"
 
@@ -24,16 +24,37 @@ struct NeighborGraph::State {
 
 namespace {
 
-Index usual_length(Index n_distinct) {
-  // The more rows, the more of a map's larger shape comes from its coarse levels. So the lists
-  // shorten from 30 at 100,000 rows to 15 at a million, which keeps more of the nearest together.
-  const double length =
-      30 - 15 * std::log10(std::clamp(1e-5 * static_cast<double>(n_distinct), 1.0, 10.0));
-  return std::min(n_distinct - 1, std::clamp<Index>(n_distinct / 2, 4, std::lround(length)));
-}
-
 std::shared_ptr<const Adjacency> shared(Adjacency graph) {
   return std::make_shared<const Adjacency>(std::move(graph));
+}
+
+/// An approximate search may miss the few rows of a rare group, which then look like outliers. So
+/// the lists that reach across a gap are searched exactly, as far as that is cheap.
+void search_remote_rows_again(Adjacency& lists, const Rows& points, Metric metric,
+                              const Context& context) {
+  constexpr std::size_t kMostRows = 1024;
+  const auto radius = [&](RowId node) { return lists.values[lists.offsets[node + 1] - 1]; };
+  std::vector<std::pair<double, RowId>> remote;
+  for (RowId node = 0; node < lists.size(); ++node) {
+    // A row that has found only a few of its group lists mostly rows beyond the gap.
+    const Index middle = (lists.offsets[node] + lists.offsets[node + 1]) / 2;
+    const double ratio =
+        as_length(lists.values[middle], metric) / as_length(radius(lists.targets[middle]), metric);
+    if (ratio >= kGapRatio) remote.emplace_back(-ratio, node);
+  }
+  if (remote.empty()) return;
+  std::sort(remote.begin(), remote.end());
+  remote.resize(std::min(remote.size(), kMostRows));
+  RowIds nodes;
+  for (const auto& entry : remote) nodes.push_back(entry.second);
+  const Index count = lists.row(0).size();
+  const NeighborIndex exact(points, {metric, Exactness::always, count + 1}, context);
+  const Neighbors found =
+      without_own(exact.search(points.subset(nodes), count + 1, context), nodes);
+  for (Index at = 0; at < count_of(nodes); ++at) {
+    lists.row_values(nodes[at]) = found.distances.row(at);
+    std::copy_n(&found.indices(at, 0), count, &lists.targets[lists.offsets[nodes[at]]]);
+  }
 }
 
 bool are_one_array(const Rows& a, const Rows& b) {
@@ -41,6 +62,14 @@ bool are_one_array(const Rows& a, const Rows& b) {
 }
 
 }  // namespace
+
+Index usual_neighbors(Index n_distinct) {
+  // The more rows, the more of a map's larger shape comes from its coarse levels. So the lists
+  // shorten from 30 at 100,000 rows to 15 at a million, which keeps more of the nearest together.
+  const double length =
+      30 - 15 * std::log10(std::clamp(1e-5 * static_cast<double>(n_distinct), 1.0, 10.0));
+  return std::min(n_distinct - 1, std::clamp<Index>(n_distinct / 2, 4, std::lround(length)));
+}
 
 NeighborGraph::NeighborGraph(State state)
     : state_(std::make_shared<const State>(std::move(state))) {}
@@ -52,14 +81,16 @@ NeighborGraph::NeighborGraph(const Rows& rows, const NeighborGraphOptions& optio
   State state{distinct_rows(metric.view(rows), context), {}, metric};
   const Index size = count_of(state.rows.ids);
   require(size >= 2, "All rows are equal, so they have no neighbours.");
-  const Index count = options.n_neighbors.value_or(usual_length(size));
+  const Index count = options.n_neighbors.value_or(usual_neighbors(size));
   require(count < size, "n_neighbors=", count, " needs at least ", count + 1,
           " distinct rows, got ", size, "; lower n_neighbors.");
   IndexOptions search{metric, options.exact, count, options.seed};
   search.recall = options.recall;
   search.is_bounded = true;
   const NeighborIndex& index = state.index.emplace(index_of(rows, state.rows.ids, search, context));
-  state.edges = shared(as_graph(index.search_self(count, context)));
+  Adjacency lists = as_graph(index.search_self(count, context));
+  if (!index.is_exact()) search_remote_rows_again(lists, index.points(), metric, context);
+  state.edges = shared(std::move(lists));
   state.recall = index.recall();
   state.search = {{"search", std::string(index.method_name())}, {"exact", index.is_exact()}};
   if (!index.is_exact()) state.search.emplace_back("search_recall", index.recall());
@@ -152,10 +183,21 @@ Neighbors NeighborGraph::lists() const {
   return lists;
 }
 
-Adjacency NeighborGraph::affinities(double share, const Context& context) const {
-  Adjacency graph = edges();
-  to_probabilities(graph, affinity_power(metric()), share, context);
-  return graph;
+Vector NeighborGraph::masses() const { return group_sizes({nodes(), n_nodes()}); }
+
+Gaps NeighborGraph::gaps(const Rows& rows, Index least, const Context& context) const {
+  const Index size = n_nodes();
+  if (!has_distances()) return {RowIds(size, -1), std::vector<char>(size), {}, {}};
+  // Rows without a word or a direction are equal, but have nothing in common.
+  Vector counts = masses();
+  std::vector<Rows::Entry> entries;
+  for (Index node = 0; node < size && rows.rows() > 0; ++node) {
+    if (counts[node] == 1 || count_related(edges().row_values(node).head(1), metric()) > 0)
+      continue;
+    metric().view(rows).read_nonzeros(distinct()[node], entries);
+    if (entries.empty()) counts[node] = 0;
+  }
+  return find_gaps(edges(), counts, metric(), least, context);
 }
 
 }  // namespace lowdim

@@ -1,16 +1,17 @@
 // The steps of a NeighborMap fit.
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "base/row_ids.hpp"
+#include "clustering/groups.hpp"
 #include "knn_graph/given_graph.hpp"
 #include "neighbor_map/layout.hpp"
 #include "neighbor_map/outline.hpp"
 #include "neighbor_map/probabilities.hpp"
 #include "neighbor_map/spacing.hpp"
 #include "neighbor_map/state.hpp"
-#include "neighbor_map/structure.hpp"
 #include "neighbors/method.hpp"
 #include "quality/recall.hpp"
 
@@ -54,10 +55,10 @@ void set_apart(Matrix& places, const RowIds& outliers, const RowIds& unrelated, 
     places.row(node) = places.row(ordinary[random.below(count_of(ordinary))]) +
                        clearance * random.matrix(1, places.cols());
   }
-  for (const RowIds* nodes : {&outliers, &unrelated}) {
-    for (const RowId node : *nodes)
-      places.row(node) = outline.exit_from(places.row(node), clearance);
-  }
+  RowIds apart;
+  std::set_union(outliers.begin(), outliers.end(), unrelated.begin(), unrelated.end(),
+                 std::back_inserter(apart));
+  for (const RowId node : apart) places.row(node) = outline.exit_from(places.row(node), clearance);
 }
 
 /// For each node, the share of its first neighbours that are nearest to it on the map too.
@@ -114,8 +115,18 @@ NeighborMapFit fit_neighbor_map(const Rows& rows, const NeighborMapOptions& opti
     probabilities = with_classes(probabilities, rows, graph, options, context);
   const RowIds unrelated = unrelated_nodes(probabilities);
   Vector spacings = spacings_of(edges, context);
-  const RowIds outliers = gross_outliers(edges, spacings, graph.metric());
-  cut_loose(probabilities, outliers);
+  const Gaps gaps = graph.gaps(rows, usual_least_size(graph.n_rows()), context);
+  const Vector masses = graph.masses();
+  RowIds outliers;
+  for (const RowId node : gaps.remote) {
+    if (gaps.is_outlier[node]) outliers.push_back(node);
+  }
+  RowIds lost;  // The other unrelated nodes have so many copies that they are groups.
+  for (const RowId node : unrelated) {
+    if (gaps.is_outlier[node]) lost.push_back(node);
+    if (!gaps.is_outlier[node]) spacings[node] = as_distance(1, metric);
+  }
+  cut_loose(probabilities, gaps.remote);
 
   // 2. The map, from coarse to fine or from an earlier one.
   std::optional<EarlierMap> earlier;
@@ -123,7 +134,7 @@ NeighborMapFit fit_neighbor_map(const Rows& rows, const NeighborMapOptions& opti
   const Descent descent =
       earlier ? descend(std::move(probabilities), earlier->guide(), plan.stages.back(),
                         Random(options.seed, 4), context)
-              : draw(rows, graph, std::move(probabilities), outliers, plan, options, context);
+              : draw(rows, graph, std::move(probabilities), gaps.remote, plan, options, context);
   Matrix places = descent.map.cast<double>();
   set_apart(places, outliers, unrelated, Random(options.seed, 6), context);
   if (earlier) places = earlier->in_own_frame(places);
@@ -160,12 +171,9 @@ NeighborMapFit fit_neighbor_map(const Rows& rows, const NeighborMapOptions& opti
                    {"levels", static_cast<Index>(plan.stages.size())},
                    {"separation", plan.stages.back().late},
                    {"recall_against", std::string(rows.rows() > 0 ? "rows" : "graph")},
-                   {"outliers", count_of(outliers)},
-                   {"unrelated", count_of(unrelated)}});
-  if (rows.rows() > 0) {
-    fit.plan.emplace_back("structure", has_structure(rows, metric, graph.distinct(), true_lists,
-                                                     fit.neighbor_recall, context));
-  }
+                   {"outliers", static_cast<Index>(masses(outliers).sum())},
+                   {"unrelated", static_cast<Index>(masses(lost).sum())},
+                   {"structure", clustering::has_groups(rows, graph, options.seed, context)}});
   return fit;
 }
 

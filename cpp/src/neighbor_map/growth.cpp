@@ -7,6 +7,7 @@
 #include "base/require.hpp"
 #include "base/row_ids.hpp"
 #include "graph/components.hpp"
+#include "knn_graph/gaps.hpp"
 #include "neighbor_map/layout.hpp"
 #include "neighbor_map/outline.hpp"
 #include "neighbor_map/probabilities.hpp"
@@ -106,12 +107,14 @@ Matrix map_of_group(const RowIds& group, const Neighbors& among_new, const Matri
 
 /// The places of new nodes that have the lists `among_old` and `among_new`, and `near` in all.
 Matrix new_places(const NeighborMap::State& map, const Rows& rows, const Neighbors& among_old,
-                  const Neighbors& among_new, const Neighbors& near, const Context& context) {
+                  const Neighbors& among_new, const Neighbors& near,
+                  const std::optional<Labels>& given, const Context& context) {
   const NeighborMapParts& parts = map.parts;
   Matrix places = places_among(among_old, map.places, parts.metric, context);
   const Vector novelty = map.novelty(among_old, context);
-  const std::vector<RowIds> groups = unseen_groups(map, near, novelty, context);
-  const Eigen::ArrayX<bool> is_gross = novelty.array() * parts.novelty_unit > kGrossRatio;
+  const std::vector<RowIds> groups =
+      given ? given->members() : unseen_groups(map, near, novelty, context);
+  const Eigen::ArrayX<bool> is_gross = novelty.array() * parts.novelty_unit > kRemoteRatio;
   if (groups.empty() && !is_gross.any()) return places;
 
   Outline outline(map.places, context);
@@ -120,11 +123,15 @@ Matrix new_places(const NeighborMap::State& map, const Rows& rows, const Neighbo
       (map.places.rowwise() - map.places.colwise().mean()).norm() / std::sqrt(n_old);
   RowIds apart;
   for (const RowIds& group : groups) {
+    if (group.empty()) continue;
     const Matrix among = places(group, Eigen::indexing::all);
     // As densely as the clusters of the map lie.
     const double share = static_cast<double>(group.size()) / static_cast<double>(n_old);
-    const Matrix own = 0.6 * radius * std::pow(share, 1 / std::min<double>(among.cols(), 2)) *
-                       map_of_group(group, among_new, among, parts, context);
+    Matrix own = Matrix::Zero(1, among.cols());
+    if (group.size() > 1) {
+      own = 0.6 * radius * std::pow(share, 1 / std::min<double>(among.cols(), 2)) *
+            map_of_group(group, among_new, among, parts, context);
+    }
     RowVector middle(among.cols());
     for (Index c = 0; c < among.cols(); ++c) middle[c] = quantile_of(among.col(c), 0.5);
     const double clearance = own.rowwise().norm().maxCoeff() + kApartShare / 3 * outline.width();
@@ -141,7 +148,7 @@ Matrix new_places(const NeighborMap::State& map, const Rows& rows, const Neighbo
     if (is_gross[node])
       places.row(node) = outline.exit_from(places.row(node), kApartShare * outline.width());
   }
-  if (apart.empty() || others.empty()) return places;
+  if (given || apart.empty() || others.empty()) return places;
 
   // The rows on the border of a new group may belong to it.
   const Index count = std::min(parts.n_neighbors, count_of(apart));
@@ -159,7 +166,8 @@ Matrix new_places(const NeighborMap::State& map, const Rows& rows, const Neighbo
 }  // namespace
 }  // namespace neighbor_map
 
-NeighborMapGrowth NeighborMap::grown(const Rows& added, const Context& context) const {
+NeighborMapGrowth NeighborMap::grown(const Rows& added, const Context& context,
+                                     const std::optional<RowIds>& groups) const {
   using namespace neighbor_map;
   const State& map = *state_;
   NeighborMapParts parts = map.parts;
@@ -168,6 +176,7 @@ NeighborMapGrowth NeighborMap::grown(const Rows& added, const Context& context) 
           " that were added before.");
   const Rows fresh = added.slice(map.added.rows(), added.rows());
   const Index n_old = map.places.rows();
+  require(!groups || count_of(*groups) == fresh.rows(), "Each new row must have a group, or -1.");
 
   // 1. The new nodes: rows that copy neither an earlier row nor each other.
   const Neighbors found = map.nearest(fresh, context);
@@ -190,8 +199,10 @@ NeighborMapGrowth NeighborMap::grown(const Rows& added, const Context& context) 
                        .search_self(count, context);
   const Neighbors among_old = rows_of(found, ids);
   const Neighbors near = merged(among_old, among_new, n_old, parts.n_neighbors);
+  std::optional<Labels> given;
+  if (groups) given = {picked(*groups, ids), *std::max_element(groups->begin(), groups->end()) + 1};
   Matrix places(n_old + rows.rows(), map.places.cols());
-  places << map.places, new_places(map, rows, among_old, among_new, near, context);
+  places << map.places, new_places(map, rows, among_old, among_new, near, given, context);
 
   // 3. The grown map, which shares the indices of the fitted rows.
   const auto n_before = static_cast<RowId>(parts.places.rows());

@@ -81,6 +81,19 @@ Vector NeighborMap::novelty(const Rows& rows, const Context& context) const {
   return state_->novelty(state_->nearest(rows, context), context);
 }
 
+Neighbors NeighborMap::nearest(const Rows& rows, const Context& context) const {
+  return by_row_numbers(state_->nearest(rows, context), parts().distinct);
+}
+
+Matrix NeighborMap::transform(const Neighbors& near, const Context& context) const {
+  return neighbor_map::places_among(by_node_numbers(near, parts().distinct), state_->places,
+                                    parts().metric, context);
+}
+
+Vector NeighborMap::novelty(const Neighbors& near, const Context& context) const {
+  return state_->novelty(by_node_numbers(near, parts().distinct), context);
+}
+
 double NeighborMap::score(const Rows& rows, const Context& context) const {
   const Index count = std::min(neighbor_map::kScoredNeighbors, parts().n_neighbors);
   const Neighbors near = state_->nearest(rows, context);

@@ -19,8 +19,6 @@ constexpr Index kSmoothingRounds = 3;
 constexpr Index kLayoutRows = 1024;
 constexpr Index kLayoutSteps = 150;
 
-/// A row is a gross outlier if its neighbours are this many times as far as is usual.
-constexpr double kGrossRatio = 4;
 /// What is set apart lies this share of the map's width beyond its outline.
 constexpr double kApartShare = 0.1;
 

@@ -5,20 +5,12 @@
 #include <map>
 
 #include "base/row_ids.hpp"
-#include "distance/metric.hpp"
 #include "knn_graph/affinities.hpp"
+#include "knn_graph/gaps.hpp"
 #include "neighbors/lazy_index.hpp"
 #include "neighbors/method.hpp"
 
 namespace lowdim::neighbor_map {
-
-Index count_related(const Eigen::Ref<const Vector>& distances, Metric metric) {
-  const MetricForm form = metric.definition().form;
-  Index count = distances.size();
-  if (form != MetricForm::angle && form != MetricForm::ratio) return count;
-  while (count > 0 && std::abs(distances[count - 1] - 1) < 1e-12) --count;
-  return count;
-}
 
 Adjacency as_probabilities(Adjacency lists, Metric metric, const Context& context) {
   const auto body = [&](Index begin, Index end) {

@@ -7,10 +7,6 @@
 
 namespace lowdim::neighbor_map {
 
-/// How many of a node's neighbours, nearest first, have anything in common with it. Under a bounded
-/// metric the others are all at 1, and are listed only because they come first in the data.
-Index count_related(const Eigen::Ref<const Vector>& distances, Metric metric);
-
 /// Lists of distances as weights that sum to 1, or that are all 0 if no neighbour is related.
 Adjacency as_probabilities(Adjacency lists, Metric metric, const Context& context);
 

@@ -6,7 +6,7 @@
 #include "base/random.hpp"
 #include "base/row_ids.hpp"
 #include "knn_graph/affinities.hpp"
-#include "neighbor_map/plan.hpp"
+#include "knn_graph/gaps.hpp"
 
 namespace lowdim::neighbor_map {
 
@@ -20,6 +20,9 @@ Vector spacings_of(const Adjacency& lists, const Context& context) {
 }
 
 double remoteness(double distance, IdRange near, const Vector& spacings, Metric metric) {
+  // A row that is related to nothing, or that copies such a row, is beyond every bound.
+  if (std::isinf(as_length(distance == 0 ? spacings[near[0]] : distance, metric)))
+    return kRemoteRatio * kRemoteRatio;
   if (distance == 0) return 0;
   const Vector around =
       Vector::NullaryExpr(near.size(), [&](Index at) { return spacings[near[at]]; });
@@ -37,25 +40,12 @@ double novelty_unit(const Adjacency& lists, const Vector& spacings, Metric metri
       values[at] = remoteness(lists.row_values(node)[0], lists.row(node), spacings, metric);
     }
   });
-  const auto is_gross = [](double value) { return value > kGrossRatio; };
+  const auto is_gross = [](double value) { return value > kRemoteRatio; };
   values.conservativeResize(std::remove_if(values.begin(), values.end(), is_gross) -
                             values.begin());
   // A margin, so that rounding does not flag rows that all tie, as on a grid.
   const double unit = values.size() > 0 ? (1 + 1e-6) * quantile_of(values, 0.99) : 0;
   return unit > 0 ? unit : 1;
-}
-
-RowIds gross_outliers(const Adjacency& lists, const Vector& spacings, Metric metric) {
-  const double least =
-      quantile_of(spacings, 0.9) * std::pow(kGrossRatio, 2 / affinity_power(metric));
-  RowIds outliers;
-  for (RowId node = 0; node < lists.size(); ++node) {
-    if (spacings[node] > least &&
-        remoteness(spacings[node], lists.row(node), spacings, metric) > kGrossRatio) {
-      outliers.push_back(node);
-    }
-  }
-  return outliers;
 }
 
 }  // namespace lowdim::neighbor_map

@@ -17,7 +17,4 @@ double remoteness(double distance, IdRange near, const Vector& spacings, Metric 
 double novelty_unit(const Adjacency& lists, const Vector& spacings, Metric metric,
                     const Context& context);
 
-/// The nodes whose spacing is far above both their neighbours' and that of nine nodes in ten.
-RowIds gross_outliers(const Adjacency& lists, const Vector& spacings, Metric metric);
-
 }  // namespace lowdim::neighbor_map

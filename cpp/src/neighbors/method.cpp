@@ -32,6 +32,25 @@ void require_square_table(const Rows& rows, Metric metric) {
           " columns.");
 }
 
+Neighbors by_row_numbers(Neighbors lists, const RowIds& ids) {
+  lists.indices = lists.indices.unaryExpr([&](RowId node) { return ids[node]; });
+  return lists;
+}
+
+Neighbors by_node_numbers(Neighbors lists, const RowIds& ids) {
+  require(lists.indices.cols() > 0 && lists.distances.rows() == lists.indices.rows() &&
+              lists.distances.cols() == lists.indices.cols(),
+          "Each neighbour must have a distance.");
+  const bool are_all = ids.back() + 1 == static_cast<RowId>(ids.size());
+  lists.indices = lists.indices.unaryExpr([&](RowId row) {
+    require(row >= 0 && row <= ids.back(), "Row ", row, " is none of the distinct fitted rows.");
+    return are_all
+               ? row
+               : static_cast<RowId>(std::lower_bound(ids.begin(), ids.end(), row) - ids.begin());
+  });
+  return lists;
+}
+
 Adjacency as_graph(const Neighbors& lists) {
   Adjacency graph{std::vector<Index>(lists.indices.rows() + 1),
                   {lists.indices.data(), lists.indices.data() + lists.indices.size()},

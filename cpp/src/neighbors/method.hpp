@@ -78,6 +78,10 @@ void finish_lists(Neighbors& found, Metric metric, double factor, const Context&
 /// Lists that are one shorter: without the point `own` of each query, or else without the last.
 Neighbors without_own(const Neighbors& found, const RowIds& own);
 
+/// Lists among the rising rows `ids`, by the numbers of those rows; and the reverse.
+Neighbors by_row_numbers(Neighbors lists, const RowIds& ids);
+Neighbors by_node_numbers(Neighbors lists, const RowIds& ids);
+
 /// Each list as a row of a graph, with its distances as values.
 Adjacency as_graph(const Neighbors& lists);
 

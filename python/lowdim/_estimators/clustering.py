@@ -1,7 +1,7 @@
 """Clusters of the neighbour graph."""
 
 import copy
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,13 @@ from sklearn.utils import Tags
 from lowdim import _core
 from lowdim._estimators.base import Estimator
 from lowdim._estimators.kept_rows import KEPT_ROWS, kept_attributes, kept_rows
-from lowdim._estimators.neighbor_graph import core_graph, shared_rows, split_input
+from lowdim._estimators.neighbor_graph import (
+    Lists,
+    NeighborGraph,
+    core_graph,
+    shared_rows,
+    split_input,
+)
 from lowdim._estimators.stored_index import STORED_INDEX, StoresIndex
 from lowdim._frames.dask_arrays import is_dask_array, map_rows
 from lowdim._frames.rows import Checked, Data, as_rows
@@ -25,17 +31,18 @@ from lowdim._validation.search import MAX_NEIGHBORS
 class NeighborClustering(ClusterMixin, StoresIndex, Estimator):
     """Clusters of the neighbour graph, and one cluster where there is only one.
 
-    The Leiden algorithm (Traag, Waltman and van Eck 2019) cuts the graph into pieces. Pieces are
-    then joined again wherever their border is no thinner than a cut through one continuous cloud
-    would be. Copies of a row count once, and share its label.
+    The Leiden algorithm (Traag, Waltman and van Eck 2019) cuts the graph into pieces, which are
+    joined into a tree. The clusters are the branches that a gap sets apart, or that last longest.
+    Equal rows share a label, and the step between two values of a rating or a count is no gap.
 
     Parameters
     ----------
     n_clusters : int, optional
         Exactly so many clusters, whether or not the data parts there.
     min_cluster_size : int or "auto", default="auto"
-        In distinct rows; "auto" is 5. A smaller group joins a cluster that it touches, and its rows
-        are outliers if it touches none. A large `n_clusters` overrides it.
+        In rows, with their copies; "auto" is 5, or less below 20 rows. A smaller group joins a
+        cluster that it touches, and its rows are outliers if it is far from all.
+        A large `n_clusters` overrides it.
     n_neighbors : int or "auto", default="auto"
         As for `NeighborGraph`. Fewer let smaller clusters stand apart.
     metric : str, default="euclidean"
@@ -50,7 +57,7 @@ class NeighborClustering(ClusterMixin, StoresIndex, Estimator):
     Attributes
     ----------
     labels_ : ndarray of shape (n_rows,)
-        From 0 for the largest cluster. A gross outlier has -1.
+        From 0 for the largest cluster. A row that is far from all, or related to none, has -1.
     n_clusters_ : int
     probabilities_ : ndarray of shape (n_rows,)
         The chance that two random steps along the graph, from each row, stay in its cluster. It is
@@ -85,9 +92,11 @@ class NeighborClustering(ClusterMixin, StoresIndex, Estimator):
         "_metric": Value(str),
         "_seed": Value(int),
         "_distinct": Array("int32", ("distinct",), below="rows"),
-        "_radii": Array("float64", ("radii",)),
+        "_reaches": Array("float64", ("reaches",)),
+        "_masses": Array("float64", ("masses",)),
     }
     _cosine = "cosine"
+    _handle: _core.NeighborClustering
     _points: Checked | None
     _point_values: Checked | None
 
@@ -142,7 +151,8 @@ class NeighborClustering(ClusterMixin, StoresIndex, Estimator):
             self.n_clusters_, self.n_neighbors_ = len(self.stability_), result["n_neighbors"]
             self.plan_ = result["plan"]
             self._metric, self._seed = options["metric"], options["seed"]
-            self._distinct, self._radii = result["distinct"], result["radii"]
+            self._distinct, self._masses = result["distinct"], result["masses"]
+            self._reaches = result["reaches"]
         if self._has_rows:
             self._handle = fit.clusters  # The same clusters, with the index that the fit has built.
         return self
@@ -167,7 +177,7 @@ class NeighborClustering(ClusterMixin, StoresIndex, Estimator):
         """
         self._require_fitted()
         if not is_dask_array(X):
-            return np.asarray(self._ask("predict", X))
+            return self._vote(self._nearest(X))[0]
         model = copy.copy(self)
         model.n_jobs, model.verbose = self.n_jobs or 1, False
         return map_rows(model._label_column, X)[:, 0]
@@ -197,6 +207,17 @@ class NeighborClustering(ClusterMixin, StoresIndex, Estimator):
     def _label_column(self, X: Data) -> NDArray[np.int32]:
         return self.predict(X)[:, None]
 
+    def _nearest(self, X: Data) -> Lists:
+        """The distances to each row's nearest fitted rows, and their numbers."""
+        return cast(Lists, self._ask("nearest", X))
+
+    def _vote(
+        self, near: Lists, labels: NDArray[np.int32] | None = None
+    ) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+        """The label that each list votes for, and its share. `labels` stand in for `labels_`."""
+        with running(self.n_jobs, self.verbose) as context:
+            return self._handle.vote(near, self.labels_ if labels is None else labels, context)
+
     def _ask(self, method: str, X: Data) -> Any:
         is_table = self._metric == "precomputed"
         if not (is_table or self._has_rows):
@@ -220,6 +241,9 @@ class NeighborClustering(ClusterMixin, StoresIndex, Estimator):
     def _keep_rows(self, X: Data, neighbors: Data, options: dict[str, Any]) -> Checked | None:
         """The rows or the table for the core, if any. Rows are kept, for `predict`."""
         self.__dict__.update(kept_attributes(None))
+        if X is None and isinstance(neighbors, NeighborGraph):
+            options["metric"] = "precomputed"  # Any other graph has brought its rows.
+            return self._read_table(neighbors._rows).values
         if X is None and neighbors is not None:
             self._record_input(np.empty((0, options["neighbors"].n_rows)), None, None)
             return None
@@ -234,6 +258,13 @@ class NeighborClustering(ClusterMixin, StoresIndex, Estimator):
     @property
     def _has_rows(self) -> bool:
         return self._points is not None or self._point_values is not None
+
+    def _upgrade_fitted(self, fitted: dict[str, Any], version: int) -> None:
+        super()._upgrade_fitted(fitted, version)
+        if version < 4 and isinstance(radii := fitted.pop("_radii", None), np.ndarray):
+            # Each distinct row had one vote, up to four times its radius as a length.
+            is_square = fitted.get("_metric") in ("cosine", "correlation")
+            fitted |= {"_reaches": radii * (16 if is_square else 4), "_masses": np.empty(0)}
 
     def _check_fields(self) -> None:
         if not (0 <= self._seed <= LARGEST_INTEGER and 0 < self.n_neighbors_ <= LARGEST_INTEGER):
@@ -253,7 +284,8 @@ class NeighborClustering(ClusterMixin, StoresIndex, Estimator):
             self._seed,
             self.labels_,
             self._distinct,
-            self._radii,
+            self._reaches,
+            self._masses,
         )
         handle: _core.NeighborClustering = self._with_stored_index(
             _core.NeighborClustering(rows, *parts)

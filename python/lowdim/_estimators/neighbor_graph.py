@@ -15,6 +15,9 @@ from lowdim._validation.metric import warn_of_blank_rows
 from lowdim._validation.parameters import check_integer, draw_seed
 from lowdim._validation.search import MAX_NEIGHBORS, search_options
 
+#: For each row, the distances to its nearest rows, and their numbers.
+Lists = tuple[NDArray[np.float64], NDArray[np.int32]]
+
 
 class NeighborGraph:
     """Each row's nearest rows, found once for any number of fits.
@@ -75,7 +78,7 @@ class NeighborGraph:
         options = search_options(1, metric, exact) | {"seed": draw_seed(random_state)}
         options["n_neighbors"] = None if isinstance(n_neighbors, str) else int(n_neighbors)
         if metric == "precomputed":
-            rows = read_distances(X, n_threads=thread_count(n_jobs)).values
+            rows = read_distances(X, n_threads=thread_count(n_jobs)).values.copy()
         else:
             rows = check_rows(X, min_rows=2, narrow=True).copy()
             warn_of_blank_rows(rows, metric)
@@ -86,14 +89,14 @@ class NeighborGraph:
     ) -> None:
         self._rows, self._options = rows, options
         self.metric: str = options["metric"]
-        if self.metric != "precomputed" and not sparse.issparse(rows):
+        if not sparse.issparse(rows):
             rows.flags.writeable = False  # So estimators share these rows, and make no copy.
         with running(n_jobs, verbose) as context:
             self._handle = _core.NeighborGraph(as_rows(rows), options, context)
         self.n_neighbors, self.recall = self._handle.n_neighbors, self._handle.recall
 
     @cached_property
-    def _lists(self) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
+    def _lists(self) -> Lists:
         distances, indices = self._handle.lists()
         distances.flags.writeable = indices.flags.writeable = False
         return distances, indices
@@ -153,6 +156,14 @@ def shared_rows(neighbors: Data, rows: Checked, metric: str) -> tuple[Checked, s
         own = neighbors._rows
         is_alike = (own.shape, own.dtype, type(own)) == (rows.shape, rows.dtype, type(rows))
         if own is rows or (is_alike and not (own != rows).max()):
+            if metric != "euclidean" and {metric, neighbors.metric} not in (
+                {metric},
+                {"manhattan", "cityblock"},
+            ):
+                raise ValueError(
+                    f"metric={metric!r} differs from the {neighbors.metric!r} by which neighbors "
+                    "was found in these rows; give both the same metric."
+                )
             return own, neighbors.metric
     return rows, metric
 

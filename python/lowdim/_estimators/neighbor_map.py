@@ -1,7 +1,7 @@
 """A map that keeps both the neighbours and the layout."""
 
 import warnings
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,13 @@ from lowdim import _core
 from lowdim._estimators.added_rows import ADDED_ROWS, added_attributes, added_rows, stacked
 from lowdim._estimators.base import Estimator
 from lowdim._estimators.kept_rows import KEPT_ROWS, kept_attributes, kept_rows
-from lowdim._estimators.neighbor_graph import NeighborGraph, core_graph, shared_rows, split_input
+from lowdim._estimators.neighbor_graph import (
+    Lists,
+    NeighborGraph,
+    core_graph,
+    shared_rows,
+    split_input,
+)
 from lowdim._estimators.stored_index import STORED_INDEX, StoresIndex
 from lowdim._frames.dask_arrays import is_dask_array
 from lowdim._frames.labels import label_codes
@@ -32,6 +38,8 @@ from lowdim._validation.search import MAX_NEIGHBORS
 
 #: Stands for the metric of a map that was made from a graph alone, and so holds no rows.
 _NO_ROWS = "graph"
+#: So few rows seldom show a gap, so its absence says nothing.
+_LEAST_JUDGED = 40
 
 
 class NeighborMap(StoresIndex, Estimator):
@@ -87,7 +95,8 @@ class NeighborMap(StoresIndex, Estimator):
     n_iter_ : int
     plan_ : dict
         What ran, and whether the neighbours were exact. ``outliers`` and ``unrelated`` count the
-        rows that were set apart, and ``structure`` is False if the rows look like a single cloud.
+        rows that were set apart, and ``structure`` is False if `NeighborClustering` finds one
+        cluster.
 
     Examples
     --------
@@ -169,6 +178,10 @@ class NeighborMap(StoresIndex, Estimator):
         -------
         self
         """
+        self._fit(X, y, neighbors)._warn_of_doubts()
+        return self
+
+    def _fit(self, X: Data, y: Any = None, neighbors: Data | None = None) -> Self:
         options = self._options()
         X, neighbors = split_input(X, neighbors)
         with self._fitting(), running(self.n_jobs, self.verbose) as context:
@@ -191,7 +204,6 @@ class NeighborMap(StoresIndex, Estimator):
         if self._metric not in ("precomputed", _NO_ROWS):
             # The same map, with the index that the fit has built.
             self._handle = _viewing(fit.map, (viewed, neighbors), None)
-        self._warn_of_doubts()
         return self
 
     @available_if(lambda self: self.metric != "precomputed")
@@ -213,24 +225,31 @@ class NeighborMap(StoresIndex, Estimator):
         """
         if not self.__sklearn_is_fitted__():
             return self.fit(X, y)
+        self.__dict__ = self._grown(X).__dict__
+        return self
+
+    def _grown(self, X: Data, groups: NDArray[np.integer] | None = None) -> Self:
+        """Another map, with the rows `X` too. `groups` may number their islands; -1 is none."""
         self._require_rows()
         new = self._check_rows(X, reset=False)
-        warn_of_blank_rows(new, self._metric)
+        warn_of_blank_rows(new, self._metric, stacklevel=4)
         added = stacked(added_rows(vars(self), self.n_features_in_), new)
         viewed = as_rows(added)
         with running(self.n_jobs, self.verbose) as context:
-            grown, recall = self._handle.grown(viewed, context)
-        changed: dict[str, Any] = _attributes_of(grown) | {"_index": None}
+            given = None if groups is None else groups.tolist()
+            grown, recall = self._handle.grown(viewed, given, context)
+        model = object.__new__(type(self))
+        model.__dict__ = vars(self) | _attributes_of(grown) | {"_index": None}
         if self.row_recall_ is not None:
-            changed["row_recall_"] = np.concatenate([self.row_recall_, recall])
-        if 4 * added.shape[0] < max(len(changed["embedding_"]), 16_000):
+            model.row_recall_ = np.concatenate([self.row_recall_, recall])
+        if 4 * added.shape[0] < max(len(model.embedding_), 16_000):
             handle = _viewing(grown, vars(self._handle)["viewed"][0], viewed)
-            self.__dict__.update(changed | added_attributes(added), _handle=handle)
-            return self
-        with self._fitting():  # So many rows pay for one index of all.
-            changed |= kept_attributes(stacked(kept_rows(self), added)) | added_attributes(None)
-            self.__dict__.update(changed)
-        return self
+            model.__dict__.update(added_attributes(added), _handle=handle)
+            return model
+        with model._fitting():  # So many rows pay for one index of all.
+            model.__dict__ |= kept_attributes(stacked(kept_rows(self), added))
+            model.__dict__ |= added_attributes(None)
+        return model
 
     def novelty(self, X: Data) -> NDArray[np.float64]:
         """How far each row lies from the fitted ones, which its place does not show.
@@ -246,7 +265,7 @@ class NeighborMap(StoresIndex, Estimator):
         -------
         ndarray of shape (n_rows,)
         """
-        return np.asarray(self._ask("novelty", X))
+        return self._novelty(self._nearest(X))
 
     def score(self, X: Data, y: Any = None) -> float:
         """The share of each row's 15 nearest fitted rows that are nearest to its place as well.
@@ -279,7 +298,19 @@ class NeighborMap(StoresIndex, Estimator):
             return np.asarray(self._handle.inverse_transform(as_rows(check_rows(X)), context))
 
     def _transform(self, X: Data) -> NDArray[np.float64]:
-        return np.asarray(self._ask("transform", X))
+        return self._places(self._nearest(X))
+
+    def _nearest(self, X: Data) -> Lists:
+        """The distances to each row's nearest rows of the map, and their numbers."""
+        return cast(Lists, self._ask("nearest", X))
+
+    def _places(self, near: Lists) -> NDArray[np.float64]:
+        with running(self.n_jobs, self.verbose) as context:
+            return np.asarray(self._handle.places(near, context))
+
+    def _novelty(self, near: Lists) -> NDArray[np.float64]:
+        with running(self.n_jobs, self.verbose) as context:
+            return np.asarray(self._handle.novelty(near, context))
 
     def _ask(self, method: str, X: Data) -> Any:
         self._require_rows()
@@ -322,13 +353,13 @@ class NeighborMap(StoresIndex, Estimator):
                 "other row, so their places mean nothing. They lie around the outside of the map.",
                 stacklevel=3,
             )
-        if self.plan_.get("structure", self.neighbor_recall_ >= 0.1):
+        if self.plan_["structure"] or len(self.embedding_) < _LEAST_JUDGED:
             return
         lost = f"The map keeps only {self.neighbor_recall_:.0%} of each row's nearest neighbours. "
         warnings.warn(
-            f"{lost if self.neighbor_recall_ < 0.6 else ''}The rows look like one cloud without "
-            "groups, so islands and gaps on the map are not in the data. If noise may hide the "
-            "groups, scale or drop columns, or keep their leading principal components.",
+            f"{lost if self.neighbor_recall_ < 0.6 else ''}No gap was found that parts the rows, "
+            "so they look like one cloud, and islands on the map need not be groups. For groups "
+            "that overlap, see the levels_ of NeighborClustering, or give it n_clusters.",
             stacklevel=3,
         )
 
