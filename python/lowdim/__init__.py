@@ -13,6 +13,7 @@ from lowdim._estimators.neighbor_map import NeighborMap
 from lowdim._estimators.nndp.estimator import NNDP
 from lowdim._estimators.ordination.nonmetric import NonMetricMDS
 from lowdim._estimators.ordination.pcoa import PCoA
+from lowdim._explore.exploration import Exploration, explore
 from lowdim._features.table_encoder import TableEncoder
 from lowdim._features.texts import TextEncoder
 from lowdim._groups.explain import explain
@@ -26,6 +27,7 @@ __all__ = [
     "NNDP",
     "AffineLLE",
     "DiffusionMap",
+    "Exploration",
     "Isomap",
     "LaplacianEigenmaps",
     "LocalityPreservingProjection",
@@ -42,6 +44,7 @@ __all__ = [
     "build_info",
     "datasets",
     "explain",
+    "explore",
     "intrinsic_dimension",
     "load",
     "metrics",

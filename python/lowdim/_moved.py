@@ -3,8 +3,7 @@
 import sys
 
 import lowdim
-from lowdim import _load
-from lowdim._explore import annotations
+from lowdim._explore import annotations, pipeline
 from lowdim._features import columns, counts, texts
 
 #: Each module that a release's pickles name, and one that has the same classes today.
@@ -15,7 +14,7 @@ MOVED = {
     "lowdim._estimators.annotations": annotations,
     "lowdim._estimators.columns": columns,
     "lowdim._estimators.counts": counts,
-    "lowdim._estimators.load": _load,
+    "lowdim._estimators.load": pipeline,
     "lowdim._estimators.table_encoder": lowdim,
     "lowdim._estimators.texts": texts,
     "lowdim._isomap": lowdim,

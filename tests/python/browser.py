@@ -1,4 +1,4 @@
-"""Debian's chromium, without a network, on a page from the disk."""
+"""Debian's chromium, without a network, on a page from the disk or of a server on this machine."""
 
 import os
 import shutil
@@ -11,7 +11,7 @@ from selenium.webdriver.support.ui import Select, WebDriverWait
 
 
 @contextmanager
-def started(downloads):
+def started(downloads, is_offline=True):
     program, driver = shutil.which("chromium"), shutil.which("chromedriver")
     if not (program and driver):
         assert not os.environ.get("CI"), "CI must test the page: install chromium-driver."
@@ -23,7 +23,7 @@ def started(downloads):
         "--no-sandbox",  # Which root cannot have.
         "--disable-dev-shm-usage",
         "--disable-background-networking",
-        "--host-resolver-rules=MAP * ~NOTFOUND",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
         "--enable-unsafe-swiftshader",  # WebGL without a graphics card.
         "--window-size=1200,850",
     ):
@@ -31,7 +31,8 @@ def started(downloads):
     options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
     with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
-        chrome.set_network_conditions(offline=True, latency=0, throughput=0)
+        if is_offline:
+            chrome.set_network_conditions(offline=True, latency=0, throughput=0)
         yield Browser(chrome, downloads)
 
 

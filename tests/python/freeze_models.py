@@ -13,15 +13,18 @@ from scipy import sparse
 
 import lowdim
 from every_estimator import NAMES, inputs, unfitted
+from kinds import kinds_of, posts
 from lowdim._io.state import FORMAT_VERSION
 from lowdim.cli import main
 
 MODELS = Path(__file__).parent / "models"
-FROZEN = [*NAMES, "command-line", "explore", "neighbor-index"]
+FROZEN = [*NAMES, "command-line", "explore", "explore-texts", "neighbor-index"]
 
 
 def dense_result(model, X):
     result = model.transform(X)
+    if isinstance(model, lowdim.Exploration):
+        return result[["component1", "component2", "cluster"]].to_numpy()
     return result.toarray() if sparse.issparse(result) else result
 
 
@@ -41,6 +44,10 @@ def freeze(name, path):
             np.savez(f"{folder}/counts.npz", X=X, kind=np.arange(120) % 3)
             flags = ["--label", "kind", "-o", f"{folder}/map.png", "--save-model", str(path)]
             assert main(["explore", f"{folder}/counts.npz", *flags]) == 0
+    elif name == "explore-texts":
+        found = lowdim.explore(posts(kinds_of(40, 30, 30)), encoder="tf-idf").merge([0, 1], "two")
+        found.update(posts(kinds_of(3, 3, 3, 25), 1)).save(path)
+        new = np.array(posts(kinds_of(1, 1, 1, 2), 2))
     elif name == "neighbor-index":
         lowdim.NeighborIndex(3, random_state=0).fit(X).save(path)
     else:

@@ -1,5 +1,6 @@
 """From a raw file to named clusters, and from a saved model to those of new rows."""
 
+import errno
 import io
 import re
 from pathlib import Path
@@ -13,6 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
+import _lowdim_command
 import lowdim
 from lowdim._features import texts
 from test_cli_safety import holds_addresses
@@ -113,11 +115,69 @@ def test_own_names_and_a_page_that_is_not_ours(run):
     assert "name the page with -o" in run("explore wines.csv", 1).err
 
 
+def test_only_a_page_of_the_same_input_is_replaced(run):
+    for name in ("jan/sales.csv", "feb/sales.csv", "sales.2024.csv.gz", "jan/sales.csv"):
+        Path(name).parent.mkdir(exist_ok=True)
+        WINES.to_csv(name)
+        run(f"explore {name}")
+    pages = {path.name for path in Path().glob("*.html")}
+    assert pages == {"sales-map.html", "sales-map-2.html", "sales.2024-map.html"}
+
+
+def test_the_summary_leads_with_what_was_found_and_has_one_verdict(run):
+    lines = run("explore wines.csv --label grape").err.splitlines()
+    assert lines[0].startswith("clusters: 3") and "90 rows; grape: gamay 100%" in lines[1]
+    assert not any(line.startswith(("plan", "warning", "groups")) for line in lines)
+    assert "\nplan: " in run("explore wines.csv --verbose").err
+
+
+def test_texts_that_the_page_lacks_name_no_cluster(run):
+    vectors = np.repeat(GENERATOR.normal(size=(3, 32)), [90, 70, 50], 0) + GENERATOR.normal(
+        0, 0.2, (210, 32)
+    )
+    pd.DataFrame({"v": list(vectors), "notes": POSTS}).to_parquet("t.parquet")
+    result = run("explore t.parquet --table - --save-model m.npz")
+    assert "--text notes" in result.err
+    assert not {*re.findall(r"\w+", " ".join(frame(result)["cluster_name"]))} & {
+        *" ".join(TOPICS).split()
+    }
+    assert b"harbour" not in Path("m.npz").read_bytes()
+
+
+def test_replaced_clusters_name_scanpys_stale_results(run):
+    cells = anndata.AnnData(X, uns={"tree": {"groupby": ["lowdim_cluster"]}, "other": {"a": 1}})
+    cells.write_h5ad("t.h5ad")
+    assert "uns" not in run("explore t.h5ad --table t.h5ad").err
+    assert "again: uns['tree']." in run("explore t.h5ad --table t.h5ad --n-clusters 2").err
+
+
+def test_a_full_disk_names_the_file(run, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", fail)
+    assert (
+        "Cannot write page.html: no space"
+        in run("explore wines.csv -o page.html --table t.csv", 1).err
+    )
+
+
+def test_ctrl_c_during_the_imports_is_one_line(monkeypatch, capsys):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("builtins.__import__", interrupt)
+        status = _lowdim_command.main()
+    assert status == 130 and capsys.readouterr().err == "error: interrupted.\n"
+
+
 def test_one_cloud_is_called_so(run):
     np.savetxt(
         "cloud.csv", GENERATOR.normal(size=(400, 4)), delimiter=",", header="a,b,c,d", comments=""
     )
     result = run("explore cloud.csv --table -")
+    assert result.err.count("gap was found") == 1 and "warning" not in result.err
     assert "clusters: one" in result.err and frame(result)["cluster"].max() == 0
     assert "regions of one group" in Path("cloud-map.html").read_text("utf-8")
 
@@ -171,7 +231,7 @@ def test_raw_texts(run, monkeypatch, encoder):
     new = "a violin concerto" if encoder != "TF-IDF" else "piano and cello"
     Path("new.csv").write_text(f"post\n{new}\n")
     assert list(frame(run("transform m.npz new.csv"))["cluster"]) == [2]
-    assert lowdim.load("m.npz").transform({"post": [new]}).shape == (1, 2)
+    assert list(lowdim.load("m.npz").transform({"post": [new]})["cluster"]) == [2]
 
 
 def test_a_lone_column_of_texts_is_not_cut_at_its_commas_or_spaces(run):

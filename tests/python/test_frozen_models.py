@@ -1,10 +1,12 @@
 """Files that earlier releases wrote give the places that they gave then."""
 
+import io
 import pickle
 import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_equal
 from sklearn.base import clone
@@ -19,6 +21,9 @@ FILES = sorted(
     path.relative_to(MODELS).as_posix() for path in MODELS.glob("*/*") if len(path.suffixes) == 1
 )
 
+#: As `lowdim explore` saved them, with what `lowdim transform` then gave.
+EXPLORED = MODELS.with_name("explored") / "version-3"
+
 # A Pipeline's pickle records scikit-learn's version.
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
@@ -26,6 +31,22 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.Inconsistent
 def opened(file):
     path = MODELS / file
     return lowdim.load(path) if path.suffix == ".npz" else pickle.loads(path.read_bytes())
+
+
+@pytest.mark.parametrize("name", ["table", "few-rows", "texts"])
+def test_a_model_of_the_released_explore_gives_the_same_places_and_names(run, name, tmp_path):
+    model, expected = EXPLORED / f"{name}.npz", pd.read_csv(EXPLORED / f"{name}.expected.csv")
+    new = tmp_path / "new.csv"
+    expected.loc[:, : "post" if name == "texts" else "sugar"].to_csv(new, index=False)
+    placed = pd.read_csv(io.StringIO(run(f"transform '{model}' '{new}'").out))
+    ours = expected.loc[:, "component1":]
+    pd.testing.assert_frame_equal(placed[ours.columns], ours, atol=1e-5)
+    assert_allclose(lowdim.load(model).transform(pd.read_csv(new)), ours.iloc[:, :2], atol=1e-5)
+    if name != "few-rows":
+        rows = run(f"update '{model}' '{new}' -o '{tmp_path}/map.html' --table -").out
+        assert list(pd.read_csv(io.StringIO(rows))["cluster_name"][150:]) == list(
+            ours["cluster_name"]
+        )
 
 
 def test_no_file_of_format_version_1_is_lost():
@@ -42,6 +63,7 @@ def test_a_frozen_model_places_rows_as_it_did(file):
 def test_a_frozen_model_is_whole(file, tmp_path):
     """It has every parameter and attribute of today, so it can be saved and fitted again."""
     model = opened(file)
+    model = model.pipeline if isinstance(model, lowdim.Exploration) else model
     model = model[-1] if isinstance(model, Pipeline) else model
     model.save(tmp_path / "model.npz")
     again = lowdim.load(tmp_path / "model.npz")

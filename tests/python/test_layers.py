@@ -106,29 +106,53 @@ def test_the_reference_needs_only_numpy():
         assert known or name.startswith("lowdim.reference."), name
 
 
-@pytest.mark.parametrize(
-    ("files", "above"),
-    [
-        ("_frames/*.py", "_validation|_runtime|_io|_estimators"),
-        ("_validation/*.py", "_runtime|_io|_estimators"),
-        ("_runtime/*.py", "_io|_estimators"),
-        ("_io/*.py", "_estimators"),
-        ("_estimators/**/*.py", "_tables"),
-        ("_*/**/*.py", "reference|plot|cli"),
-        ("*.py", "reference|plot|cli"),
-        ("plot/*.py", "reference|cli"),
-        ("cli/*.py", "reference"),
-    ],
-)
-def test_python_imports_point_down(files, above):
-    for name in imports(PACKAGE.glob(files)):
-        assert not re.match(rf"lowdim\.({above})\b", name), name
+#: From the bottom up. A part imports only those before it, and the compiled core.
+PYTHON_LAYERS = [
+    "_wording",
+    "_frames",
+    "_validation",
+    "_runtime",
+    "_io",
+    "datasets",
+    "metrics",
+    "_neighbors",
+    "_groups",
+    "_features",
+    "_estimators",
+    "_tables",
+    "_read",
+    "plot",
+    "_explore",
+    "_load",
+    "_moved",
+    "cli",
+]
 
 
-def test_the_readers_know_no_flags_and_print_nothing():
-    paths = list(PACKAGE.glob("_tables/**/*.py"))
-    assert not {name.split(".")[0] for name in imports(paths)} & {"argparse", "sys", "logging"}
-    assert not any(re.search(r"\bprint\(", path.read_text(encoding="utf-8")) for path in paths)
+def sources(part):
+    return list(PACKAGE.glob(f"{part}/**/*.py")) or [PACKAGE / f"{part}.py"]
+
+
+def test_every_part_of_the_package_has_its_layer():
+    parts = {
+        path.relative_to(PACKAGE).parts[0].removesuffix(".py") for path in PACKAGE.rglob("*.py")
+    }
+    assert parts - {"__init__", "reference"} == {*PYTHON_LAYERS}
+
+
+@pytest.mark.parametrize("part", PYTHON_LAYERS)
+def test_python_imports_point_down(part):
+    above = {"reference", *PYTHON_LAYERS[PYTHON_LAYERS.index(part) + 1 :]}
+    for name in imports(sources(part)):
+        assert not name.startswith("lowdim.") or name.split(".")[1] not in above, name
+
+
+@pytest.mark.parametrize("part", PYTHON_LAYERS[:-1])
+def test_only_the_command_knows_flags_and_prints(part):
+    assert "argparse" not in {name.split(".")[0] for name in imports(sources(part))}
+    for path in sources(part):
+        text = path.read_text(encoding="utf-8").replace("biom convert --to-tsv", "")
+        assert not re.search(r"(?<![\w-])--[a-z]|^ *print\(", text, re.M), path
 
 
 def test_no_two_types_of_the_core_share_a_name():

@@ -6,6 +6,7 @@ import anndata
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.image import imread
 from numpy.testing import assert_allclose
 from scipy import sparse
 from selenium.webdriver import ActionChains
@@ -14,6 +15,7 @@ from selenium.webdriver.support.ui import Select
 
 import lowdim
 from browser import started
+from kinds import kinds_of, wines
 from lowdim import plot
 from lowdim.cli import main
 from lowdim.plot._page import document
@@ -170,6 +172,121 @@ def test_names_never_overlap_give_way_on_zooming_and_choose_their_rows(browser, 
     ActionChains(browser.chrome).click().perform()
     browser.wait(lambda: browser.text("#count") == "6 of 2,880 rows")
     assert [int(line[0]) for line in browser.table("rows")[1:]] == [row, *graph.indices[row]]
+
+
+@pytest.fixture(scope="module")
+def updated():
+    kinds, more = kinds_of(120, 90, 60), kinds_of(10, 10, 10, 30)
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(330) % 91, "D")
+    table = pd.concat([wines(kinds), wines(more, 1)], ignore_index=True).drop(columns="grape")
+    table = table.assign(day=days, **{"<b>sold": np.where(np.arange(330) < 30, "yes", "<i>no")})
+    found = lowdim.explore(table[:270], label="<b>sold", columns="acid:tannin", keep="day")
+    return found.rename({1: ODD[3]}).update(table[270:])
+
+
+@pytest.fixture
+def explored(browser, updated, tmp_path):
+    updated.page().save(tmp_path / "map.html")
+    browser.open(tmp_path / "map.html")
+    return browser
+
+
+def test_the_list_of_clusters_chooses_one_with_its_typical_rows_first(explored, updated):
+    header, *lines = explored.table("clusters")
+    assert header == ["#", "cluster", "rows", "<b>sold yes", "change"]
+    names = list(updated.clusters["name"])
+    assert lines[:3] == [
+        ["3", names[3], "30", "0%", "new"],
+        ["0", names[0], "130", "23%", ""],
+        ["1", ODD[3], "100", "0%", ""],
+    ]
+    assert explored.texts("#legend small") == ["300", "30"]
+    assert {"batch", "novelty"} <= {*explored.texts("#color option")}
+    explored.find("#clusters tr:nth-child(3) td button").click()
+    explored.wait(lambda: explored.text("#count") == "130 of 330 rows")
+    header, *lines = explored.table("rows")
+    assert [int(line[0]) for line in lines[:3]] == updated.clusters["typical_rows"][0]
+    assert "yes 23%" in explored.text("#facts") and explored.texts("b, i, img") == []
+
+    own = updated.rows[updated.rows["cluster"] == 0]
+    for is_rising in (True, False):
+        explored.find(f"#rows th:nth-child({header.index('body') + 1}) button").click()
+        order = [int(line[0]) for line in explored.table("rows")[1:]]
+        assert order == list(own.sort_values("body", ascending=is_rising).index)
+    titles = explored.chrome.execute_script(
+        "return [...timeline.firstChild.children].map((e) => e.title)"
+    )
+    weeks = own["day"].dt.to_period("W").value_counts().sort_index()
+    assert titles == [f"{week.start_time.date()}: {count} rows" for week, count in weeks.items()]
+    chosen = pd.read_csv(explored.download(), index_col="row", parse_dates=["day"]).sort_index()
+    assert list(chosen["day"]) == list(own["day"])
+
+
+@pytest.mark.parametrize("is_explored", [True, False])
+def test_dates_are_a_scale_and_a_range(browser, updated, tmp_path, is_explored):
+    rows = updated.rows
+    page = (
+        updated.page() if is_explored else plot.interactive(rows[["acid", "body"]], rows[["day"]])
+    )
+    page.save(tmp_path / "map.html")
+    browser.open(tmp_path / "map.html")
+    browser.color_by("day")
+    assert browser.text("#legend") == "2024-01-012024-03-31"
+    Select(browser.find("#filter")).select_by_visible_text("day")
+    code = "arguments[0].value = '2024-01-10'; arguments[0].parentNode.onchange()"
+    browser.chrome.execute_script(code, browser.find("#filters input:last-child"))
+    count = (rows["day"] <= "2024-01-10").sum()
+    browser.wait(lambda: browser.text("#count") == f"{count} of 330 rows")
+
+
+def test_names_lie_beside_the_points_start_a_lasso_and_can_be_hidden(explored, updated):
+    box = explored.find(".nsewdrag").rect
+    (left, right), (bottom, top) = explored.of_map(
+        "[map.layout.xaxis.range, map.layout.yaxis.range]"
+    )
+    x = box["x"] + box["width"] * (updated.rows["component1"] - left) / (right - left)
+    y = box["y"] + box["height"] * (top - updated.rows["component2"]) / (top - bottom)
+    names = explored.shown_names()
+    assert len(names) == 4
+    assert not any((x.between(a, c) & y.between(b, d)).any() for a, b, c, d in names.values())
+
+    explored.find("#lasso").click()
+    actions = ActionChains(explored.chrome, 100).click_and_hold(
+        explored.find("#names button:not([hidden])")
+    )
+    for across, down in (0, 0), (1, 0), (1, 1), (0, 1), (0, 0):
+        place = (
+            box["x"] + 2 + across * (box["width"] - 4),
+            box["y"] + 2 + down * (box["height"] - 4),
+        )
+        actions.w3c_actions.pointer_action.move_to_location(*map(round, place))
+    actions.release().perform()
+    explored.wait(lambda: explored.text("#count") == "330 of 330 rows")
+    explored.find("#naming").click()
+    assert not explored.find("#names").is_displayed()
+
+
+def test_a_button_saves_the_picture(explored):
+    explored.find("#picture").click()
+    path = explored.downloads / "map.png"
+    explored.wait(lambda: path.exists() and path.stat().st_size)
+    pixels = np.round(255 * imread(path)[..., :3]).reshape(-1, 3)
+    assert (np.abs(pixels - [255, 127, 14]).max(axis=1) < 45).sum() > 30 * 40
+
+
+def test_on_a_phone_the_panel_lies_under_the_map(browser, updated, tmp_path):
+    updated.page().save(tmp_path / "map.html")
+    screen = {"width": 390, "height": 800, "deviceScaleFactor": 1, "mobile": True}
+    browser.chrome.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+    try:
+        browser.open(tmp_path / "map.html")
+        browser.find("#clusters td button").click()
+        browser.wait(lambda: browser.text("#count") == "30 of 330 rows")
+        map_box, numbers = browser.find("#map").rect, browser.find("#effects td:last-child").rect
+        assert map_box["width"] == 390 and map_box["height"] > 300
+        assert numbers["x"] + numbers["width"] <= 390 and numbers["y"] < 800
+    finally:
+        browser.chrome.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
 
 
 def test_long_whole_numbers_keep_their_digits(browser, tmp_path):

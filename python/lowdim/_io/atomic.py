@@ -1,5 +1,6 @@
 """Writing a file so that it is either whole or as it was."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -39,9 +40,10 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             stack.enter_context(_lock(folder))
         draft = folder / name
         draft.touch()
-        yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
+        with writing(draft):
+            yield draft
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, draft)
         try:
@@ -50,6 +52,17 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             kept = draft.replace(target.with_stem(f"{target.stem}-{mark}"))
             cause = _IN_USE if sys.platform == "win32" else "permission is denied"
             raise PermissionError(f"Cannot write {path}: {cause}. The result is {kept}.") from None
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """If the block runs out of room, its error names the file."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+            raise
+        raise OSError(f"Cannot write {path.name}: {os.strerror(error.errno).lower()}.") from error
 
 
 def _check_target(target: Path, path: str | os.PathLike[str]) -> None:

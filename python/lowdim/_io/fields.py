@@ -9,13 +9,15 @@ class Array:
 
     A name in `shape` stands for one length throughout a model; ``"features"`` is
     ``n_features_in_``. Floats must be finite, and objects text. With `below`, the values are
-    indices in [0, that length). An `optional` attribute may be None.
+    indices in [0, that length). An `optional` attribute may be None, and floats that `has_gaps`
+    need not be finite.
     """
 
     dtype: str | tuple[str, ...]
     shape: tuple[str | int, ...]
     below: str | None = None
     optional: bool = False
+    has_gaps: bool = False
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ def reading_sections(path: FilePath) -> Iterator[dict[str, Section]]:
             yield _sections(_read_arrays(file))
         except NewerFormatError as error:
             raise ValueError(f"{path}: {error}") from None
-        except MemoryError:
+        except (MemoryError, ImportError):
             raise
         except Exception as error:  # The zip, .npy and JSON readers each have several kinds.
             cause = f"{error} is missing." if isinstance(error, KeyError) else error

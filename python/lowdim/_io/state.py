@@ -101,7 +101,7 @@ def _checked_array(name: str, value: Any, field: Array, lengths: dict[str, int])
         )
     if value.shape != expected:
         raise ValueError(f"{name} has shape {value.shape}, and not {expected}.")
-    if value.dtype.kind == "f" and not np.isfinite(value).all():
+    if value.dtype.kind == "f" and not field.has_gaps and not np.isfinite(value).all():
         raise ValueError(f"{name} holds NaN or infinity.")
     if value.dtype == object and not all(isinstance(item, str) for item in value.flat):
         raise ValueError(f"{name} holds something other than text.")

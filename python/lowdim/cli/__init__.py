@@ -7,7 +7,9 @@ import stat
 import sys
 import warnings
 from collections.abc import Sequence
+from importlib import import_module
 
+from lowdim._runtime.extras import needing
 from lowdim.cli._arguments import parse_arguments
 from lowdim.cli._report import in_flags, naming_flags, say, show_warning
 
@@ -18,18 +20,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     try:
-        from lowdim.cli._commands import COMMANDS
-
-        with warnings.catch_warnings(), naming_flags():
+        with warnings.catch_warnings(), naming_flags(), needing("cli"):
             warnings.showwarning = show_warning
-            COMMANDS[arguments.command](arguments)
+            module = "_explore" if arguments.command in ("explore", "update") else "_commands"
+            getattr(import_module(f"lowdim.cli.{module}"), arguments.command)(arguments)
             sys.stdout.flush()
     except KeyboardInterrupt:
         say("error", "interrupted.")
         return 130
     except ImportError as error:
-        extra = "h5ad" if error.name in ("anndata", "h5py") else "cli"
-        say("error", f"{error}. This needs lowdim's extra [{extra}]." if error.name else str(error))
+        say("error", str(error))
     except MemoryError:
         say("error", "out of memory; use fewer rows or columns, or a float32 .npy file.")
     except (ValueError, TypeError, OSError, RuntimeError) as error:

@@ -35,23 +35,22 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     _add_preparation(explore)
     add = explore.add_argument_group("texts").add_argument
     add("--text", metavar="COLUMN", help="a column of texts, to map and to name the clusters by")
-    add("--text-model", metavar="NAME", help="an ONNX model on Hugging Face, its folder, or tf-idf")
-    add = explore.add_argument_group("output").add_argument
     add(
-        "-o",
-        "--output",
-        dest="plot",
-        metavar="FILE",
-        help="a page or picture (default: INPUT-map.html)",
+        "--text-model", metavar="NAME", help="a sentence model on Hugging Face, a folder, or tf-idf"
     )
-    add("--table", dest="output", metavar="FILE", help="the rows, with coordinates and clusters")
-    add("--save-model", metavar="FILE", help="write the model (.npz)")
-    add("--keep", metavar="A,B,C:F", help="more columns to put on the page and in the table")
+    add("--text-prompt", metavar="TEXT", help="goes before each text, for a model that needs it")
+    add("--vectors", metavar="FILE", help="keeps the texts' vectors, so that none is encoded twice")
+    add = _add_results(explore).add_argument
+    add("--keep", metavar="A,B,C:F", help="more columns to put on the page")
     add("--key", metavar="NAME", help="the map's in an .h5ad (default: X_lowdim)")
     add("--color", metavar="COLUMN", help="colours the map, in place of the clusters")
     add("--cluster-names", metavar="FILE", help="your own: a cluster's number and its name a row")
-    _add_style(explore)
     _add_parameters(explore, [*CLUSTERING, "separation"])
+
+    update = command("update", "Add rows to an explored map, and find the new groups among them.")
+    _add_model(update)
+    _add_results(update)
+    _add_parameters(update, ["n_jobs"])
 
     embed = command("embed", "Fit a map, and write each row's coordinates.")
     _add_input(embed)
@@ -70,8 +69,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     _add_parameters(cluster, CLUSTERING)
 
     transform = command("transform", "Place new rows on a saved map.")
-    transform.add_argument("model", metavar="MODEL", help="written by embed --save-model")
-    _add_input(transform)
+    _add_model(transform)
     _add_outputs(transform).add_argument("--exclude", metavar="A,B,C:F", help="columns not to copy")
     _add_parameters(transform, ["n_jobs"])
 
@@ -118,6 +116,10 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         help="any of pca, " + ", ".join(METHODS) + " (default: %(default)s)",
     )
     _add_parameters(compare, ["n_components", "n_neighbors", "random_state", "n_jobs"])
+    for fitting in (explore, update, embed, transform):
+        fitting.add_argument(
+            "-v", "--verbose", action="store_true", help="show progress and the plan"
+        )
     # What the commands that lack these flags do.
     parser.set_defaults(distances=False, similarities=False, keep=None, color=None, exclude=None)
     parser.set_defaults(title=None, cmap=None, point_size=None, color_kind="auto", arrows=None)
@@ -152,6 +154,23 @@ def _add_input(parser: argparse.ArgumentParser, default_missing: str | None = "e
             help=f"stop at a missing cell, drop its row, or fill it (default: {default_missing})",
         )
     _add_text_flags(parser)
+
+
+def _add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="written by --save-model")
+    _add_input(parser)
+    parser.add_argument("--text-model", metavar="FOLDER", help="where its sentence model now is")
+
+
+def _add_results(parser: argparse.ArgumentParser) -> Any:
+    group = parser.add_argument_group("output")
+    add, page = group.add_argument, "a page or picture (default: INPUT-map.html)"
+    add("-o", "--output", dest="plot", metavar="FILE", help=page)
+    add("--table", dest="output", metavar="FILE", help="the rows, with coordinates and clusters")
+    add("--cluster-table", metavar="FILE", help="the clusters: names, sizes and typical rows")
+    add("--save-model", metavar="FILE", help="write the model (.npz)")
+    _add_style(parser)
+    return group
 
 
 def _add_text_flags(parser: argparse.ArgumentParser) -> None:

@@ -1,21 +1,22 @@
-"""What each command does."""
+"""What each command does. matplotlib is slow to import, so that waits until a picture is drawn."""
 
 import time
 import warnings
 from argparse import Namespace
 from dataclasses import replace
-from pathlib import Path
 
 import pyarrow as pa
 from sklearn.base import is_clusterer
 
 import lowdim
+from lowdim._explore.new_rows import check_encoder, new_group_hint
+from lowdim._explore.pipeline import assign
+from lowdim._explore.steps import naming_blank_rows
 from lowdim._frames.cells import as_categories
 from lowdim._tables.prepare import Prepared, prepare_for_fit, prepare_for_model, prepare_groups
 from lowdim._validation.parameters import check_integer
-from lowdim.cli._clusters import describing, find_clusters, make_clusterer
-from lowdim.cli._explore import explore
-from lowdim.cli._fit import fit_map, name_blank_rows, shared_graph
+from lowdim._wording import counted
+from lowdim.cli._fit import find_clusters, fit_map, make_clusterer, shared_graph
 from lowdim.cli._input import reading
 from lowdim.cli._methods import (
     CLUSTER_PARAMETERS,
@@ -24,12 +25,12 @@ from lowdim.cli._methods import (
     given_parameters,
     make_estimator,
 )
-from lowdim.cli._models import open_model, place_rows, save_model
-from lowdim.cli._pictures import draw_dimension, draw_map, draw_maps, drawing_of
+from lowdim.cli._models import open_model, save_model
 from lowdim.cli._report import say
-from lowdim.cli._saved_map import read_saved_map
 from lowdim.cli._summary import quality
-from lowdim.cli._write import drafts, print_rows, write_rows, write_table
+from lowdim.cli._write import Rows, drafts, print_rows, write_rows, write_table
+
+_COLORING = ("novelty", "cluster_probability")
 
 
 def embed(arguments: Namespace) -> None:
@@ -47,38 +48,47 @@ def embed(arguments: Namespace) -> None:
             method, reason = choose_method(data.X, parameters)
             say("method", f"{method}, because {reason}")
             model = make_estimator(method, parameters)
-        graph = clusterer and shared_graph(data, clusterer)
-        Y = fit_map(method, model, data, graph)
-        clusters = clusterer and find_clusters(
-            clusterer, data.distances or data.X, graph, describing(data)
-        )
-        more = clusters.columns() if clusters else {}
+        model.verbose = arguments.verbose or "auto"
+        with naming_blank_rows(data, getattr(clusterer or model, "metric", "euclidean")):
+            graph = None if clusterer is None else shared_graph(data, clusterer)
+            Y = fit_map(method, model, data, graph, arguments)
+            clusters = None if clusterer is None else find_clusters(clusterer, data, graph)
+        rows = Rows.of(data, Y, clusters.columns() if clusters else {})
         if "save_model" in files:
             save_model(files["save_model"], data, model, clusters)
         if "plot" in files:
-            drawing = replace(drawing_of(Y, data, model, arguments, clusters), graph=graph)
-            draw_map(files["plot"], drawing, arguments)
+            from lowdim.cli._pictures import clustered, draw_map, drawing_of
+
+            contents = drawing_of(Y, data, model, arguments)
+            contents = clustered(contents, clusters, arguments) if clusters else contents
+            recall = getattr(model, "row_recall_", None)
+            of_map = [] if recall is None else [("neighbours kept", recall)]
+            neighbors = None if graph is None else graph.indices
+            draw_map(
+                files["plot"], replace(contents, neighbors=neighbors, of_map=of_map), arguments
+            )
         if "output" in files:
-            write_rows(files["output"], Y, more, data, arguments)
-    print_rows(arguments, files, Y, more, data)
+            write_rows(files["output"], rows, arguments)
+    print_rows(arguments, files, rows)
 
 
 def cluster(arguments: Namespace) -> None:
     model = make_clusterer(given_parameters(arguments))
     with drafts(arguments) as files:
         data = _read(arguments)
-        name_blank_rows(data, model.metric)
-        clusters = find_clusters(model, data.distances or data.X, None, describing(data))
+        with naming_blank_rows(data, model.metric):
+            clusters = find_clusters(model, data, None)
+        rows = Rows.of(data, None, clusters.columns())
         if "save_model" in files:
             save_model(files["save_model"], data, model, clusters)
         if "output" in files:
-            write_rows(files["output"], None, clusters.columns(), data, arguments)
-    print_rows(arguments, files, None, clusters.columns(), data)
+            write_rows(files["output"], rows, arguments)
+    print_rows(arguments, files, rows)
 
 
 def transform(arguments: Namespace) -> None:
     with drafts(arguments) as files:
-        pipeline = open_model(arguments.model, given_parameters(arguments).get("n_jobs"))
+        pipeline, explored = open_model(arguments)
         model = pipeline[-1]
         if "plot" in files and is_clusterer(model):
             raise ValueError(
@@ -88,14 +98,28 @@ def transform(arguments: Namespace) -> None:
             is_distances = getattr(model, "metric", None) == "precomputed"
             data = prepare_for_model(source, options, pipeline[0], is_distances)
         data.columns.use = options.use
-        Y, more = place_rows(pipeline, data.X)
-        if "plot" in files and Y is not None:
-            drawing = replace(drawing_of(Y, data, model, arguments), is_new=True)
-            layers = [as_categories(more["cluster_name"])] if "cluster_name" in more else []
-            draw_map(files["plot"], replace(drawing, layers=layers), arguments)
+        if explored is not None:
+            check_encoder(explored._found)
+        new = assign(pipeline, data.X)
+        if hint := new_group_hint(pipeline, new):
+            say("new", f"{hint}; lowdim update gives such a group a cluster of its own")
+        if "novelty" in new.columns:
+            count = counted(int((new.columns["novelty"] > 1).sum()), "row")
+            say("novelty", f"{count} above 1, and so unlike the fitted ones; about 1% is usual")
+        rows = Rows.of(data, new.places, new.columns)
+        if "plot" in files and new.places is not None:
+            from lowdim.cli._pictures import draw_map, drawing_of
+
+            contents = replace(
+                drawing_of(new.places, data, model, arguments),
+                background=model.embedding_,
+                layers=[as_categories(c) for n, c in new.columns.items() if n == "cluster_name"],
+                of_map=[(n, c) for n, c in new.columns.items() if n in _COLORING],
+            )
+            draw_map(files["plot"], contents, arguments)
         if "output" in files:
-            write_rows(files["output"], Y, more, data, arguments)
-    print_rows(arguments, files, Y, more, data)
+            write_rows(files["output"], rows, arguments)
+    print_rows(arguments, files, rows)
 
 
 def dimension(arguments: Namespace) -> None:
@@ -104,6 +128,8 @@ def dimension(arguments: Namespace) -> None:
         data = _read(arguments)
         print(f"{lowdim.intrinsic_dimension(data.X, **parameters):.2f}")
         if "plot" in files:
+            from lowdim.cli._pictures import draw_dimension
+
             draw_dimension(files["plot"], data.X, parameters.get("n_jobs"))
 
 
@@ -132,6 +158,8 @@ def compare(arguments: Namespace) -> None:
         if not maps:
             raise ValueError("No method gave a map.")
         if "plot" in files:
+            from lowdim.cli._pictures import draw_maps, drawing_of
+
             drawings = {
                 name: drawing_of(Y, data, models[name], arguments) for name, Y in maps.items()
             }
@@ -139,9 +167,12 @@ def compare(arguments: Namespace) -> None:
 
 
 def plot(arguments: Namespace) -> None:
+    from lowdim.cli._pictures import draw_map
+    from lowdim.cli._saved_map import read_saved_map
+
     with drafts(arguments) as files:
         with reading(arguments) as (_, options):
-            drawing = read_saved_map(Path(arguments.input), arguments.key, arguments.names, options)
+            drawing = read_saved_map(arguments, options)
         draw_map(files["plot"], drawing, arguments)
 
 
@@ -159,11 +190,6 @@ def explain(arguments: Namespace) -> None:
         write_table(None, pa.Table.from_pylist(rows))
     elif not files:
         print(found)
-
-
-COMMANDS = {
-    c.__name__: c for c in (explore, embed, cluster, transform, plot, explain, dimension, compare)
-}
 
 
 def _read(arguments: Namespace) -> Prepared:

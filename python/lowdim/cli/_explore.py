@@ -1,85 +1,118 @@
-"""`lowdim explore`: from a raw file to a page with named clusters."""
+"""`lowdim explore` and `lowdim update`: flags to keywords, and the result to files."""
 
+import hashlib
+import itertools
+import os
+import re
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from lowdim._features.counts import CountComponents
-from lowdim._features.texts import TextEncoder
-from lowdim._frames.frames import Frame
-from lowdim._tables.automatic import Chosen, explore_input
-from lowdim._wording import counted
-from lowdim.cli._clusters import describing, find_clusters, make_clusterer, rename
-from lowdim.cli._fit import fit_map, shared_graph
-from lowdim.cli._input import reading
-from lowdim.cli._methods import FEWEST_FOR_NEIGHBORS, given_parameters, make_estimator
-from lowdim.cli._models import save_model
-from lowdim.cli._pictures import draw_map, drawing_of
-from lowdim.cli._report import recording, say
-from lowdim.cli._write import drafts, print_rows, write_rows
+import numpy as np
+import pyarrow as pa
+
+import lowdim
+from lowdim._explore.held import Held
+from lowdim._explore.overview import cluster_table, row_columns
+from lowdim._explore.page import findings_contents
+from lowdim._explore.stored import of_pipeline
+from lowdim._frames.frames import Frame, frame_of
+from lowdim._tables.table import Table
+from lowdim.cli._input import reading_keywords, source_of
+from lowdim.cli._methods import given_parameters
+from lowdim.cli._models import open_model
+from lowdim.cli._pictures import draw_map
+from lowdim.cli._report import leading_with, say
+from lowdim.cli._summary import say_plan
+from lowdim.cli._write import Rows, drafts, print_rows, write_rows, write_table
 
 _OUR_PAGE = b'<meta name="generator" content="lowdim">'
+#: What ends a file's name: its format, and perhaps a compression.
+_SUFFIXES = re.compile(r"(?<=.)(\.(?=\d*[a-z])[a-z0-9]{1,8})?(\.(gz|bz2|xz|zst|lz4))?$", re.I)
 
 
 def explore(arguments: Namespace) -> None:
-    parameters = given_parameters(arguments)
-    name = arguments.sample or Path(arguments.input or "").resolve().name.partition(".")[0]
-    arguments.plot = arguments.plot or _default_page(name)
-    arguments.title = name if arguments.title is None else arguments.title
-    with drafts(arguments) as files, recording() as choices:
-        if arguments.cluster_names and not Path(arguments.cluster_names).exists():
-            raise FileNotFoundError(f"There is no file {arguments.cluster_names}.")
-        with reading(arguments) as given:
-            found = explore_input(*given)
-        features, described = _features(found, arguments), describing(found.data, found.naming)
-        X = found.data.X if features is None else features.fit_transform(found.data.X)
-        for note in getattr(features, "notes_", ()):
-            say("text", note)
-        if found.counts is not None:
-            scaled = "each row scaled to the median total, logarithms, then " * found.counts.are_raw
-            kept = counted(len(found.counts.columns_), "column")
-            say("counts", f"{scaled}{X.shape[1]} principal components of the {kept} that vary most")
-        if found.are_genes and described is not None and not described.categories:
-            values = described.numbers
-            if not ((values.data if hasattr(values, "nnz") else values) % 1).any():
-                values = CountComponents().measure_total(values).normalized(values)
-                described = Frame(described.names, values)
-        data = replace(found.data, X=X)
-        parameters["metric"] = found.metric
-        method = "nndp" if X.shape[0] < FEWEST_FOR_NEIGHBORS else "neighbor-map"
-        model, clusterer = (
-            make_estimator(method, parameters, strict=False),
-            make_clusterer(parameters),
+    source, encoder = source_of(arguments), arguments.text_model
+    keywords = reading_keywords(arguments) | given_parameters(arguments)
+    if arguments.arrows:  # They are drawn from the columns that the exploration holds.
+        keywords["keep"] = ",".join(filter(None, [arguments.keep, arguments.arrows]))
+    if arguments.text_prompt:
+        encoder = lowdim.TextEncoder(encoder, prompt=arguments.text_prompt)
+    mark = _name_page(arguments)
+    with drafts(arguments) as files, leading_with() as first:
+        explored = lowdim.explore(
+            source,
+            encoder=encoder,
+            vectors=arguments.vectors,
+            cluster_names=arguments.cluster_names,
+            title=arguments.title,
+            verbose=arguments.verbose or "auto",
+            **keywords,
         )
-        graph = shared_graph(data, clusterer)
-        Y = fit_map(method, model, data, graph, advises=False)
-        clusters = find_clusters(clusterer, X, graph, described, found.are_genes)
-        if arguments.cluster_names:
-            rename(clusters, Path(arguments.cluster_names))
-        if "save_model" in files:
-            save_model(files["save_model"], data, model, clusters, features)
-        drawing = drawing_of(Y, data, model, arguments, clusters)
-        draw_map(files["plot"], replace(drawing, graph=graph, choices=list(choices)), arguments)
-        if "output" in files:
-            write_rows(files["output"], Y, clusters.columns(), data, arguments)
-    print_rows(arguments, files, Y, clusters.columns(), data)
+        first += explored.notes
+        rows = _write(explored, files, arguments, mark)
+    print_rows(arguments, files, rows)
 
 
-def _default_page(name: str) -> str:
-    path = Path(f"{name}-map.html")
-    if path.is_file():
-        with path.open("rb") as file:
-            if _OUR_PAGE not in file.read(1000):
-                raise ValueError(f"{path} exists, and is not lowdim's; name the page with -o.")
-    return str(path)
+def update(arguments: Namespace) -> None:
+    source, mark = source_of(arguments), _name_page(arguments)
+    with drafts(arguments) as files, leading_with() as first:
+        pipeline, old = open_model(arguments)
+        old = old or lowdim.Exploration(of_pipeline(pipeline))
+        explored = old.update(source, **reading_keywords(arguments))
+        of_the_fit = {f"{topic}: {text}" for topic, text in old._found.notes if topic != "added"}
+        first += [note for note in explored.notes if note not in of_the_fit]
+        rows = _write(explored, files, arguments, mark)
+        if "save_model" not in files:
+            say("model", "is as it was; --save-model keeps this update for the next")
+    print_rows(arguments, files, rows)
 
 
-def _features(found: Chosen, arguments: Namespace) -> Any:
-    """The step between the chosen columns and the map, if there is one."""
-    model = arguments.text_model
-    if found.data.columns.text is None:
-        if model is not None:
-            raise ValueError("--text-model needs a column of text that shapes the map; see --text.")
-        return found.counts
-    return TextEncoder(model, n_jobs=getattr(arguments, "n_jobs", None))
+def _write(
+    explored: lowdim.Exploration, files: dict[str, Path], arguments: Namespace, mark: str
+) -> Rows:
+    found = explored._found
+    say_plan(found.map, arguments)
+    if "save_model" in files:
+        explored.save(files["save_model"])
+        say("model", "holds rows of the input, as the page does; share it as you would the data")
+    contents = findings_contents(found)
+    if arguments.arrows:
+        contents = replace(contents, arrows=_arrows(found.held, arguments.arrows))
+    draw_map(files["plot"], contents, arguments, mark)
+    rows = Rows(found.sheet, found.mapped, row_columns(found), found.columns.use)
+    if "output" in files:
+        write_rows(files["output"], rows, arguments)
+    if "cluster_table" in files:
+        write_table(files["cluster_table"], pa.table(cluster_table(found)))
+    return rows
+
+
+def _arrows(held: Held, selection: str) -> Frame:
+    names = Table(held.names, [], np.arange(len(held)))
+    chosen = [held.names[at] for at in names.positions(selection, "arrows")]
+    return frame_of([(name, held.column(name)) for name in chosen])
+
+
+def _name_page(arguments: Namespace) -> str:
+    """Name and title it by the input, and give the mark by which a page is known as the input's."""
+    path = Path(arguments.input or arguments.sample).resolve()
+    name = path.name if path.is_dir() else _SUFFIXES.sub("", path.name, count=1)
+    place = os.path.relpath(path) if path.anchor == Path.cwd().anchor else path
+    mark = hashlib.sha256(os.fsencode(place)).hexdigest()[:16]
+    arguments.title = name if arguments.title is None else arguments.title
+    if arguments.plot is None:
+        pages = (Path(f"{name}-map{f'-{n}' * (n > 1)}.html") for n in itertools.count(1))
+        arguments.plot = str(next(page for page in pages if _may_replace(page, mark)))
+    return mark
+
+
+def _may_replace(page: Path, mark: str) -> bool:
+    """Unasked, only a page of the same input is replaced."""
+    if not page.is_file():
+        return True
+    with page.open("rb") as file:
+        head = file.read(1000)
+    if _OUR_PAGE not in head:
+        raise ValueError(f"{page} exists, and is not lowdim's; name the page with -o.")
+    return mark.encode() in head

@@ -5,6 +5,7 @@ from typing import Any
 
 import lowdim
 from lowdim import _core
+from lowdim._explore.findings import FEWEST_FOR_NEIGHBORS
 from lowdim._frames.rows import Checked, as_rows
 from lowdim._runtime.context import running
 from lowdim._validation.metric import ROW_METRICS
@@ -28,8 +29,6 @@ METHODS: dict[str, tuple[str, dict[str, str]]] = {
     "nonmetric-mds": ("NonMetricMDS", {}),
 }
 
-#: Among fewer rows, a row's neighbours are a large part of the whole, which any method keeps.
-FEWEST_FOR_NEIGHBORS = 100
 MOST_NEIGHBOR_MAP_COMPONENTS = 64
 
 #: The parameters that have a flag, with its help.

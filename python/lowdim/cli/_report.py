@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from lowdim._wording import SPELLING
+from lowdim.cli._methods import CLUSTER_PARAMETERS, PARAMETERS
 
 ADVICE = [
     (r"\b(or|use) NonMetricMDS\b", r"\1 --method nonmetric-mds"),
@@ -17,28 +18,41 @@ ADVICE = [
     (r"\b(raise|lower) (n|max)_(\w+)", r"\1 --\2-\3"),
     (r" \(NaN\)", ""),
 ]
+#: An estimator's message on a parameter begins with its name.
+_PARAMETER = re.compile(
+    rf"^({'|'.join(PARAMETERS | CLUSTER_PARAMETERS)}) (?=must )|^({'|'.join(CLUSTER_PARAMETERS)})="
+)
 #: Where a flag is not named as its keyword is.
 FLAGS = {"encoder": "text-model"}
-_RECORD: ContextVar[list[str] | None] = ContextVar("record", default=None)
+_WAITING: ContextVar[list[str] | None] = ContextVar("waiting", default=None)
 
 
 def say(topic: str, text: str) -> None:
     """One line, whatever `text` holds."""
-    print(line := f"{topic}: {' '.join(text.splitlines())}", file=sys.stderr)
-    # A warning may quote a cell of a column that a page must not hold.
-    if (lines := _RECORD.get()) is not None and topic not in ("warning", "plan"):
-        lines.append(line)
+    if (waiting := _WAITING.get()) is None:
+        _print(f"{topic}: {text}")
+    else:
+        waiting.append(f"{topic}: {text}")
 
 
 @contextmanager
-def recording() -> Iterator[list[str]]:
-    """The lines that are said in the block, for a page to repeat."""
-    lines: list[str] = []
-    token = _RECORD.set(lines)
+def leading_with() -> Iterator[list[str]]:
+    """A list for the lines that come first. What is said in the block follows them."""
+    first: list[str] = []
+    token = _WAITING.set(waiting := list[str]())
     try:
-        yield lines
+        yield first
+    except BaseException:
+        first, waiting = [], [line for line in waiting if line.startswith("warning")]
+        raise
     finally:
-        _RECORD.reset(token)
+        _WAITING.reset(token)
+        for line in (*first, *waiting):
+            _print(line)
+
+
+def _print(line: str) -> None:
+    print(" ".join(line.splitlines()), file=sys.stderr)
 
 
 @contextmanager
@@ -64,7 +78,7 @@ def in_flags(message: str) -> str:
     """The library's advice, as a user of the command would follow it."""
     for pattern, flags in ADVICE:
         message = re.sub(pattern, flags, message)
-    return message
+    return _PARAMETER.sub(lambda m: f"{_as_flag(m[1] or m[2], None)} ", message)
 
 
 def show_warning(message: Warning | str, *details: object, **more_details: object) -> None:

@@ -1,6 +1,7 @@
 """A map that a command wrote, read back to be drawn again."""
 
 import re
+from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
+from lowdim._explore.scanpy import DEFAULT_KEY
 from lowdim._tables.formats.h5ad import read_h5ad
 from lowdim._tables.ids import is_id_name
 from lowdim._tables.labels import with_labels
@@ -18,12 +20,13 @@ from lowdim._tables.source import read_table
 from lowdim._tables.table import Table, is_text
 from lowdim._tables.values import numbers_of
 from lowdim._wording import counted, listed
-from lowdim.cli._h5ad import DEFAULT_KEY
-from lowdim.cli._pictures import Drawing
+from lowdim.cli._pictures import drawing
+from lowdim.plot._page.contents import Contents
 
 
-def read_saved_map(path: Path, key: str | None, named: str | None, options: Options) -> Drawing:
+def read_saved_map(arguments: Namespace, options: Options) -> Contents:
     """Beside the coordinates, it has the file's other columns and those of --labels."""
+    path, key, named = Path(arguments.input), arguments.key, arguments.names
     is_h5ad = path.suffix.lower() == ".h5ad"
     table = read_table(path, replace(options, use=(key or DEFAULT_KEY) if is_h5ad else key))
     axes = table.positions(options.columns, "columns") or _coordinates(table, path)
@@ -57,7 +60,9 @@ def read_saved_map(path: Path, key: str | None, named: str | None, options: Opti
     own = f"{(key or DEFAULT_KEY).removeprefix('X_')}_cluster_name" if is_h5ad else "cluster_name"
     at = table.find(own) if named is None else table.position(named, "names")
     layers = [] if at is None or table.names[at] in excluded else [read_categories(table, at)[kept]]
-    return Drawing(Y[kept], table, kept, table.id, color, shown, layers=layers)
+    return replace(
+        drawing(Y[kept], table, kept, (table.id, color), shown, arguments), layers=layers
+    )
 
 
 def _coordinates(table: Table, path: Path) -> list[int]:

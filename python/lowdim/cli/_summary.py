@@ -1,16 +1,18 @@
 """What the summary says of a fit: its plan, its figures, and in plain words how far to trust it."""
 
 import math
+from argparse import Namespace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lowdim import NonMetricMDS, PCoA, _core
+from lowdim._explore.findings import FEWEST_FOR_NEIGHBORS
 from lowdim._frames.rows import Checked
 from lowdim._runtime.quality import measure
 from lowdim._wording import listed
-from lowdim.cli._methods import FEWEST_FOR_NEIGHBORS, able_methods
+from lowdim.cli._methods import able_methods
 from lowdim.cli._report import say
 
 #: Quality is measured on so many rows, with so many neighbours.
@@ -37,23 +39,24 @@ def quality(model: Any, X: Checked, Y: NDArray[Any]) -> tuple[float, float]:
     return error, measure(_core.trustworthiness, X, Y, n_neighbors, rescale=False, **options)
 
 
-def summarize(method: str, model: Any, X: Checked, Y: NDArray[Any], advises: bool) -> None:
-    """Unless it `advises`, without the flags that would do better."""
-    say("plan", ", ".join(f"{name}={_shown(value)}" for name, value in model.plan_.items()))
+def say_plan(model: Any, arguments: Namespace) -> None:
+    if arguments.verbose:
+        say("plan", ", ".join(f"{name}={_shown(value)}" for name, value in model.plan_.items()))
+
+
+def summarize(method: str, model: Any, X: Checked, Y: NDArray[Any], of_groups: bool) -> None:
     error, trust = quality(model, X, Y)
     figures = {"distance error": error, "trustworthiness": trust}
     say("quality", ", ".join(f"{k} {v:.4f}" for k, v in figures.items() if not math.isnan(v)))
     if isinstance(model, PCoA):
         say("axes", _of_axes(model))
-    if model.plan_.get("structure") is False:
-        say(
-            "groups", "cannot be trusted: the rows look like one cloud, whatever gaps the map shows"
-        )
+    if of_groups and model.plan_.get("structure") is False:
+        say("groups", "no gap was found among the rows, so those on the map may not be in the data")
     is_order = isinstance(model, NonMetricMDS)
     verdicts = {"neighbours": _of_neighbors(trust, method, Y)} if not math.isnan(trust) else {}
     verdicts["distances"] = _of_order(model) if is_order else _of_distances(error, model)
     for topic, verdict in verdicts.items():
-        say(topic, verdict if advises else verdict.partition(";")[0])
+        say(topic, verdict)
 
 
 def _shown(value: object) -> str:

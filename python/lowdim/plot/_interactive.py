@@ -1,19 +1,24 @@
 """The map as a page to explore."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lowdim._frames.cells import as_column, as_text, is_missing
-from lowdim._frames.frames import read_frame
+from lowdim._frames.cells import Categories, Column, as_column, as_text, is_missing
+from lowdim._frames.frames import frame_of, read_frame
 from lowdim._frames.names import is_anndata, row_names
 from lowdim._frames.rows import Data
 from lowdim._validation.parameters import check_integer, check_real
 from lowdim.plot._map import beside_map, read_map
 from lowdim.plot._names import read_names
-from lowdim.plot._page.document import MAX_ROWS, Contents, Page, Style, make_page
+from lowdim.plot._page.contents import Contents
+from lowdim.plot._page.document import MAX_ROWS, Page, Style, make_page
+
+_is_date = re.compile(r"\d{4}-\d\d-\d\d([T ].*)?").fullmatch
 
 
 def interactive(
@@ -98,7 +103,8 @@ def interactive(
     id_column = color_column = None
     if ids is not None:
         name, cells = named(ids, "ids")
-        id_column = name, ["" if is_missing(c) else as_text(c) for c in np.asarray(cells, object)]
+        texts = ["" if is_missing(cell) else as_text(cell) for cell in np.asarray(cells, object)]
+        id_column = name, np.array(texts, object)
     if color is not None:
         name, color = named(color, "color")
         color_column = name, as_column(color, as_typed=True)
@@ -110,7 +116,40 @@ def interactive(
         raise ValueError(
             f"neighbors has {len(neighbors.indices):,} rows, and the map {len(points):,}."
         )
-    contents = Contents(points, axis_names, frames, id_column, color_column)
-    lists, recall = getattr(neighbors, "indices", None), getattr(Y, "row_recall_", None)
-    contents = replace(contents, layers=layers, neighbors=lists, row_recall=recall)
+    dates: set[str] = set()
+
+    def typed(name: str, column: Column) -> tuple[str, Column]:
+        seconds = _as_seconds(column)
+        dates.update([] if seconds is None else [name])
+        return name, column if seconds is None else seconds
+
+    recall = getattr(Y, "row_recall_", None)
+    contents = Contents(
+        points,
+        axis_names,
+        [
+            frame_of([typed(name, frame.column(at)) for at, name in enumerate(frame.names)])
+            if any(_as_seconds(column) is not None for column in frame.categories.values())
+            else frame
+            for frame in frames
+        ],
+        id_column,
+        color_column if color_column is None or color_kind == "classes" else typed(*color_column),
+        dates,
+        is_anndata(data),
+        layers=layers,
+        neighbors=getattr(neighbors, "indices", None),
+        of_map=[] if recall is None else [("neighbours kept", recall)],
+    )
     return make_page(contents, Style(title, size, cmap, color_kind), max_rows)
+
+
+def _as_seconds(column: Column) -> NDArray[np.float64] | None:
+    """Since 1970, if its levels are all dates such as 2024-05-31, with or without a time."""
+    if not isinstance(column, Categories) or not all(map(_is_date, column.levels or [""])):
+        return None
+    try:
+        moments = as_column([datetime.fromisoformat(level) for level in column.levels])
+    except ValueError:
+        return None
+    return np.append(np.asarray(moments), np.nan)[column.codes]

@@ -1,5 +1,6 @@
 // The columns that columns.py packed, and their cells as text.
 
+const DAY = 86_400;
 const ARRAYS = {
   float32: Float32Array,
   float64: Float64Array,
@@ -38,11 +39,39 @@ function shortened(text, most) {
   return text.length > most ? `${text.slice(0, most)}…` : text;
 }
 
+/** In UTC, with the time only if there is one. */
+function dateText(seconds) {
+  const date = new Date(Math.round(1000 * seconds));
+  if (Number.isNaN(date.getTime())) return "";
+  return date
+    .toISOString()
+    .replace(/T00:00:00\.000Z|(\.000)?Z/, "")
+    .replace("T", " ");
+}
+
+function dayText(seconds) {
+  return dateText(seconds).slice(0, 10);
+}
+
+function percent(share) {
+  return `${rounded(Math.round(1000 * share) / 10, 2)}%`;
+}
+
+function extremes(cells) {
+  let [low, high] = [Infinity, -Infinity];
+  for (const cell of cells) {
+    if (cell < low) low = cell;
+    if (cell > high) high = cell;
+  }
+  return [low, high];
+}
+
 function cellText(column, row, digits = 17) {
   const cell = column.cells[row];
   if (column.kind === "category") return column.levels[cell] ?? "";
   if (column.kind === "text") return cell ?? "";
   if (Number.isNaN(cell)) return "";
+  if (column.isDate) return dateText(cell);
   if (digits < 17 || !(column.cells instanceof Float32Array)) return rounded(cell, digits);
   return [6, 7, 8, 9]
     .map((count) => rounded(cell, count))
@@ -78,6 +107,18 @@ function matcher(columns, query) {
 function element(tag, text = "", properties = {}) {
   return Object.assign(document.createElement(tag), { textContent: text }, properties);
 }
+
+function swatch(background, kind = "") {
+  return element("span", "", { className: `swatch ${kind}`, style: `background: ${background}` });
+}
+
+function saveFile(blob, download) {
+  const href = URL.createObjectURL(blob);
+  element("a", "", { href, download }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+const isPhone = () => matchMedia("(max-width: 700px)").matches;
 
 function part(id) {
   return document.getElementById(id);

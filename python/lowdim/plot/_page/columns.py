@@ -3,7 +3,9 @@
 import base64
 import json
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from scipy import sparse
 from lowdim._frames.cells import Categories, Column
 from lowdim._frames.frames import Frame
 from lowdim._groups.effects import Measure, effect_sizes, is_prose
+from lowdim._runtime.context import thread_count
 from lowdim.plot._colors import Classes, row_colors
 from lowdim.plot._names import centres_of
 
@@ -26,6 +29,7 @@ MOST_NAMED_COLUMNS = 50
 N_SHADES = 32
 
 Packed = dict[str, Any]
+_Entry = tuple[tuple[int, int], str, NDArray[Any], str]
 
 
 def packed(values: NDArray[Any] | list[Any]) -> Packed:
@@ -41,10 +45,10 @@ def size_of(column: Packed) -> int:
     return len(json.dumps(column))
 
 
-def pack_ids(name: str, ids: NDArray[Any] | list[str]) -> Packed:
+def pack_ids(name: str, ids: NDArray[Any]) -> Packed:
     """Row numbers go as their steps, which take no room."""
-    if isinstance(ids, list):
-        return {"name": name, "kind": "text", "cells": packed(ids)}
+    if ids.dtype == object:
+        return {"name": name, "kind": "text", "cells": packed(ids.tolist())}
     return {
         "name": name,
         "kind": "count",
@@ -61,10 +65,7 @@ def pack_column(
     elif isinstance(column, Categories):
         cells = {"kind": "category", "cells": _codes(column.codes), "levels": packed(column.levels)}
     else:
-        with np.errstate(over="ignore"):
-            single = column.astype(np.float32)
-        is_single = np.array_equal(single, column, equal_nan=True)
-        cells = {"kind": "number", "cells": packed(single if is_single else column.astype(float))}
+        cells = {"kind": "number", "cells": packed(_narrowed(column))}
     return {"name": name, **cells, "colors": kind and _coloring(column, points, kind, cmap)}
 
 
@@ -84,7 +85,7 @@ def pack_layers(
 
 
 def pack_columns(
-    frames: Sequence[Frame], points: NDArray[Any], room: int, cmap: Any
+    frames: Sequence[Frame], points: NDArray[Any], room: int, cmap: Any, dates: Collection[str]
 ) -> tuple[list[Packed], list[str]]:
     """The columns that fit into `room` bytes, and notes on the others. Text comes first."""
     columns, notes, absent = [], [], []
@@ -108,17 +109,27 @@ def pack_columns(
     n_numeric = sum(len(frame.numeric) for frame in frames)
     most = min(MOST_NUMERIC_COLUMNS, MOST_NUMBERS // len(points))
     kept: list[tuple[tuple[int, int], Packed]] = []
-    is_rounded = False
     is_tight = n_numeric > most or 11 * n_numeric * len(points) > room
-    for place, name, values, kind in _numeric_columns(frames, points if is_tight else None, most):
-        if is_tight and values.dtype == np.float64 and (values % 1 > 0).any():
-            # Single precision halves the size, and is harmless for numbers without an offset.
-            largest, spread = np.nanmax(np.abs(values)), np.nanstd(values)
-            if 1e-30 < largest < min(1e6, 1000 * spread):
-                values, is_rounded = values.astype(np.float32), True
-        if (room := room - size_of(pack := pack_column(name, values, points, kind, cmap))) < 0:
-            break
-        kept.append((place, pack))
+    is_rounded = False
+
+    def pack_numbers(entry: _Entry) -> tuple[tuple[int, int], Packed, bool]:
+        place, name, values, kind = entry
+        rounds = is_tight and _may_round(values)
+        kind = "scale" if name in dates else kind
+        values = values.astype(np.float32) if rounds else values
+        return place, pack_column(name, values, points, kind, cmap), rounds
+
+    entries = _numeric_columns(frames, points if is_tight else None, most)
+    # zlib lets go of the interpreter. Columns go a few at a time, as the room may end at any.
+    with ThreadPoolExecutor(n_threads := thread_count(None)) as pool:
+        batches = iter(lambda: list(islice(entries, 2 * n_threads)), [])
+        for place, pack, rounds in (
+            found for some in batches for found in pool.map(pack_numbers, some)
+        ):
+            if (room := room - size_of(pack)) < 0:
+                break
+            kept.append((place, pack))
+            is_rounded |= rounds
     notes += ["To save room, fractions are rounded to seven digits."] * is_rounded
     if len(kept) < n_numeric:
         notes.append(
@@ -128,9 +139,16 @@ def pack_columns(
     return columns + [pack for _, pack in sorted(kept, key=lambda entry: entry[0])], notes
 
 
+def _may_round(values: NDArray[Any]) -> bool:
+    """Single precision halves the size, and is harmless for fractions without an offset."""
+    if values.dtype != np.float64 or not (values % 1 > 0).any():
+        return False
+    return bool(1e-30 < np.nanmax(np.abs(values)) < min(1e6, 1000 * np.nanstd(values)))
+
+
 def _numeric_columns(
     frames: Sequence[Frame], points: NDArray[Any] | None, most: int
-) -> Iterator[tuple[tuple[int, int], str, NDArray[Any], str]]:
+) -> Iterator[_Entry]:
     """Each one's place, name, values and kind of colour. With `points`, the most telling first."""
     places = [(number, at) for number, f in enumerate(frames) for at in range(len(f.numeric))]
     if points is not None and places:
@@ -154,6 +172,14 @@ def _variation(frame: Frame, points: NDArray[Any]) -> NDArray[np.float64]:
     effects = np.abs([of_region[0] for of_region in found])
     shares = np.bincount(6 * x + y, minlength=36)[:, None] / len(points)
     return np.nansum(shares * np.minimum(effects, 10) ** 2, axis=0)
+
+
+def _narrowed(values: NDArray[Any]) -> NDArray[Any]:
+    """In the smallest type that holds them."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        forms = (values.astype(kind) for kind in (np.uint8, np.int16, np.float32))
+        same = (form for form in forms if np.array_equal(form, values, equal_nan=True))
+        return next(same, values.astype(float))
 
 
 def _is_text(column: Categories) -> bool:

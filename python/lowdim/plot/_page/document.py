@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lowdim._frames.cells import Categories, Column
+from lowdim._frames.cells import Categories
 from lowdim._frames.frames import Frame, frame_of
-from lowdim._groups.words import ENGLISH
+from lowdim._groups.effects import is_prose
+from lowdim._groups.words import function_words
 from lowdim._io.atomic import replacing
 from lowdim._io.model_file import FilePath
 from lowdim.plot._map import flat, has_axes
@@ -26,11 +27,23 @@ from lowdim.plot._page.columns import (
     packed,
     size_of,
 )
+from lowdim.plot._page.contents import Contents, Overview
 
 MAX_ROWS = 1_000_000
 MOST_BYTES = 39_500_000
 MOST_BACKGROUND_ROWS = 50_000
-SCRIPTS = ("columns.js", "effects.js", "map.js", "names.js", "filters.js", "panel.js", "page.js")
+SCRIPTS = (
+    "columns",
+    "effects",
+    "map",
+    "names",
+    "filters",
+    "hover",
+    "tables",
+    "panel",
+    "picture",
+    "page",
+)
 MOST_NEIGHBORS = 15
 
 
@@ -48,30 +61,6 @@ class Page:
     def _repr_html_(self) -> str:
         style = "width: 100%; height: 680px; border: 0"
         return f'<iframe title="Map" style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'
-
-
-@dataclass(frozen=True)
-class Contents:
-    """What a page shows. All but `background` have a row for each point."""
-
-    points: NDArray[Any]
-    axis_names: list[str]
-    frames: Sequence[Frame] = ()
-    #: The name of each, and its cells. Without ids, rows are numbered from 0.
-    ids: tuple[str, Sequence[str] | NDArray[Any]] | None = None
-    color: tuple[str, Column] | None = None
-    #: Points that are drawn in grey, and cannot be chosen.
-    background: NDArray[Any] | None = None
-    #: Named groups, from coarse to fine. Without `color`, that at `main_layer` gives the colours.
-    layers: Sequence[Categories] = ()
-    main_layer: int = -1
-    #: "region" if no gaps part the groups.
-    layer_name: str = "cluster"
-    #: Each row's nearest rows in the data, and the share of them that the map keeps.
-    neighbors: NDArray[Any] | None = None
-    row_recall: NDArray[Any] | None = None
-    #: How the map was made.
-    choices: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -93,12 +82,16 @@ def plotly_script() -> str:
 
 
 def own_script() -> str:
-    return "\n".join(files(__package__).joinpath(name).read_text("utf-8") for name in SCRIPTS)
+    return "\n".join(
+        files(__package__).joinpath(f"{name}.js").read_text("utf-8") for name in SCRIPTS
+    )
 
 
-def make_page(contents: Contents, style: Style, max_rows: int = MAX_ROWS) -> Page:
+def make_page(contents: Contents, style: Style, max_rows: int = MAX_ROWS, mark: str = "") -> Page:
+    """`mark` stands in its head, to tell which input it is of."""
     assets = files(__package__)
     parts = {
+        "mark": mark,
         "plotly": plotly_script(),
         "style": assets.joinpath("page.css").read_text("utf-8"),
         "script": own_script(),
@@ -107,6 +100,8 @@ def make_page(contents: Contents, style: Style, max_rows: int = MAX_ROWS) -> Pag
     data = _page_data(contents, style, max_rows, room)
     for note in data["notes"]:
         warnings.warn(note, stacklevel=3)
+    if contents.layer_name == "region":
+        data["notes"].append("No gap was found, so the names mark regions of one group.")
     # As "<" cannot occur in it, no text can end the element that holds the data.
     parts["data"] = json.dumps(data, allow_nan=False).replace("<", "\\u003c")
     return Page(Template(assets.joinpath("page.html").read_text("utf-8")).substitute(parts))
@@ -120,7 +115,6 @@ def _page_data(contents: Contents, style: Style, max_rows: int, room: int) -> di
         notes.append(f"The page shows a random {len(rows):,} of the {n_rows:,} rows.")
     points, names = flat(contents.points)[rows], [*contents.axis_names, "row"][:2]
     id_name, ids = contents.ids or ("row", np.arange(n_rows))
-    id_column = ids[rows] if isinstance(ids, np.ndarray) else [ids[row] for row in rows]
     # Single precision is finer than any screen, unless the map lies far from its origin.
     is_near = np.abs(points).max() < 100 * np.ptp(points, axis=0).max() < 1e30
     places = points.astype(np.float32) if is_near and n_rows > 20_000 else points
@@ -129,14 +123,16 @@ def _page_data(contents: Contents, style: Style, max_rows: int, room: int) -> di
         "size": style.size and float(style.size) ** 0.5,
         "isFlat": contents.points.shape[1] > 1,
         "hasAxes": has_axes(names),
-        "ids": pack_ids(id_name, id_column),
+        "areGenes": contents.are_genes,
+        "ids": pack_ids(id_name, ids[rows]),
         "axes": [
             pack_column(n, axis, points, None) for n, axis in zip(names, places.T, strict=True)
         ],
+        "positions": pack_ids("", rows if contents.positions is None else contents.positions[rows]),
         "columns": [],
         "firstColor": 0 if contents.color or contents.layers else "",
         "choices": list(contents.choices),
-        "functionWords": sorted(ENGLISH),
+        "functionWords": sorted(function_words(_some_texts(contents.frames))),
     }
     if contents.background is not None:
         some = _some_rows(len(contents.background), MOST_BACKGROUND_ROWS)
@@ -145,25 +141,20 @@ def _page_data(contents: Contents, style: Style, max_rows: int, room: int) -> di
         ]
     if contents.color is not None:
         name, color = contents.color
-        data["columns"].append(pack_column(name, color[rows], points, style.color_kind, style.cmap))
+        kind = "scale" if name in contents.dates else style.color_kind
+        data["columns"].append(pack_column(name, color[rows], points, kind, style.cmap))
     shown = [id_name, *(column["name"] for column in data["columns"])]
-    if contents.layer_name == "region":
-        notes.append("No gap parts the rows into clusters, so the names mark regions of one group.")
     if contents.layers:
         main = contents.main_layer % len(contents.layers)
         data["firstColor"] = 0 if contents.color else main
-        data["columns"] += pack_layers(
-            [layer[rows] for layer in contents.layers],
-            main,
-            contents.layer_name,
-            points,
-            style.cmap,
-        )
-    if contents.row_recall is not None:
-        recall = pack_column(
-            "neighbours kept", contents.row_recall[rows].astype(np.float32), points, "scale"
-        )
-        data["columns"].append(recall | {"isOfMap": True})
+        layers = [layer[rows] for layer in contents.layers]
+        data["columns"] += pack_layers(layers, main, contents.layer_name, points, style.cmap)
+        data["overview"] = _overview(contents.overview, rows)
+    for name, column in contents.of_map:
+        is_scale = not isinstance(column, Categories)
+        column = column[rows].astype(np.float32) if isinstance(column, np.ndarray) else column[rows]
+        pack = pack_column(name, column, points, "scale" if is_scale else "classes")
+        data["columns"].append(pack | {"isOfMap": True})
     if contents.neighbors is not None:
         count = min(MOST_NEIGHBORS, (room - size_of(data)) // (12 * len(rows)))
         if count >= 3 and len(rows) == n_rows:
@@ -174,10 +165,31 @@ def _page_data(contents: Contents, style: Style, max_rows: int, room: int) -> di
     frames = [(f if len(rows) == n_rows else f[rows]).without(*shown) for f in contents.frames]
     further = list(zip(contents.axis_names[2:], contents.points[rows, 2:].T, strict=True))
     columns, more_notes = pack_columns(
-        [*frames, frame_of(further, len(rows))], points, room - size_of(data), style.cmap
+        [*frames, frame_of(further, len(rows))],
+        points,
+        room - size_of(data),
+        style.cmap,
+        contents.dates,
     )
     data["columns"] += columns
+    for column in (c for c in data["columns"] if not c.get("isOfMap")):
+        column |= {"isDate": True} if column["name"] in contents.dates else {}
+        column |= {"isLabel": True} if column["name"] == contents.overview.label else {}
     return data | {"notes": notes + more_notes}
+
+
+def _overview(overview: Overview, rows: NDArray[np.intp]) -> dict[str, Any]:
+    """With the typical points as those among the page's `rows`."""
+    places = np.full(max([rows[-1], *(some.max(initial=0) for some in overview.typical)]) + 1, -1)
+    places[rows] = np.arange(len(rows))
+    typical = [[at for at in places[some].tolist() if at >= 0] for some in overview.typical]
+    return {"columns": list(overview.columns.items()), "typical": packed(typical)}
+
+
+def _some_texts(frames: Sequence[Frame]) -> list[str]:
+    """Enough to tell their languages."""
+    columns = [column for frame in frames for column in frame.categories.values()]
+    return [text for c in columns if is_prose(c) for text in c.levels[:: 1 + len(c.levels) // 1000]]
 
 
 def _some_rows(n_rows: int, most: int) -> NDArray[np.intp]:

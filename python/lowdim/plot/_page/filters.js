@@ -2,6 +2,16 @@
 
 const MOST_LEGEND_LINES = 500;
 
+function scaleEnds({ colors, isDate }) {
+  return colors.range.map((end) => (isDate ? dayText(end) : rounded(end, 3)));
+}
+
+function classCounts(column) {
+  const [counts, codeOf] = [new Int32Array(column.colors.names.length), colorCoder(column)];
+  for (let row = 0; row < column.cells.length; row++) counts[codeOf(row)] += 1;
+  return counts;
+}
+
 class Filters {
   constructor(onChange) {
     this.onChange = onChange;
@@ -34,24 +44,23 @@ class Filters {
     };
   }
 
-  static range(card, { cells }) {
-    const known = cells.filter(Number.isFinite);
-    const ends = [Math.min, Math.max].map((end, at) =>
+  /** A range of dates includes all of its last day. */
+  static range(card, { cells, isDate }) {
+    const ends = extremes(cells).map((end, at) =>
       element("input", "", {
-        type: "number",
-        step: "any",
         ariaLabel: at ? "At most" : "At least",
-        placeholder: rounded(
-          known.reduce((a, b) => end(a, b), known[0] ?? 0),
-          4,
-        ),
+        ...(isDate
+          ? { type: "date", value: dayText(end) }
+          : { type: "number", step: "any", placeholder: rounded(end, 4) }),
       }),
     );
     card.append(ends[0], " to ", ends[1]);
     // A bound of 0.1 must admit the single-precision 0.1.
     const exact = cells instanceof Float32Array ? Math.fround : Number;
+    const read = (value, at) =>
+      isDate ? Date.parse(value) / 1000 + at * (DAY - 1e-3) : exact(value);
     return () => {
-      const [low, high] = ends.map(({ value }) => (value === "" ? null : exact(value)));
+      const [low, high] = ends.map(({ value }, at) => (value === "" ? null : read(value, at)));
       return (row) => (low === null || cells[row] >= low) && (high === null || cells[row] <= high);
     };
   }
@@ -69,21 +78,21 @@ class Filters {
 
   showLegend(column) {
     const [legend, hidden, codeOf] = [part("legend"), new Set(), colorCoder(column)];
-    const swatch = (background, className = "") =>
-      element("span", "", { className, style: `background: ${background}` });
     this.tests.delete(legend);
     part("key").hidden = !column;
     if (!column) return;
     const { names, palette, range } = column.colors;
     part("key").firstChild.textContent = column.name;
-    part("key").open = !column.groups && !(names?.length > 30);
+    part("key").open = !column.groups && !(names?.length > (isPhone() ? 4 : 30));
     if (range) {
       const scale = swatch(`linear-gradient(to right, ${palette.join()})`, "scale");
-      legend.replaceChildren(rounded(range[0], 3), scale, rounded(range[1], 3));
+      const [low, high] = scaleEnds(column);
+      legend.replaceChildren(low, scale, high);
       return;
     }
+    const counts = classCounts(column);
     legend.replaceChildren(
-      ...names.slice(0, MOST_LEGEND_LINES).map((name, code) => {
+      ...names.slice(0, MOST_LEGEND_LINES).flatMap((name, code) => {
         const line = element("button", shortened(name, 60));
         line.prepend(swatch(palette[code]));
         line.onclick = () => {
@@ -91,7 +100,7 @@ class Filters {
           this.tests.set(legend, (row) => !hidden.has(codeOf(row)));
           this.onChange();
         };
-        return line;
+        return [line, element("small", counts[code].toLocaleString("en"))];
       }),
     );
   }

@@ -46,7 +46,8 @@ class MapView {
     Object.assign(this, { node, data, groups: [], dragmode: "lasso" });
     const nRows = data.ids.cells.length;
     this.type = traceType(nRows + (data.background?.[0].length ?? 0));
-    this.size = data.size ?? Math.max(1.5, Math.min(10, 45 / nRows ** 0.26));
+    this.size =
+      data.size ?? Math.max(1.5, Math.min(10, 45 / nRows ** 0.26) * (isPhone() ? 0.6 : 1));
     // A few chosen rows must show through a crowd of others.
     this.faded = Math.max(0.01, Math.min(0.25, 3000 / nRows));
     this.whole = data.axes.map(({ cells }, at) => {
@@ -144,6 +145,25 @@ class MapView {
     const across = (this.node.clientWidth - margin.l - margin.r) / (right - left);
     const down = (this.node.clientHeight - margin.t - margin.b) / (top - bottom);
     return (x, y) => [margin.l + (x - left) * across, margin.t + (top - y) * down];
+  }
+
+  /** Scrolling or dragging over `overlay` moves the map beneath it, or draws a lasso. */
+  reachThrough(overlay) {
+    const pass = (event) => this.node.querySelector(".nsewdrag").dispatchEvent(event);
+    overlay.onwheel = (event) => {
+      event.preventDefault();
+      pass(new WheelEvent("wheel", event));
+    };
+    overlay.onpointerdown = ({ clientX, clientY }) => {
+      const watch = new AbortController();
+      const start = (move) => {
+        if (Math.hypot(move.clientX - clientX, move.clientY - clientY) < 5) return;
+        watch.abort();
+        pass(new MouseEvent("mousedown", { clientX, clientY, buttons: 1, bubbles: true }));
+      };
+      addEventListener("pointermove", start, { signal: watch.signal });
+      addEventListener("pointerup", () => watch.abort(), { signal: watch.signal });
+    };
   }
 
   rowsOf(points) {

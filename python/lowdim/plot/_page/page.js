@@ -3,9 +3,10 @@
 const MOST_FOUND_COLUMNS = 12;
 
 const data = JSON.parse(part("data").textContent);
-await Promise.all([data.ids, ...data.axes, ...data.columns].map(unpackColumn));
+await Promise.all([data.ids, data.positions, ...data.axes, ...data.columns].map(unpackColumn));
 if (data.background) data.background = await Promise.all(data.background.map(unpack));
 if (data.neighbors) data.neighbors = await unpack(data.neighbors);
+if (data.overview) data.overview.typical = await unpack(data.overview.typical);
 
 const nRows = data.ids.cells.length;
 const layers = data.columns.filter((column) => column.groups);
@@ -15,19 +16,40 @@ const filters = new Filters(redraw);
 let isShown = filters.shownRows(nRows);
 /** null is no choice at all. */
 let choice = null;
+/** Whether a widget around the page shares its selection. */
+let isShared = false;
 
 const colorColumn = () => data.columns[part("color").value];
 const shownAmong = (rows) => rows.filter((row) => isShown[row]);
+const isPressed = (id) => part(id).ariaPressed === "true";
 
-const placeNames = (ranges) => names.place(map.pixelsOf(ranges), map.isZoomed());
+/** `ranges` are those of a move under way. */
+function placeNames(ranges) {
+  if (!layers.length || part("names").hidden) return;
+  const [pixelsOf, places] = [map.pixelsOf(ranges), data.axes.map(({ cells }) => cells)];
+  names.place(
+    pixelsOf,
+    map.isZoomed(),
+    ranges ? null : new Cover(map.node, places, isShown, pixelsOf),
+  );
+}
 
-async function choose(chosen) {
+function showPanel() {
+  part("chosen").hidden = !choice;
+  part("list").hidden = Boolean(choice) || !isPressed("listing");
+}
+
+async function choose(chosen, isFromPython = false) {
   choice = chosen;
   const rows = choice ? shownAmong(choice.rows) : [];
   const isChosen = choice && new Uint8Array(nRows);
   for (const row of rows) isChosen[row] = 1;
-  part("chosen").hidden = !choice;
+  showPanel();
   if (choice) showChoice(data, { ...choice, rows }, isChosen, colorColumn());
+  if (isShared && !isFromPython) {
+    const selection = rows.map((row) => data.positions.cells[row]).sort((a, b) => a - b);
+    parent.postMessage({ selection }, "*");
+  }
   names.light(isChosen ?? isShown);
   await map.highlight(isChosen, choice?.links ?? []);
   showCount(choice ? rows.length : null);
@@ -40,6 +62,7 @@ function showCount(nChosen) {
   placeNames();
 }
 
+/** The most typical rows of its cluster come first. */
 function chooseGroup({ column, code, name, parent }) {
   const above = [];
   for (let group = parent; group; group = group.parent) above.unshift(group.name);
@@ -47,10 +70,14 @@ function chooseGroup({ column, code, name, parent }) {
     .filter((other) => other !== name)
     .slice(-2)
     .join(" › ");
+  const typical = new Set((column.isMain && data.overview.typical[code]) || []);
+  const others = rowsWhere(nRows, (row) => column.cells[row] === code && !typical.has(row));
+  part("search").value = "";
   return choose({
-    rows: rowsWhere(nRows, (row) => column.cells[row] === code),
+    rows: [...typical].concat(others),
     heading: name,
     path,
+    isTypicalFirst: typical.size > 0,
   });
 }
 
@@ -58,7 +85,17 @@ function chooseNeighbors(row) {
   const count = data.neighbors.length / nRows;
   const near = [...data.neighbors.subarray(row * count, (row + 1) * count)];
   const heading = `${data.ids.name} ${cellText(data.ids, row)} and its ${count} nearest in the data`;
-  return choose({ rows: [row, ...near], links: near.map((other) => [row, other]), heading });
+  const rows = [...new Set([row, ...near])];
+  return choose({ rows, links: near.map((other) => [row, other]), heading });
+}
+
+function chooseFromPython({ source, data: { selection } }) {
+  if (source !== parent || !Array.isArray(selection)) return;
+  isShared = true;
+  const wanted = new Set(selection);
+  const rows = rowsWhere(nRows, (row) => wanted.has(data.positions.cells[row]));
+  part("search").value = "";
+  choose(wanted.size ? { rows } : null, true);
 }
 
 async function redraw() {
@@ -73,6 +110,7 @@ async function redraw() {
 function colorBy(at) {
   part("color").value = at;
   filters.showLegend(colorColumn());
+  showClusters(data, names.groups, colorColumn(), chooseGroup);
   return redraw();
 }
 
@@ -143,16 +181,24 @@ document.title = data.title || document.title;
 part("notes").textContent = data.notes.join(" ");
 part("choices").append(...data.choices.map((line) => element("li", line)));
 part("color").add(new Option("nothing", ""));
-const byName = new Intl.Collator("en", { numeric: true }).compare;
+
 const menu = [...data.columns.entries()]
   .filter(([, column]) => column.colors)
-  .sort(([, a], [, b]) => Boolean(b.isOfMap) - Boolean(a.isOfMap) || byName(a.name, b.name));
+  .sort(
+    ([, a], [, b]) => Boolean(b.isOfMap) - Boolean(a.isOfMap) || collator.compare(a.name, b.name),
+  );
 for (const [at, { name, kind }] of menu) {
   part("color").add(new Option(name, at));
   if (kind !== "text") part("filter").add(new Option(name, at));
 }
 setDark(matchMedia("(prefers-color-scheme: dark)").matches);
 dragWith(layers.length ? "pan" : "lasso");
+part("naming").hidden = part("listing").hidden = !layers.length;
+part("naming").ariaPressed = true;
+part("listing").ariaPressed = layers.length > 0;
+if (layers.find((layer) => layer.isMain)?.name === "region")
+  part("listing").textContent = "Regions";
+showPanel();
 await colorBy(data.firstColor);
 listen();
 
@@ -173,19 +219,41 @@ for (const mode of ["pan", "lasso"]) {
   };
 }
 part("reset").onclick = () => map.showWhole();
-part("dark").onclick = () => setDark(part("dark").ariaPressed !== "true");
+part("dark").onclick = () => setDark(!isPressed("dark"));
 part("explain").onclick = () => {
   part("about").hidden = !part("about").hidden;
   part("explain").ariaPressed = !part("about").hidden;
 };
-part("download").onclick = () => download(data, shownAmong(choice.rows));
+part("download").onclick = () =>
+  saveFile(csv([data.ids, ...data.columns, ...data.axes], shownAmong(choice.rows)), "chosen.csv");
 part("clear").onclick = () => {
   part("search").value = "";
   search();
 };
-// Scrolling over a name zooms the map beneath it.
-part("names").onwheel = (event) => {
-  event.preventDefault();
-  map.node.querySelector(".nsewdrag").dispatchEvent(new WheelEvent("wheel", event));
+part("naming").onclick = () => {
+  part("names").hidden = isPressed("naming");
+  part("naming").ariaPressed = !part("names").hidden;
+  placeNames();
 };
+part("listing").onclick = () => {
+  part("listing").ariaPressed = Boolean(choice) || !isPressed("listing");
+  if (choice) part("clear").click();
+  showPanel();
+};
+part("picture").onclick = async () => {
+  const shown = part("names").hidden ? [] : names.shown;
+  saveFile(await picture(map.node, data.title, shown, colorColumn()), "map.png");
+};
+// A long legend takes its room from the map, and covers no point.
+new ResizeObserver(() => {
+  const { offsetWidth, offsetHeight } = part("key");
+  const isBeside = offsetHeight > 120 && !isPhone();
+  map.node.parentNode.style.setProperty("--beside", `${isBeside ? offsetWidth + 12 : 0}px`);
+  placeNames();
+}).observe(part("key"));
+map.reachThrough(part("names"));
 new ResizeObserver(() => Plotly.Plots.resize(map.node)).observe(map.node);
+if (parent !== window) {
+  addEventListener("message", chooseFromPython);
+  parent.postMessage({ isReady: true }, "*");
+}

@@ -1,22 +1,33 @@
-// The hover and the panel of chosen rows. Users' text is only ever set as text.
+// The panel of chosen rows.
 
-const MOST_HOVERED_COLUMNS = 10;
-const MOST_LISTED_ROWS = 200;
-
-function fillTable(table, header, rows) {
-  table.replaceChildren();
-  for (const cells of rows.length ? [header, ...rows] : []) {
-    table.insertRow().append(...cells.map((text) => element(cells === header ? "th" : "td", text)));
-  }
-}
+const MOST_LISTED_COLUMNS = 30;
+const MOST_BARS = 60;
+/** The name of each period, and how to count those since 1970 and to find where one starts. */
+const PERIODS = [
+  ["hour", (time) => Math.floor(time / 3600), (at) => at * 3600],
+  ["day", (time) => Math.floor(time / DAY), (at) => at * DAY],
+  ["week", (time) => Math.floor((time / DAY + 3) / 7), (at) => (7 * at - 3) * DAY],
+  ...[
+    ["month", 1],
+    ["quarter", 3],
+    ["year", 12],
+    ["decade", 120],
+  ].map(([name, months]) => [
+    name,
+    (time) => {
+      const date = new Date(1000 * time);
+      return Math.floor((12 * (date.getUTCFullYear() - 1970) + date.getUTCMonth()) / months);
+    },
+    (at) => Date.UTC(1970, at * months) / 1000,
+  ]),
+];
 
 function showDifferences(table, title, differences) {
   fillTable(
     table,
     [title, "Effect", "Chosen", "Others"],
     differences.map((found) => {
-      const mean = (value) =>
-        found.isShare ? `${rounded(Math.round(1000 * value) / 10, 2)}%` : rounded(value, 3);
+      const mean = found.isShare ? percent : found.isDate ? dayText : (value) => rounded(value, 3);
       const size = Number.isFinite(found.effect) ? Math.abs(found.effect).toFixed(2) : "∞";
       const effect = (found.effect > 0 ? "+" : "−") + size;
       return [found.name, effect, mean(found.inside), mean(found.outside)];
@@ -24,68 +35,80 @@ function showDifferences(table, title, differences) {
   );
 }
 
+/** The count of the `rows` in each period of the whole column. */
+function showTimeline(column, rows) {
+  part("timeline").replaceChildren();
+  const [first, last] = column ? extremes(column.cells) : [];
+  if (!(first < last)) return;
+  const isByDay = (period) => period[0] !== "hour" || first % DAY > 0 || last % DAY > 0;
+  const fits = ([, at]) => at(last) - at(first) < MOST_BARS;
+  const [name, periodOf, startOf] = PERIODS.filter(isByDay).find(fits) ?? PERIODS.at(-1);
+  const offset = periodOf(first);
+  const counts = new Int32Array(periodOf(last) - offset + 1);
+  for (const row of rows) counts[periodOf(column.cells[row]) - offset] += 1;
+  const most = Math.max(...counts, 1);
+  const [bars, axis] = [element("div"), element("p")];
+  for (const [at, count] of counts.entries()) {
+    const title = `${dateText(startOf(offset + at))}: ${counted(count, "row")}`;
+    bars.append(element("span", "", { title, style: `height: ${(100 * count) / most}%` }));
+  }
+  const caption = `${shortened(column.name, 16)}: up to ${most.toLocaleString("en")} ${name === "hour" ? "an" : "a"} ${name}`;
+  axis.append(...[dayText(first), caption, dayText(last)].map((text) => element("span", text)));
+  part("timeline").append(bars, axis);
+}
+
+/** The label's mean or commonest classes among the rows, and among all. */
+function labelFacts(column, rows) {
+  if (!column || column.kind === "text" || !rows.length) return [];
+  const { names } = column.colors;
+  if (!names) {
+    const mean = (cells) => {
+      const known = cells.filter(Number.isFinite);
+      return rounded(known.reduce((sum, cell) => sum + cell, 0) / known.length, 3);
+    };
+    const own = mean(rows.map((row) => column.cells[row]));
+    return [`mean ${column.name} ${own}, against ${mean(column.cells)} in all`];
+  }
+  const [counts, codeOf] = [new Int32Array(names.length), colorCoder(column)];
+  for (const row of rows) counts[codeOf(row)] += 1;
+  const commonest = [...counts.keys()].sort((a, b) => counts[b] - counts[a]).slice(0, 3);
+  const share = (code) => `${shortened(names[code], 30)} ${percent(counts[code] / rows.length)}`;
+  return [
+    `${column.name}: ${commonest
+      .filter((code) => counts[code])
+      .map(share)
+      .join(", ")}`,
+  ];
+}
+
 /** `choice` has the `rows`, and may have a `heading` and a `path` of the groups above it. */
 function showChoice(data, choice, isChosen, colorColumn) {
-  part("heading").textContent = choice.heading ?? counted(choice.rows.length, "row");
-  part("path").textContent = choice.path ?? "";
+  const { rows, heading } = choice;
   const columns = data.columns.filter((column) => !column.isOfMap);
-  showDifferences(part("effects"), "Sets them apart", tellingColumns(columns, isChosen));
+  const [label, date] = ["isLabel", "isDate"].map((role) => columns.find((column) => column[role]));
+  const size = counted(rows.length, "row");
+  part("heading").textContent = heading ?? size;
+  part("path").textContent = choice.path ?? "";
+  part("facts").textContent = [...(heading ? [size] : []), ...labelFacts(label, rows)].join(" · ");
+  showTimeline(date, rows);
+  const telling = tellingColumns(columns, isChosen, data.areGenes);
+  showDifferences(part("effects"), "Sets them apart", telling);
   showDifferences(
     part("words"),
     "Telling words",
     tellingWords(columns, isChosen, data.functionWords),
   );
-  const text = columns.find((column) => column.kind === "text");
-  const listed = [data.ids, text ?? colorColumn].filter(Boolean);
-  const lines = choice.rows
-    .slice(0, MOST_LISTED_ROWS)
-    .map((row) => listed.map((column) => shortened(cellText(column, row, 4), 160)));
-  const nMore = choice.rows.length - lines.length;
-  if (nMore) lines.push(["", `and ${nMore.toLocaleString("en")} more`]);
-  fillTable(
-    part("rows"),
-    listed.map((column) => column.name),
-    lines,
-  );
-}
-
-/** How many standard deviations a row lies from the mean of a column. A level counts as one. */
-function unusualness(column, row) {
-  if (column.kind !== "number") return column.kind === "text" ? Infinity : 1;
-  if (!column.moments) {
-    const step = Math.ceil(column.cells.length / 5000);
-    const some = Array.from(
-      { length: column.cells.length / step },
-      (_, at) => column.cells[at * step],
-    ).filter(Number.isFinite);
-    const mean = some.reduce((sum, value) => sum + value, 0) / some.length;
-    column.moments = [
-      mean,
-      Math.hypot(...some.map((value) => value - mean)) / Math.sqrt(some.length),
-    ];
-  }
-  return Math.abs(column.cells[row] - column.moments[0]) / column.moments[1] || 0;
-}
-
-function showTip(data, row, colorColumn, { clientX, clientY }) {
-  const others = data.columns.filter((column) => !column.isOfMap);
-  const telling = others
-    .map((column) => [column, Math.min(1e9, unusualness(column, row))])
-    .sort((a, b) => b[1] - a[1]);
-  const first = [data.columns.find((column) => column.isMain), colorColumn];
-  const shown = [...new Set([...first, ...telling.map(([column]) => column)])].filter(Boolean);
-  const lines = shown
-    .slice(0, MOST_HOVERED_COLUMNS)
-    .map((column) => [column.name, shortened(cellText(column, row, 6), 400)]);
-  const tip = part("tip");
-  fillTable(tip, [data.ids.name, cellText(data.ids, row)], lines.length ? lines : [[]]);
-  tip.hidden = false;
-  tip.style.left = `${Math.max(0, Math.min(clientX + 14, innerWidth - tip.offsetWidth))}px`;
-  tip.style.top = `${Math.max(0, Math.min(clientY + 14, innerHeight - tip.offsetHeight))}px`;
-}
-
-function download(data, rows) {
-  const href = URL.createObjectURL(csv([data.ids, ...data.columns, ...data.axes], rows));
-  element("a", "", { href, download: "chosen.csv" }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  const texts = columns.filter((column) => column.kind === "text");
+  const color = colorColumn?.isMain && heading ? null : colorColumn;
+  const first = [data.ids, ...texts, label, color, date, ...telling.map(({ column }) => column)];
+  const listed = [...new Set([...first, ...columns])].filter(Boolean);
+  showRows(listed.slice(0, MOST_LISTED_COLUMNS), rows);
+  part("more").textContent = [
+    choice.isTypicalFirst && "The most typical rows come first.",
+    rows.length > MOST_LISTED_ROWS && `${MOST_LISTED_ROWS} are listed, and sorting takes all.`,
+    listed.length > MOST_LISTED_COLUMNS && "The download has every column.",
+  ]
+    .filter(Boolean)
+    .join(" ");
+  part("chosen").scrollTop = 0;
 }

@@ -1,0 +1,260 @@
+"""From whatever a caller passes to the rows to map, the columns to hold and the sheet to return."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from scipy import sparse
+
+from lowdim._explore.held import Held
+from lowdim._explore.sheet import Sheet, spread, with_whole_numbers
+from lowdim._features.columns import Columns
+from lowdim._frames.cells import Column, is_missing
+from lowdim._frames.frames import Frame, frame_of
+from lowdim._frames.names import as_names, in_order, is_anndata, row_index
+from lowdim._frames.rows import Data
+from lowdim._tables.automatic import Chosen, explore_input, explore_more
+from lowdim._tables.formats.arrow import arrow_column
+from lowdim._tables.memory import table_of
+from lowdim._tables.numbers import read_categories, read_column, read_dates, read_ids
+from lowdim._tables.options import Options
+from lowdim._tables.prepare import Prepared, Source, prepare_for_model
+from lowdim._tables.source import check_options, read_table
+from lowdim._tables.table import Table, is_text
+from lowdim._tables.values import numbers_of
+from lowdim._wording import listed, option
+
+#: The options of reading that `explore` takes.
+KEYWORDS = [
+    f.name for f in fields(Options) if f.init and f.name not in ("distances", "similarities")
+]
+
+
+@dataclass(frozen=True)
+class Input:
+    data: Prepared
+    sheet: Sheet
+    #: The rows of the sheet that are in ``data.X``.
+    mapped: NDArray[np.intp]
+    notes: list[tuple[str, str]]
+
+
+def read_first(data: Data, keywords: dict[str, Any]) -> tuple[Input, Chosen]:
+    source, sheet, options = _source(data, keywords, None)
+    chosen = explore_input(source, options)
+    return _input(chosen.data, sheet, options), chosen
+
+
+def read_more(data: Data, keywords: dict[str, Any], columns: Columns, genes: bool = False) -> Input:
+    """Rows for a model that has `columns`, and if asked with the `genes` of an AnnData."""
+    source, sheet, options = _source(data, keywords, columns)
+    if genes:
+        return _input(explore_more(source, options, columns), sheet, options)
+    return _input(prepare_for_model(source, options, columns, False), sheet, options)
+
+
+def read_names(path: str | os.PathLike[str]) -> dict[int | str, str]:
+    """From a table with a cluster's number and its name in each row."""
+    table = read_table(Path(path), Options())
+    key = table.find("cluster") or 0
+    found = (table.find("cluster_name"), table.find("name"), 1)
+    if (named := next(at for at in found if at is not None)) >= len(table.names):
+        raise ValueError(
+            f"{option('cluster_names')}: {path} needs a cluster and its name in each row."
+        )
+    keys, names = (
+        read_ids(table, table.names[at], np.ones(len(table), bool)) for at in (key, named)
+    )
+    return {
+        int(key) if key.isdecimal() else key: name
+        for key, name in zip(as_names(keys), names, strict=True)
+        if name and key not in ("", "-1")
+    }
+
+
+def held_of(data: Prepared, naming: Sequence[str] = (), are_genes: bool = False) -> Held:
+    """Of the columns that a page may hold."""
+    columns = data.columns
+    used = getattr(columns, "feature_names_in_", ())
+    coded = {name for name, count in zip(used, columns._n_levels, strict=False) if count}
+    held = held_columns(data.table, data.kept, columns.id, data.shown, coded, columns.label)
+    return replace(held, color=data.color_name, naming=tuple(naming), are_genes=are_genes)
+
+
+def held_like(old: Held, data: Prepared) -> Held:
+    """Those of the columns of `old` that `data` has, under the same names."""
+    table = data.table
+    places = {name: at for name in old.names if (at := table.find(name)) is not None}
+    coded = {old.typed.names[at] for at in old.typed.categories}
+    typed = [
+        (name, _column(table, at, name in coded, name == old.label)[0])
+        for name in old.typed.names
+        if (at := places.get(name)) is not None
+    ]
+    shared = [name for name in old.matrix.names if name in places]
+    id_name = data.columns.id if old.id else None
+    ids = _ids(table, data.kept, id_name)
+    frames = frame_of(typed, len(table)), _matrix(table, [places[name] for name in shared])
+    return Held(id_name, ids, frames[0][data.kept], replace(frames[1], names=shared)[data.kept])
+
+
+def held_columns(
+    table: Table,
+    kept: NDArray[np.bool_],
+    id: str | None,
+    shown: Sequence[str],
+    coded: set[str] | frozenset[str] = frozenset(),
+    label: str | None = None,
+) -> Held:
+    """The `shown` columns of the `kept` rows. The `coded` ones are categories."""
+    id, wanted = id if id in shown else None, {*shown} - {id}
+    places = [at for at, name in enumerate(table.names) if name in wanted]
+    typed = {
+        (name := table.names[at]): _column(table, at, name in coded, name == label)
+        for at in places
+        if at >= table.matrix_width
+    }
+    frames = [
+        frame_of([(name, column) for name, (column, _) in typed.items()], len(table)),
+        _matrix(table, [at for at in places if at < table.matrix_width]),
+    ]
+    first, second = frames if kept.all() else (frame[kept] for frame in frames)
+    dates = tuple(name for name, (_, is_date) in typed.items() if is_date)
+    return Held(id, _ids(table, kept, id), first, second, dates, label=label)
+
+
+def sheet_of(data: Prepared, columns: dict[str, Any]) -> tuple[Sheet, NDArray[np.intp]]:
+    """With the rows that are mapped. Without ids it has the input's empty rows, to line up."""
+    id, slots, rows = data.columns.id, data.table.slots, np.flatnonzero(data.kept)
+    if slots is None or id is not None:
+        sheet = Sheet.of_columns(columns, id, np.arange(len(data.table)))
+        return replace(sheet, slots=slots), rows
+    count = slots[-1] + 1
+    return Sheet.of_columns(spread(columns, slots, count), None, np.arange(count)), slots[rows]
+
+
+def _source(
+    data: Data, keywords: dict[str, Any], fitted: Columns | None
+) -> tuple[Source, Sheet | None, Options]:
+    """What the readers take, and the sheet if `data` is a frame."""
+    if unknown := [name for name in keywords if name not in KEYWORDS]:
+        raise TypeError(
+            f"There is no keyword {unknown[0]!r}; those for reading are {listed(KEYWORDS, 30)}."
+        )
+    keywords = {name: value for name, value in keywords.items() if value is not None}
+    roles = [role for role in ("id", "label", "color", "text") if role in keywords]
+    keywords |= {role: str(keywords[role]) for role in roles if np.isscalar(keywords[role])}
+    beside = {role: keywords[role] for role in roles if not isinstance(keywords[role], str)}
+    if isinstance(data, str | os.PathLike | Table) or is_anndata(data):
+        if beside:
+            raise TypeError(f"{option(min(beside))} must be the name of a column of this input.")
+        source = Path(data) if isinstance(data, str | os.PathLike) else data
+        return source, None, Options(**keywords)
+
+    data, is_own = _as_frame(data, keywords, fitted)
+    table = table_of(data)
+    for role, cells in beside.items():
+        if np.ndim(cells) != 1 or len(cells) != len(table):
+            raise ValueError(f"{option(role)} must name a column, or have a cell for each row.")
+        name = str(getattr(cells, "name", None) or role)
+        cells = in_order(cells, row_index(data), option(role), "the input")
+        if table.find(name) is None or role == "text":
+            table = table.annotated({name: arrow_column(cells)})
+            name = table.names[-1]
+        keywords[role] = name
+    check_options("", options := Options(**keywords))
+    if is_own or not isinstance(frame := nw.from_native(data, pass_through=True), nw.DataFrame):
+        return table, None, options
+    if row_index(data) is not None:
+        return table, Sheet(data.copy()), options
+    library = "polars" if frame.implementation.is_polars() else "pyarrow"
+    return table, Sheet(frame.to_arrow(), library), options
+
+
+def _as_frame(data: Data, keywords: dict[str, Any], fitted: Columns | None) -> tuple[Data, bool]:
+    """A frame or a matrix, and whether that frame is only made here. One column is the text."""
+    if hasattr(data, "collect") or hasattr(data, "compute"):
+        raise TypeError(
+            f"This {type(data).__name__} is lazy; compute or collect it, or a sample of it. "
+            "`transform` then takes a whole Dask frame."
+        )
+    if isinstance(data, Mapping) and not sparse.issparse(data):
+        return pa.table({str(name): arrow_column(cells) for name, cells in data.items()}), True
+    is_series = hasattr(data, "to_frame") and len(data.shape) == 1
+    if not (is_series or isinstance(data, list | tuple | np.ndarray | pa.Array | pa.ChunkedArray)):
+        return data, False
+    if not len(data):
+        raise ValueError("The input has no rows of data.")
+    first = next((cell for cell in data if not is_missing(cell)), "")
+    is_texts = isinstance(first, str | pa.StringScalar)
+    name = getattr(fitted, "text", None) or str(getattr(data, "name", None) or "text")
+    if is_texts and fitted is None:
+        keywords.setdefault("text", name)
+    if is_series:
+        return data.to_frame(name), False
+    return (pa.table({name: arrow_column(data)}), True) if is_texts else (data, False)
+
+
+def _input(data: Prepared, sheet: Sheet | None, options: Options) -> Input:
+    if sheet is not None and not options.transpose:
+        return Input(data, sheet, np.flatnonzero(data.kept), options.notes)
+    table = data.table
+    left_out = {*table.hidden, *table.vectors}
+    left_out |= {
+        table.names[at] for item in table.items(options.exclude) for at in table.span(item)
+    }
+    names = [name for name in table.names[table.matrix_width :] if name not in left_out]
+    columns = {
+        name: _typed(table, name, name == data.columns.id)
+        if name in table.names
+        else data.carried[name]
+        for name in [*filter(None, [data.columns.id]), *names, *data.carried]
+    }
+    return Input(data, *sheet_of(data, columns), options.notes)
+
+
+def _typed(table: Table, name: str, is_id: bool) -> pa.Array:
+    """Text that spells numbers becomes numbers."""
+    if not is_text(cells := table.cells(name)) or name in table.text:
+        return cells
+    column = None if is_id else read_column(table, table.names.index(name))
+    is_numeric = isinstance(column, np.ndarray) and not np.isnan(column).all()
+    return with_whole_numbers(pa.array(column, from_pandas=True) if is_numeric else cells)
+
+
+def _ids(table: Table, kept: NDArray[np.bool_], id: str | None) -> NDArray[Any]:
+    if id is not None:
+        return np.array(read_ids(table, id, kept), object)
+    return (np.arange(len(table)) if table.slots is None else table.slots)[kept]
+
+
+def _column(table: Table, at: int, is_coded: bool, is_label: bool) -> tuple[Column, bool]:
+    """And whether it holds dates."""
+    kind = table.cells(at).type
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        return read_dates(table, at), True
+    column = read_column(table, at)
+    may_be_dates = not isinstance(column, np.ndarray) and is_text(table.cells(at)) and not is_label
+    if may_be_dates and (dates := read_dates(table, at)) is not None:
+        return dates, True
+    if is_coded or (is_label and not isinstance(column, np.ndarray)):
+        return read_categories(table, at, with_gaps=True), False
+    return column, False
+
+
+def _matrix(table: Table, places: list[int]) -> Frame:
+    """A copy, unless the matrix is on disk."""
+    if not places:
+        return frame_of([], len(table))
+    if places != list(range(table.matrix_width)):
+        return Frame([table.names[at] for at in places], numbers_of(table, places))
+    values = table.matrix
+    is_fixed = isinstance(values, np.ndarray) and not values.flags.writeable
+    kind = np.result_type(values.dtype, np.float32)
+    return Frame(table.names[: len(places)], values.astype(kind, copy=not is_fixed))
