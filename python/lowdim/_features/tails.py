@@ -64,9 +64,9 @@ def _bent(X: NDArray[Any], knees: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _knee(values: NDArray[np.float64]) -> float:
-    """0, unless a histogram of the logarithms explains the values better than one of themselves.
+    """Where logarithms begin for a skewed column, or 0 if a plain histogram explains it better.
 
-    That holds where their spread grows with their size, and not for a small group of large ones.
+    That is so where the skew comes from a small group of large values, and not from a tail.
     """
     values = np.sort(values[values > 0])
     values = values[: len(values) - len(values) // 50]
@@ -79,4 +79,4 @@ def _knee(values: NDArray[np.float64]) -> float:
         return float(counts @ np.log(np.maximum(counts, 1) / np.diff(edges))) / len(values)
 
     bent = knee * np.sinh(np.linspace(np.arcsinh(low / knee), np.arcsinh(high / knee), 9))
-    return knee if likelihood(bent) > likelihood(np.linspace(low, high, 9)) + 0.05 else 0.0
+    return knee if likelihood(bent) > likelihood(np.linspace(low, high, 9)) - 0.05 else 0.0

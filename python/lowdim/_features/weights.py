@@ -14,11 +14,11 @@ from scipy.stats import rankdata
 from lowdim._groups.effects import quantiles
 
 #: The weight of a column that shows no sign of groups: of a measure, and of one with a few values.
-LEAST_OF_MEASURE, LEAST_OF_LEVELS = 0.3, 0.1
+LEAST_OF_MEASURE, LEAST_OF_LEVELS = 0.25, 0.1
 #: The dependence on other columns, as a sum of squared correlations, that gives the full weight.
-FULL_OF_MEASURE, FULL_OF_LEVELS = 0.1, 0.3
+FULL_OF_MEASURE, FULL_OF_LEVELS = 0.1, 1.0
 #: Two columns whose ranks correlate more say the same.
-SAME = 0.985
+SAME = 0.995
 #: Chance explains a dependence or a valley of fewer standard errors.
 SURE = 3.5
 MOST_LEVELS = 20
@@ -41,10 +41,12 @@ def column_weights(
     evidence[: numbers.shape[1]] += list(map(_valley, numbers.T))
     if evidence.max() < FULL_OF_MEASURE:  # Then copies are the only sign that there is.
         evidence += are_same.sum(axis=1) > 1
-    least = np.where(is_few, LEAST_OF_LEVELS, LEAST_OF_MEASURE) ** 2
-    full = np.where(is_few, FULL_OF_LEVELS, FULL_OF_MEASURE)
-    squares = least + (1 - least) * np.minimum(evidence / full, 1)
-    return np.sqrt((squares / squares.max())[owners] / copies)
+    signs = np.minimum(evidence / np.where(is_few, FULL_OF_LEVELS, FULL_OF_MEASURE), 1)
+    squares = np.maximum(signs, ~is_few * LEAST_OF_MEASURE**2)
+    squares = (
+        np.maximum(squares / squares.max(), LEAST_OF_LEVELS**2) if squares.any() else 1 + signs
+    )
+    return np.sqrt(squares[owners] / copies)
 
 
 def _binned(values: NDArray[np.float64]) -> NDArray[np.intp]:
@@ -105,7 +107,8 @@ def _valley(values: NDArray[np.float64]) -> float:
     if len(distinct) < 3:
         return 0.0
     step = np.quantile(np.diff(distinct), 0.25, method="lower")
-    inner = np.repeat(distinct, counts)[[counts.sum() // 200, -1 - counts.sum() // 200]]
+    n_strays = min(4 + counts.sum() // 200, counts.sum() // 4)
+    inner = np.repeat(distinct, counts)[[n_strays, -1 - n_strays]]
     for n_bins in (6, 12, 24, 48):
         edges = np.linspace(inner[0] - step / 2, inner[1] + step / 2, n_bins + 1)
         corners = np.c_[distinct - step / 2, distinct + step / 2].ravel()

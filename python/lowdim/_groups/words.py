@@ -108,14 +108,16 @@ def whole(word: str, texts: Sequence[str], others: Sequence[str]) -> str:
         return inside > 2 * outside
 
     runs = [run for text in texts for run in _find_unspaced(text) if word in run]
+    particles = _function_words()["chinese"] | _function_words()["japanese"]
     is_syllables = regex.match(_SYLLABLES, word)
     for side, edge in ((r"(?=\P{M})\X#", 0), (r"#\X", -1)):
-        while len(word) < (6 if is_syllables else 20):
+        while len(word) < (5 if is_syllables else 20):
             find = regex.compile(side.replace("#", word)).findall
             longer = Counter(found for run in runs for found in {*find(run)}).most_common(1)
             if not longer or longer[0][1] < 0.8 * len(runs):
                 break
-            if not is_telling(_find_runs(longer[0][0], overlapped=True)[edge]):
+            added = _find_runs(longer[0][0], overlapped=True)[edge]
+            if added[edge] in particles or not is_telling(added):
                 break
             word = longer[0][0]
     if is_syllables and len(core := word[not is_telling(word[0]) :]) > 1:
