@@ -33,6 +33,7 @@ MIXED = {
     "DAAG/ais": "sex",
     "MASS/biopsy": "class",
 }
+STANDARD = '`scale="standard"`'
 #: Each part of the default, switched off.
 ABLATIONS: dict[str, list[Any]] = {
     "The default": [],
@@ -41,6 +42,7 @@ ABLATIONS: dict[str, list[Any]] = {
     "Without weights": [(weights, "MOST_COLUMNS", 0)],
     "Weights by dependence alone": [(weights, "_valley", lambda values: 0.0)],
     "Counting copies in full": [(weights, "SAME", 2.0)],
+    STANDARD: [],
 }
 
 
@@ -114,12 +116,12 @@ def mixed(settings: Settings) -> Iterator[str]:
         one for n in sizes for seed in range(settings.size(3, 1)) for one in with_nuisances(n, seed)
     ]
     suites = [made, list(numeric_tables(settings)), list(mixed_tables(settings))]
-    scores = {}
-    for name, changes in (ABLATIONS | {'`scale="standard"`': []}).items():
+    scores: dict[str, list[list[float]]] = {}
+    for name, changes in ABLATIONS.items():
         with ExitStack() as stack:
             for change in changes:
                 stack.enter_context(patch.object(*change))
-            scale = None if name in ABLATIONS else "standard"
+            scale = "standard" if name == STANDARD else None
             scores[name] = [
                 [adjusted_rand_score(y, clusters(X, scale)) for X, y in s] for s in suites
             ]

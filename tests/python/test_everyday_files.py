@@ -77,13 +77,16 @@ def test_an_ambiguous_column_is_refused(cells):
 def test_a_row_of_units_is_no_item():
     data = read(TABLE.to_csv(index=False).replace("\n", "\n,cm,kg\n", 1), id="name")
     assert (data.names, data.ids) == (["a", "b"], list("pqrs"))
-    assert "header: row 2 (cm, kg) is skipped as units" in data.notes
+    assert "header: skipped row 2 as units or labels: cm, kg" in data.notes
+    with pytest.raises(ValueError, match="Row 2, column 'a'"):
+        read(TABLE.to_csv(index=False).replace("p,1.5,3", "p,n.d.,n.d."))
 
 
 @pytest.mark.parametrize(
     ("top", "names"),
     [
-        ("Who,Age?,Rooms?\nText,Response,Response\n", ["Age?", "Rooms?"]),
+        ("Who,Age?,Rooms?\n,Response,Response\n", ["Age?", "Rooms?"]),
+        ("Who,Q1,Q2\nName,Age?,Rooms?\n{who},{q1},{q2}\n", ["Q1", "Q2"]),
         ("Who,Spring,Spring\n,pH,N\n", ["Spring pH", "Spring N"]),
     ],
 )

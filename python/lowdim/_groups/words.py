@@ -111,7 +111,7 @@ def whole(word: str, texts: Sequence[str], others: Sequence[str]) -> str:
     particles = _function_words()["chinese"] | _function_words()["japanese"]
     is_syllables = regex.match(_SYLLABLES, word)
     for side, edge in ((r"(?=\P{M})\X#", 0), (r"#\X", -1)):
-        while len(word) < (5 if is_syllables else 20):
+        while len(word) < (4 if is_syllables else 20):
             find = regex.compile(side.replace("#", word)).findall
             longer = Counter(found for run in runs for found in {*find(run)}).most_common(1)
             if not longer or longer[0][1] < 0.8 * len(runs):

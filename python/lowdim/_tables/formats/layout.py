@@ -137,21 +137,21 @@ def _named(layout: Layout) -> Layout:
 
 def _with_second_row(layout: Layout, rows: list[Row], numeric: list[int]) -> Layout:
     """Two rows of names are joined where one does not name each column. Else one holds units."""
-    names, top = layout.names, layout.top
-    given = [name for name in names if name]
-    repeat = len({*given}) < len(given)
+    names, top, start = layout.names, layout.top, layout.start
+    while start < min(top + 3, len(rows) - 1) and _is_no_item(
+        rows[start], rows[start + 1 :], numeric
+    ):
+        start += 1
     above, below = (
         [*row, *[""] * len(names)][: len(names)] for row in (rows[top - 1], [*rows, []][top + 1])
     )
-    words = [at for at in numeric if at < len(names) and below[at] and is_text(below[at])]
-    is_new = not any(
-        c and [c] == row[at : at + 1] for row in rows[top + 2 :] for at, c in enumerate(below)
-    )
-    are_names = 2 * len(words) > len(numeric) or (words and not all(below))
-    if are_names and is_new and not any(map(_is_numeric, below)) and len(rows) > top + 2:
-        if not repeat and all(names[at] for at in words):
+    given = [name for name in names if name]
+    repeat = len({*given}) < len(given)
+    if start > top + 1:
+        if not repeat and all(name for name, cell in zip(names, below, strict=True) if cell):
             cells = ", ".join(filter(None, below))[:40]
-            return Layout(names, top, top + 2, f"row {top + 2} ({cells}) is skipped as units")
+            which = f"row {start}" if start == top + 2 else f"rows {top + 2} and {start}"
+            return Layout(names, top, start, f"skipped {which} as units or labels: {cells}")
         above, names, top = names, below, top + 1
     elif not (repeat and top and sum(map(bool, above)) > 1):
         return layout
@@ -160,7 +160,16 @@ def _with_second_row(layout: Layout, rows: list[Row], numeric: list[int]) -> Lay
         upper if upper and spread.count(upper) == 1 else f"{upper} {lower}".strip()
         for upper, lower in zip(spread, names, strict=True)
     ]
-    return Layout(joined, top - 1, top + 1, f"rows {top} and {top + 1} are joined into names")
+    return Layout(joined, top - 1, start, f"rows {top} and {top + 1} are joined into names")
+
+
+def _is_no_item(row: Row, later: list[Row], numeric: list[int]) -> bool:
+    """Whether it has words over numbers, and is no row of data with a bad cell or several alike."""
+    words = {row[at] for at in numeric if at < len(row) and is_text(row[at])}
+    has_others = any(cell for at, cell in enumerate(row) if at not in numeric)
+    if len(words) < 1 + has_others or any(map(_is_numeric, row)):
+        return False
+    return not any(c and c == d for other in later for c, d in zip(row, other, strict=False))
 
 
 def _doubtful_header(top: int, row: Row) -> ValueError:
