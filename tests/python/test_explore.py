@@ -94,6 +94,9 @@ def test_a_matrix(form):
     assert list(found.rows.columns) == OURS and found.rows.index.equals(pd.RangeIndex(210))
     assert_array_equal(found.rows["cluster"], KINDS)
     assert_array_equal(found.transform(form(X[::50]))["cluster"], KINDS[::50])
+    found.save("m.npz")
+    with np.load("m.npz") as file:
+        assert sum(file[name].shape == X.shape for name in file) <= 1
 
 
 @pytest.mark.parametrize("form", [list, np.array, pd.Series, pl.Series])
@@ -125,6 +128,11 @@ def test_new_rows_are_searched_once_and_one_by_one(found, monkeypatch):
     assert list(new["predicted_grape"]) == list(NEW["grape"]) and (new["novelty"] < 2).all()
     assert_array_equal(new[["component1", "component2"]], found.pipeline.transform(NEW))
     assert_frame_equal(found.transform(NEW[3:4])[OURS], new[3:4][OURS])
+
+
+def test_a_label_beside_the_frame_is_not_taken_for_its_namesake():
+    found = lowdim.explore(WINES, label=WINES["grape"].str.upper())
+    assert list(found.clusters["commonest_grape_"]) == ["GAMAY", "SYRAH", "MUSCAT"]
 
 
 def test_a_column_of_the_input_yields_to_ours():

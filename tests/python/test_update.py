@@ -86,10 +86,24 @@ def test_a_pile_of_copies_is_a_group_and_old_rows_again_are_none(found):
     assert list(clusters["added"]) == [67, 50, 33, 40] and clusters["change"][3] == "new"
 
 
+def test_two_old_rows_were_no_group():
+    old = lowdim.explore(wines(kinds_of(200, 150, 100, 2)), label="grape")
+    rows = old.update(wines(NEW, 1)).rows
+    assert list(rows["cluster"][452:]) == list(NEW) and 3 not in list(rows["cluster"][:452])
+
+
 def test_an_index_is_kept_and_a_count_goes_on(found):
     new = wines(NEW, 1)
     assert found.update(new).rows.index.equals(pd.RangeIndex(575))
     assert list(found.update(new.rename("n{}".format)).rows.index[449:451]) == [449, "n0"]
+
+
+@pytest.mark.parametrize("is_array_first", [True, False])
+def test_columns_that_are_matched_in_order_name_a_new_group(is_array_first):
+    old, new = wines(OLD).iloc[:, :4], wines(NEW, 1).iloc[:, :4]
+    old, new = (old.to_numpy(), new) if is_array_first else (old, new.to_numpy())
+    lowdim.explore(old).update(new).save("m.npz")
+    assert ("column4" if is_array_first else "tannin") in lowdim.load("m.npz").clusters["name"][3]
 
 
 def test_ten_batches_of_digits_with_two_unseen_ones():

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from lowdim._frames.rows import Checked, Data
 from lowdim._io.model_file import FilePath, write_sections
 from lowdim._io.state import FORMAT_VERSION
 from lowdim._runtime.extras import needing
+from lowdim._validation.parameters import check_choice, check_real
 from lowdim._wording import counted
 
 if TYPE_CHECKING:
@@ -40,6 +41,9 @@ def explore(
     metric: str | None = None,
     separation: float | str = "auto",
     title: str | None = None,
+    cmap: Any = None,
+    point_size: float | None = None,
+    color_kind: str = "auto",
     random_state: Any = 0,
     n_jobs: int | None = None,
     verbose: bool | str = "auto",
@@ -71,8 +75,8 @@ def explore(
         By default "cosine" for texts and embeddings, and else "euclidean".
     separation : float or "auto", default="auto"
         As for `NeighborMap`.
-    title : str, optional
-        That of the page.
+    title, cmap, point_size, color_kind
+        For the page, as for `plot.embedding`.
     random_state : int, RandomState or None, default=0
     n_jobs : int, optional
         Threads; by default the cores that the process may use. The result does not depend on it.
@@ -96,6 +100,8 @@ def explore(
     >>> found.transform(X[:5])["cluster"].tolist() == kind[:5].tolist()
     True
     """
+    check_real("point_size", point_size, 0, above_low=True, also=[None])
+    check_choice("color_kind", color_kind, ["auto", "classes", "scale"])
     with needing("explore"):
         from lowdim._explore.steps import explore_data
 
@@ -116,7 +122,8 @@ def explore(
             namer,
             cluster_names,
         )
-    return Exploration(replace(found, title=None if title is None else str(title)))
+    style = {"cmap": cmap, "size": point_size, "color_kind": color_kind}
+    return Exploration(replace(found, title=None if title is None else str(title), style=style))
 
 
 class Exploration:
@@ -293,20 +300,8 @@ class Exploration:
         if note := annotate(adata, self._found, self._columns(), key):
             warnings.warn(note, stacklevel=2)
 
-    def page(
-        self,
-        *,
-        title: str | None = None,
-        cmap: Any = None,
-        size: float | None = None,
-        color_kind: str = "auto",
-    ) -> "Page":
+    def page(self) -> "Page":
         """Make the offline page. It holds the columns that shape the map, and those asked for.
-
-        Parameters
-        ----------
-        title, cmap, size, color_kind
-            As for `plot.embedding`.
 
         Returns
         -------
@@ -317,18 +312,13 @@ class Exploration:
             from lowdim._explore.page import findings_contents
             from lowdim.plot._page.document import Style, make_page
 
-        title = self._found.title if title is None else title
-        return make_page(findings_contents(self._found), Style(title, size, cmap, color_kind))
+        found = self._found
+        return make_page(findings_contents(found), Style(found.title, **found.style))
 
-    def widget(self, **style: Any) -> Any:
+    def widget(self) -> Any:
         """Show the page in a notebook, with a selection that Python shares.
 
         This needs the extra ``widget``.
-
-        Parameters
-        ----------
-        **style
-            As for `page`.
 
         Returns
         -------
@@ -339,9 +329,7 @@ class Exploration:
         with needing("widget"):
             from lowdim.plot._page.widget import MapWidget
 
-        return MapWidget(
-            self.page(**style), lambda rows: self._found.chosen_rows(rows, "selection")
-        )
+        return MapWidget(self.page(), partial(self._found.chosen_rows, keyword="selection"))
 
     def save(self, path: FilePath) -> None:
         """Write one file, which `lowdim.load` opens as an Exploration.

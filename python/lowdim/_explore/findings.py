@@ -1,7 +1,7 @@
 """All that is known of explored rows, and the changes that keep their map."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -63,6 +63,7 @@ class Findings:
     #: Whether the vectors came from the caller, so that the encoder may not be theirs.
     is_unchecked: bool = False
     #: These are not saved.
+    style: Mapping[str, Any] = field(default_factory=dict)
     namer: Namer | None = None
     graph: NeighborGraph | None = None
 

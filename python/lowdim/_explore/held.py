@@ -82,18 +82,21 @@ class Held:
         return frame
 
     def joined(self, new: "Held") -> "Held":
-        """With the rows of `new`, in which a column that it lacks is missing."""
+        """With the rows of `new`, where a column that it lacks is missing. A matrix loses it."""
         gaps = np.full(len(new), np.nan)
         typed = [
             (name, _joined(self.column(name), new.column(name) if name in new.names else gaps))
             for name in self.typed.names
         ]
-        matrix = self.matrix.without(*{*self.matrix.names} - {*new.matrix.names})
+        matrix = self.matrix.without(*(lost := {*self.matrix.names} - {*new.matrix.names}))
         ids = new.ids if new.id else new.ids + (len(self) if self.id else self.ids.max() + 1)
         ids = np.concatenate([self.ids, ids.astype(str).astype(object) if self.id else ids])
         return replace(
             self,
             ids=ids,
+            naming=tuple(name for name in self.naming if name not in lost),
+            color=None if self.color in lost else self.color,
+            label=None if self.label in lost else self.label,
             typed=frame_of(typed, len(ids)),
             matrix=Frame(matrix.names, stacked(matrix.numbers, new.matrix.numbers)),
         )

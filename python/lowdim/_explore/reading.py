@@ -91,6 +91,10 @@ def held_like(old: Held, data: Prepared) -> Held:
     """Those of the columns of `old` that `data` has, under the same names."""
     table = data.table
     places = {name: at for name in old.names if (at := table.find(name)) is not None}
+    mapped = [name for name in data.shown if name not in (data.columns.id, data.columns.label)]
+    if len(mapped) == len(old.naming) and not places.keys() & {*old.naming}:
+        # The model has matched them in order, as one side has no names.
+        places |= dict(zip(old.naming, map(table.names.index, mapped), strict=True))
     coded = {old.typed.names[at] for at in old.typed.categories}
     typed = [
         (name, _column(table, at, name in coded, name == old.label)[0])
@@ -151,6 +155,8 @@ def _source(
     roles = [role for role in ("id", "label", "color", "text") if role in keywords]
     keywords |= {role: str(keywords[role]) for role in roles if np.isscalar(keywords[role])}
     beside = {role: keywords[role] for role in roles if not isinstance(keywords[role], str)}
+    if isinstance(data, str) and " " in data and not os.path.exists(data):
+        raise FileNotFoundError(f"There is no file {data[:200]}. Texts go in a list.")
     if isinstance(data, str | os.PathLike | Table) or is_anndata(data):
         if beside:
             raise TypeError(f"{option(min(beside))} must be the name of a column of this input.")
@@ -164,7 +170,7 @@ def _source(
             raise ValueError(f"{option(role)} must name a column, or have a cell for each row.")
         name = str(getattr(cells, "name", None) or role)
         cells = in_order(cells, row_index(data), option(role), "the input")
-        if table.find(name) is None or role == "text":
+        if name not in table.names or not table.cells(name).equals(arrow_column(cells)):
             table = table.annotated({name: arrow_column(cells)})
             name = table.names[-1]
         keywords[role] = name
@@ -184,6 +190,9 @@ def _as_frame(data: Data, keywords: dict[str, Any], fitted: Columns | None) -> t
             f"This {type(data).__name__} is lazy; compute or collect it, or a sample of it. "
             "`transform` then takes a whole Dask frame."
         )
+    if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
+        names = dict.fromkeys(name for row in data for name in row)
+        data = {name: [row.get(name) for row in data] for name in names}
     if isinstance(data, Mapping) and not sparse.issparse(data):
         return pa.table({str(name): arrow_column(cells) for name, cells in data.items()}), True
     is_series = hasattr(data, "to_frame") and len(data.shape) == 1
@@ -198,7 +207,9 @@ def _as_frame(data: Data, keywords: dict[str, Any], fitted: Columns | None) -> t
         keywords.setdefault("text", name)
     if is_series:
         return data.to_frame(name), False
-    return (pa.table({name: arrow_column(data)}), True) if is_texts else (data, False)
+    if is_texts or np.ndim(first) == 0:
+        return pa.table({name if is_texts else "value": arrow_column(data)}), True
+    return data, False
 
 
 def _input(data: Prepared, sheet: Sheet | None, options: Options) -> Input:

@@ -77,7 +77,9 @@ def look_closer(whole: Findings, rows: Any, n_clusters: int | None) -> Findings:
     points = np.flatnonzero(np.isin(whole.mapped, chosen))
     if len(points) < 2:
         raise ValueError(f"A subset needs at least 2 rows with a place, got {len(points)}.")
-    clusterer = clone(whole.clusterer).set_params(n_clusters=n_clusters)
+    model, clusterer = clone(whole.map), clone(whole.clusterer).set_params(n_clusters=n_clusters)
+    for step in (model, clusterer):  # Sizes that suit the whole may not suit a part.
+        _with(step, {"n_neighbors": "auto", "min_cluster_size": "auto"})
     notes = [note for note in whole.notes if note[0] not in _OF_THE_FIT]
     with ignoring_blank_rows():
         found = replace(
@@ -86,7 +88,7 @@ def look_closer(whole: Findings, rows: Any, n_clusters: int | None) -> Findings:
             mapped=np.searchsorted(chosen, whole.mapped[points]),
             held=whole.held[points],
             notes=[("subset", f"{len(points):,} of {counted(len(whole.held), 'row')}"), *notes],
-            **_fit(whole.vectors[points], clone(whole.map), clusterer, finer=n_clusters is None),
+            **_fit(whole.vectors[points], model, clusterer, finer=n_clusters is None),
         )
     return found.named(range(found.clusterer.n_clusters_))
 

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
 from lowdim._estimators.clustering import NeighborClustering
 from lowdim._estimators.kept_rows import KEPT_ROWS, kept_attributes, kept_rows
@@ -111,7 +112,11 @@ def to_sections(found: Findings) -> dict[str, Section]:
     stored.__dict__.update(
         {f"{name}_": value for name, value in state.items()}, n_features_in_=len(held)
     )
-    parts = {"typed": StoredFrame().keep(held.typed), "matrix": StoredFrame().keep(held.matrix)}
+    matrix, X = held.matrix, found.vectors
+    if not sparse.issparse(X) and not sparse.issparse(matrix.numbers) and X.dtype.kind == "f":
+        # The file holds one array for both, if the matrix was mapped as it is.
+        matrix = replace(matrix, numbers=X) if np.array_equal(matrix.numbers, X) else matrix
+    parts = {"typed": StoredFrame().keep(held.typed), "matrix": StoredFrame().keep(matrix)}
     own = {key: part._to_section() for key, part in (parts | {"findings": stored}).items()}
     return sections_of(found.pipeline) | own
 

@@ -198,7 +198,8 @@ def _as_seconds(cell: Any) -> float | None:
 def _factorized(
     items: list[Any], levels: list[str] | None = None, is_declared: bool = True
 ) -> Categories:
-    texts = [c if type(c) is str else None if is_missing(c) else as_text(c) for c in items]
+    plain = (str, bool, int)
+    texts = [str(c) if type(c) in plain else None if is_missing(c) else as_text(c) for c in items]
     if levels is None:
         distinct = {text for text in texts if text is not None}
         # "day 2" comes before "day 10".

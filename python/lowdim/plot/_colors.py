@@ -105,8 +105,8 @@ def row_colors(
             )
         cells = np.where(cells.codes < 0, np.nan, cells.cells() == "True")
     known = cells[np.isfinite(cells)].astype(np.float64)
-    is_few = (known == np.round(known)).all() and len(np.unique(known)) <= MAX_CLASSES
-    if kind == "classes" or (kind == "auto" and is_few) or not len(known):
+    is_few = kind == "auto" and not (known % 1).any() and len(np.unique(known)) <= MAX_CLASSES
+    if kind == "classes" or is_few or not len(known):
         return _classes(as_categories(color), points, colormap)
     # The scale ends at the last value that lies within one span of the middle nine tenths.
     low, high = np.quantile(known, [0.05, 0.95], method="nearest")

@@ -38,7 +38,8 @@ def packed(values: NDArray[Any] | list[Any]) -> Packed:
         kind, content = "json", json.dumps(values, separators=(",", ":")).encode()
     else:
         kind, content = values.dtype.name, values.astype(values.dtype.newbyteorder("<")).tobytes()
-    return {"type": kind, "bytes": base64.b64encode(zlib.compress(content, 6)).decode()}
+    level = 6 if kind == "json" else 2  # Numbers gain next to nothing from more effort.
+    return {"type": kind, "bytes": base64.b64encode(zlib.compress(content, level)).decode()}
 
 
 def size_of(column: Packed) -> int:
