@@ -88,7 +88,7 @@ HEADINGS = [
 
 @case("new-groups", "New groups")
 def found_groups(settings: Settings) -> Iterator[str]:
-    lines = []
+    lines: list[list[Any]] = []
     for name, X, y, sizes in data_sets(settings):
         some = list(trials(X, y, sizes, settings.size(20, 2)))
         lines.append([name, *scores(some, list(map(in_new_clusters, some)))])
@@ -102,9 +102,9 @@ def found_groups(settings: Settings) -> Iterator[str]:
     yield table(["", *HEADINGS], lines)
     _, caught, others, alarms, _ = lines[0]
     yield targets(
-        at_least("Held-back titles found", float(caught), 0.65),
-        at_most("Other titles taken", float(others), 0.03),
-        at_most("Quiet batches with a new cluster", float(alarms), 0.05),
+        at_least("Held-back titles found", caught, 0.65),
+        at_most("Other titles taken", others, 0.03),
+        at_most("Quiet batches with a new cluster", alarms, 0.05),
     )
 
 
