@@ -197,3 +197,9 @@ class TestCellRanger:
     def test_peaks(self):
         data = self.write(peaks_bed=[f"chr1\t{at}00\t{at}50" for at in (1, 2, 3)])
         assert data.names[0] == "chr1:100-150" and data.rows.shape == (4, 3)
+
+
+def test_intervals_are_levels_and_no_vectors():
+    bands = pd.cut([0.7, 1.7, 0.8, 1.9], [0.5, 1.5, np.inf]).astype(str)
+    data = read(TABLE.assign(band=bands).to_csv(index=False), categories="encode")
+    assert data.names == ["a", "b", "band=(0.5, 1.5]", "band=(1.5, inf]"]

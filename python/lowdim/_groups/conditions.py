@@ -146,13 +146,20 @@ class Sample:
         return Term(text, name)
 
     def say_the_same(self, a: Condition, b: Condition) -> bool:
-        """Two levels on the same rows, or two numbers that rise together even within the groups."""
+        """Two values on the same rows, or two numbers that rise together even within the groups."""
         if a.bounds is None or b.bounds is None:
-            share = np.mean(self._flags[a.at] != self._flags[b.at]) if a.bounds == b.bounds else 0.5
-            return bool(min(share, 1 - share) < 0.03)
+            x, y = self._rows_at(a), self._rows_at(b)
+            return bool(x.any() and y.any() and not 0.03 < np.mean(x != y) < 0.97)
         columns = [a.at, b.at]
         x, y = np.nan_to_num(self._values[columns] - self._medians[:, columns][self._group_of].T)
         return bool((x @ y) ** 2 >= 0.7 * (x @ x) * (y @ y))
+
+    def _rows_at(self, condition: Condition) -> NDArray[np.bool_]:
+        """Those with its level or its one value. A range has none."""
+        if condition.bounds is None:
+            return np.asarray(self._flags[condition.at])
+        low, high = condition.bounds
+        return np.asarray((self._values[condition.at] == low) & (low == high))
 
     def _levels_of(self, name: str, column: Categories) -> Iterator[_Level]:
         """Those that most rows of some group have. To be missing is one more."""
@@ -205,4 +212,7 @@ def _rounded(bounds: NDArray[Any], middles: NDArray[Any]) -> NDArray[np.float64]
 def _spelt(value: float, is_date: bool) -> str:
     if is_date and np.isfinite(value):
         return str(np.datetime64(int(value // 86400), "D"))
+    for letter, size in (("T", 1e12), ("B", 1e9), ("M", 1e6)):
+        if abs(value) >= size and value % (size / 1000) == 0:
+            return f"{value / size:g}{letter}"
     return as_text(float(f"{value:.7g}"))

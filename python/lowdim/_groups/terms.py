@@ -46,4 +46,7 @@ def _cut(text: str, width: int) -> str:
     """In the middle, as a term has its direction at the start or its level at the end."""
     if len(text) <= width:
         return text
-    return f"{text[: width // 2].rstrip()}…{text[-((width - 1) // 2) :].lstrip()}"
+    head, tail = text[: width // 2 + 1], text[-((width - 1) // 2) - 1 :]
+    head = head.rpartition(" ")[0] if " " in head[len(head) // 2 :] else head[:-1]
+    tail = tail.partition(" ")[2] if " " in tail[: len(tail) // 2] else tail[1:]
+    return f"{head}…{tail}"

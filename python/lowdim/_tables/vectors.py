@@ -20,6 +20,8 @@ def is_vector(cell: str) -> bool:
     """Numbers in brackets, or without them at least three, which are not all whole."""
     if len(parts := re.sub(_WRAPPING, " ", cell[:400]).split()) < 2:
         return False
+    if len(parts) == 2 and cell[0] + cell[-1] in ("(]", "[)"):  # An interval.
+        return False
     is_closed = cell.endswith(("]", ")", "}")) and re.match(r"(array|tensor)?[\[({]", cell)
     is_bare = len(parts) > 2 and "." in cell and not resembles_number(cell)
     parts = parts[:-1] if len(cell) > 400 else parts
