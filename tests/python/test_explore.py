@@ -130,6 +130,12 @@ def test_new_rows_are_searched_once_and_one_by_one(found, monkeypatch):
     assert_frame_equal(found.transform(NEW[3:4])[OURS], new[3:4][OURS])
 
 
+def test_transform_changes_nothing():
+    found = lowdim.explore(WINES, id="grower", label="grape")
+    found.transform(NEW.drop(columns=["grower", "grape"]))
+    assert (found.pipeline[0].id, found.pipeline[0].label) == ("grower", "grape")
+
+
 def test_a_label_beside_the_frame_is_not_taken_for_its_namesake():
     found = lowdim.explore(WINES, label=WINES["grape"].str.upper())
     assert list(found.clusters["commonest_grape_"]) == ["GAMAY", "SYRAH", "MUSCAT"]

@@ -1,5 +1,6 @@
 """From whatever a caller passes to the rows to map, the columns to hold and the sheet to return."""
 
+import copy
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
@@ -54,6 +55,7 @@ def read_first(data: Data, keywords: dict[str, Any]) -> tuple[Input, Chosen]:
 def read_more(data: Data, keywords: dict[str, Any], columns: Columns, genes: bool = False) -> Input:
     """Rows for a model that has `columns`, and if asked with the `genes` of an AnnData."""
     source, sheet, options = _source(data, keywords, columns)
+    columns = copy.copy(columns)  # The reader gives it this input's id and label.
     if genes:
         return _input(explore_more(source, options, columns), sheet, options)
     return _input(prepare_for_model(source, options, columns, False), sheet, options)

@@ -147,9 +147,12 @@ def of_pipeline(pipeline: TablePipeline) -> Findings:
     """For a map with clusters that holds no columns, as `embed` and earlier releases save it."""
     if (known := pipeline._annotations) is None or not can_grow(pipeline):
         raise ValueError("Only a NeighborMap with clusters can be updated, as explore saves it.")
-    rows, names = np.arange(known.n_features_in_), [*filter(None, [known.label])]
-    typed = frame_of([(name, known.classes()) for name in names], len(rows))
-    held = Held(None, rows, typed, frame_of([], len(rows)), label=known.label)
+    rows, text = np.arange(known.n_features_in_), pipeline[0].text
+    # Its own texts are gone, but those of new rows can still name a new group.
+    columns = [(known.label, known.classes()), (text, Categories([], np.full(len(rows), -1)))]
+    typed = frame_of([(name, column) for name, column in columns if name], len(rows))
+    naming = () if text is None else (text,)
+    held = Held(None, rows, typed, frame_of([], len(rows)), label=known.label, naming=naming)
     return _around(pipeline, held, rows, len(rows))
 
 

@@ -83,12 +83,9 @@ def draw_map(path: Path, contents: Contents, arguments: Namespace, mark: str = "
     if not is_page(arguments):
         draw_maps(path, {arguments.title or "": contents}, arguments)
         return
-    has_id = contents.ids is not None and contents.ids[1].dtype == object
-    names = [*(contents.ids or ())[:has_id], *(contents.color or ())[:1]]
-    names = list(dict.fromkeys([*names, *(n for frame in contents.frames for n in frame.names)]))
-    say("page", f"holds the map and {listed(names, 30) or 'no column'}; --keep adds others")
     style = Style(arguments.title, arguments.point_size, arguments.cmap, arguments.color_kind)
     page = make_page(contents, style, mark=mark)
+    say("page", f"holds the map and {listed(page._columns, 30) or 'no column'}; --keep adds others")
     with writing(path):
         path.write_bytes(page.html.encode())
 

@@ -50,8 +50,10 @@ MOST_NEIGHBORS = 15
 class Page:
     """An interactive map. It shows itself in a notebook, and `html` is its text."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, columns: list[str]) -> None:
         self.html = text
+        #: Those of the input that it holds.
+        self._columns = columns
 
     def save(self, path: FilePath) -> None:
         """Write the page as one file, which needs nothing else."""
@@ -104,7 +106,9 @@ def make_page(contents: Contents, style: Style, max_rows: int = MAX_ROWS, mark: 
         data["notes"].append("No gap was found, so the names mark regions of one group.")
     # As "<" cannot occur in it, no text can end the element that holds the data.
     parts["data"] = json.dumps(data, allow_nan=False).replace("<", "\\u003c")
-    return Page(Template(assets.joinpath("page.html").read_text("utf-8")).substitute(parts))
+    held = [data["ids"]] * (data["ids"]["kind"] == "text") + data["columns"]
+    text = Template(assets.joinpath("page.html").read_text("utf-8")).substitute(parts)
+    return Page(text, [column["name"] for column in held if not column.get("isOfMap")])
 
 
 def _page_data(contents: Contents, style: Style, max_rows: int, room: int) -> dict[str, Any]:
