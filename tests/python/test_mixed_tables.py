@@ -1,5 +1,6 @@
 """What `explore` makes of a table: its kind, its columns, and distances that keep its groups."""
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -157,3 +158,31 @@ def test_sentences_shape_the_map_unless_several_numbers_stand_beside_them(rng):
     assert "text='reply' or columns='stars'" in notes[0]
     found, notes = chosen(table.join(grouped(rng)))
     assert found.data.columns.text is None and any("text='review'" in note for note in notes)
+
+
+def test_an_array_is_scaled_only_if_its_columns_cannot_share_a_unit(rng):
+    rows = grouped(rng).to_numpy()
+    assert_allclose(chosen(rows)[0].data.X, rows)
+    assert adjusted_rand_score(GROUPS, clusters(np.c_[rows, rng.normal(900, 300, N)])) == 1
+
+
+def test_uneven_steps_between_a_few_values_are_no_sign_of_groups(rng):
+    table = grouped(rng).assign(tier=rng.choice([5, 9, 19, 25, 49, 99, 149, 499, 999], N))
+    assert "weights: less for tier" in " ".join(chosen(table)[1])
+
+
+def test_intervals_are_levels(rng):
+    bands = pd.cut(GROUPS, [-1, 0.5, 3])
+    for cells in (bands, bands.astype("interval")):
+        levels = chosen(grouped(rng).assign(band=cells))[0].data.columns.categories_
+        assert levels == {"band": ["(-1.0, 0.5]", "(0.5, 3.0]"]}
+
+
+def test_a_gene_colours_the_components_and_a_layer_gets_its_own(rng):
+    counts = rng.poisson(rng.gamma(0.5, 4, (3, 80))[GROUPS]).astype(float)
+    symbols = pd.DataFrame({"feature_name": [f"G{at}" for at in range(80)]}).rename("E{}".format)
+    cells = anndata.AnnData(counts, var=symbols, layers={"log": np.log1p(counts)})
+    assert explore_input(cells, Options(use="log")).counts is not None
+    cells.obsm["X_pca"] = grouped(rng).to_numpy()
+    data = explore_input(cells, Options(color="G3", keep="G4")).data
+    assert data.color_name == "G3" and data.carried["G4"].to_pylist() == counts[:, 4].tolist()

@@ -87,7 +87,7 @@ def test_ordered_groups_are_low_middle_and_high_or_have_a_range():
 
 def test_a_wide_survey_is_not_read_as_genes():
     groups = GROUPS.clip(0, 2)
-    answers = 1.5 + 1.5 * groups[:, None] + np.random.default_rng(0).normal(0, 0.4, (200, 60))
+    answers = (groups[:, None] + np.random.default_rng(0).normal(0, 0.7, (200, 60))).clip(0, 4)
     assert all("q" in n for n in names_of(pd.DataFrame(answers.round()).add_prefix("q"), groups))
 
 
@@ -141,3 +141,8 @@ def test_dates_are_early_or_late_and_a_stock_answer_is_its_own_name():
     assert (early, late) == ("early sold", "late sold") and second.startswith("sold 2024-04-")
     answers = [f"The parcel is late, day {at}" if at % 2 else "No comment." for at in range(200)]
     assert names_of(answers, np.arange(200) % 2)[0] == "no comment"
+
+
+def test_one_value_is_named_only_if_the_rows_have_it():
+    stars = np.where(GROUPS == 0, np.resize([1, 2, 2, 2], 200), np.resize([4, 5], 200))
+    assert names_of({"stars": stars}, GROUPS.clip(0, 1)) == ["low stars", "high stars"]

@@ -21,6 +21,8 @@ FULL_OF_MEASURE, FULL_OF_LEVELS = 0.1, 1.0
 SAME = 0.995
 #: Chance explains a dependence or a valley of fewer standard errors.
 SURE = 3.5
+#: A few rows cannot show a dependence, so no squared weight of a measure is below this over n.
+FEWEST_ROWS = 10
 MOST_LEVELS = 20
 #: Among more columns no few can do harm, and the work would grow with their square.
 MOST_COLUMNS = 200
@@ -41,8 +43,9 @@ def column_weights(
     evidence[: numbers.shape[1]] += list(map(_valley, numbers.T))
     if evidence.max() < FULL_OF_MEASURE:  # Then copies are the only sign that there is.
         evidence += are_same.sum(axis=1) > 1
+    least = max(LEAST_OF_MEASURE**2, min(1, FEWEST_ROWS / len(numbers)))
     signs = np.minimum(evidence / np.where(is_few, FULL_OF_LEVELS, FULL_OF_MEASURE), 1)
-    squares = np.maximum(signs, ~is_few * LEAST_OF_MEASURE**2)
+    squares = np.maximum(signs, ~is_few * least)
     squares = (
         np.maximum(squares / squares.max(), LEAST_OF_LEVELS**2) if squares.any() else 1 + signs
     )
@@ -86,7 +89,7 @@ def _dependence(
     freedom = np.outer(freedom, freedom)
     shared, errors = shared - freedom / n, np.sqrt(2 * np.maximum(freedom, 4)) / n
     linear = _correlations(np.nan_to_num(numbers).clip(-4, 4)) ** 2 - 1 / n
-    block, error = (slice(numbers.shape[1]),) * 2, np.sqrt(8) / n
+    block, error = (slice(numbers.shape[1]),) * 2, np.sqrt(3) / n
     is_surer = linear - SURE * error > (shared - SURE * errors)[block]
     shared[block][is_surer], errors[block][is_surer] = linear[is_surer], error
     return shared, errors
@@ -101,12 +104,15 @@ def _evidence(shared: NDArray[np.float64], errors: NDArray[np.float64]) -> NDArr
 def _valley(values: NDArray[np.float64]) -> float:
     """1 if a histogram has two peaks with a deep valley between, and else 0.
 
-    Equal values are spread over the column's usual step, which is no valley.
+    Equal values are spread over the column's usual step, which is no valley. Neither are the
+    uneven steps between a few values that repeat, such as prices or codes.
     """
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     if len(distinct) < 3:
         return 0.0
     step = np.quantile(np.diff(distinct), 0.25, method="lower")
+    if len(distinct) < min(50, counts.sum() / 3) and np.mean(np.diff(distinct) < 1.01 * step) < 0.6:
+        return 0.0
     n_strays = min(4 + counts.sum() // 200, counts.sum() // 4)
     inner = np.repeat(distinct, counts)[[n_strays, -1 - n_strays]]
     for n_bins in (6, 12, 24, 48):

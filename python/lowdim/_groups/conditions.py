@@ -14,7 +14,7 @@ from lowdim._groups.effects import quantiles
 from lowdim._groups.terms import Term
 
 #: The shares of a group that a bound on a number may leave out.
-TAILS = (0.02, 0.12)
+TAILS = (0.02, 0.12, 0.3)
 GROUP_ROWS, SAMPLED_ROWS, SAMPLED_CELLS = 400, 20_000, 20_000_000
 #: Of more columns of numbers, a group is described by those in which it stands out most.
 MOST_COLUMNS = 24
@@ -81,6 +81,7 @@ class Sample:
 
         self._names = [names[at] for at in np.flatnonzero(is_measure)]
         self._values = np.ascontiguousarray(values[is_measure])
+        self._ends = low[is_measure, 0], high[is_measure, 0]
         parts = np.split(self._values, self.starts[1:], axis=1)
         self._medians = np.vstack([quantiles(part, [0.5]) for part in parts])
         low, middle, high = quantiles(self._values, [0.1, 0.5, 0.9])
@@ -108,7 +109,7 @@ class Sample:
         values = self._values.take(rows, axis=1)[columns]
         for tail in TAILS:
             low, middle, high = quantiles(values[:, : self.sizes[group]], [tail, 0.5, 1 - tail])
-            low, high = _rounded(low, middle), 0 - _rounded(-high, -middle)
+            low, high = _rounded(low, middle, high), 0 - _rounded(-high, -middle, -low)
             above, below = values >= low[:, None], values <= high[:, None]
             holds += [above, below, above & below]
             ranges = list(zip(columns, zip(low, high, strict=True), strict=True))
@@ -127,17 +128,19 @@ class Sample:
             return level.opposite if kind == "not" and level.opposite else level.term
         name, (low, high) = self._names[at], bounds
         start, end = (_spelt(bound, is_date := name in self._dates) for bound in bounds)
-        others = np.delete(self._medians[:, at], group)
+        counts = 20 * self.sizes >= self.sizes[group]  # A few outliers set no scale.
+        others = self._medians[counts & (np.arange(len(counts)) != group), at]
         others = others[~np.isnan(others)] if np.isfinite(others).any() else np.array([low])
-        lower, higher = others[others < low], others[others > high]
-        if low == high:
+        is_end = low == self._ends[kind == "above"][at]
+        if low == high and (kind == "between" or is_end):
             text = f"{name}: {start}"
-        elif kind != "below" and not len(higher) and low > np.median(others):
+        elif kind != "below" and others.max() <= high and low > np.median(others):
             text = f"{'late' if is_date else 'high'} {name}"
-        elif kind != "above" and not len(lower) and high < np.median(others):
+        elif kind != "above" and others.min() >= low and high < np.median(others):
             text = f"{'early' if is_date else 'low'} {name}"
         elif kind == "between":
-            is_middle = all(len(of) and np.ptp(of) < high - low for of in (lower, higher))
+            sides = others[others <= low], others[others >= high]
+            is_middle = all(len(of) and np.ptp(of) < high - low for of in sides)
             text = f"middle {name}" if is_middle and not is_date else f"{name} {start} to {end}"
         elif is_date:
             text = f"{name} from {start}" if kind == "above" else f"{name} until {end}"
@@ -199,10 +202,12 @@ def _with_bare_forms(levels: list[_Level]) -> list[_Level]:
     ]
 
 
-def _rounded(bounds: NDArray[Any], middles: NDArray[Any]) -> NDArray[np.float64]:
-    """Down, to the first digit that is small beside the way to the middle."""
+def _rounded(
+    bounds: NDArray[Any], middles: NDArray[Any], ends: NDArray[Any]
+) -> NDArray[np.float64]:
+    """Down, to the first digit that is small beside the way to the middle, or else the end."""
     with np.errstate(all="ignore"):
-        digits = np.floor(np.log10((middles - bounds) / 2))
+        digits = np.floor(np.log10((np.where(middles > bounds, middles, ends) - bounds) / 2))
         # Only whole powers of ten are exact.
         times, over = 10.0 ** np.maximum(-digits, 0), 10.0 ** np.maximum(digits, 0)
         found = np.floor(bounds * times / over) * over / times

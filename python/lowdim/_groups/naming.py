@@ -24,6 +24,7 @@ from lowdim._validation.parameters import check_integer
 
 #: Fewer columns are measures that a reader knows by name, and not counts, as of genes.
 FEWEST_COUNTS = 50
+MOST_RATINGS = 11
 
 #: The terms of each group of a family, which part it from the others of that.
 Describer = Callable[[NDArray[np.intp]], list[list[Term]]]
@@ -123,14 +124,15 @@ class _Columns:
 
     def __init__(self, frame: Frame, are_genes: bool, dates: Collection[str]) -> None:
         self._dates = dates
-        self._names, self._numbers = [frame.names[at] for at in frame.numeric], frame.numbers
+        names = [f"column {name}" if name.isdecimal() else name for name in frame.names]
+        self._names, self._numbers = [names[at] for at in frame.numeric], frame.numbers
         self._parts, self._texts, self._categories = [], [], {}
         if self._names and (are_genes or _are_counts(frame.numbers)):
             self._parts.append(Measure("number", "", self._names, frame.numbers))
             self._names, self._numbers = [], np.empty((len(frame), 0))
         for at, column in frame.categories.items():
             if not is_text(column):
-                self._categories[frame.names[at]] = column
+                self._categories[names[at]] = column
                 continue
             texts = Categories(list(map(plain, column.levels)), column.codes)
             if part := word_measure(frame.names[at], texts, function_words(texts.levels)):
@@ -171,8 +173,8 @@ def _are_counts(numbers: Checked) -> bool:
     if numbers.shape[1] < FEWEST_COUNTS or sparse.issparse(numbers):
         return bool(numbers.shape[1] >= FEWEST_COUNTS)
     some = numbers[:: 1 + len(numbers) // 1000]
-    is_skewed = (some == 0).mean() > 0.3 and np.fmax.reduce(some, axis=None) > 1
-    return bool(is_skewed and not (some < 0).any())
+    is_scale = len(np.unique(some[:, :200])) <= MOST_RATINGS
+    return bool((some == 0).mean() > 0.3 and not (is_scale or (some < 0).any()))
 
 
 def _distinct_terms(

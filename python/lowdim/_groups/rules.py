@@ -14,10 +14,9 @@ from numpy.typing import NDArray
 from lowdim._groups.conditions import CHARM, Sample
 from lowdim._groups.terms import Room, Term
 
-#: The least share of a group's rows of which its whole name is true.
-LEAST_COVERAGE = 0.65
-#: A further condition must raise the rule's score by this factor.
-LEAST_GAIN = 1.1
+#: The least share of a group's rows of which its whole name is true, and the least factor by which
+#: each condition raises the score. The second pair is for a group that would have no name.
+DEMANDS = ((0.65, 1.15), (0.51, 1.02))
 #: A condition that adds nothing is still said if it keeps this share of the score, also alone.
 AS_TELLING = 0.85
 NEAR_RIVALS, RIVAL_ROWS, N_TRIED = 8, 1000, 10
@@ -25,9 +24,12 @@ NEAR_RIVALS, RIVAL_ROWS, N_TRIED = 8, 1000, 10
 
 def rule_of(sample: Sample, group: int, rivals: NDArray[np.bool_], room: Room) -> list[Term]:
     """What parts `group` from its `rivals` above all. Each term's score is the rule's Cohen's h."""
-    rule = _Rule(sample, group, rivals)
-    while len(rule.terms) < room.n_terms and (at := rule.best_addition(room)) is not None:
-        rule.add(at)
+    for coverage, gain in DEMANDS:
+        rule = _Rule(sample, group, rivals, coverage)
+        while len(rule.terms) < room.n_terms and (at := rule.best_addition(room, gain)) is not None:
+            rule.add(at)
+        if rule.terms:
+            break
     for at in np.argsort(-rule.alone, kind="stable")[: N_TRIED * bool(rule.terms)]:
         if len(rule.terms) < room.n_terms and rule.is_worth_saying(at, room):
             rule.add(at)
@@ -36,8 +38,10 @@ def rule_of(sample: Sample, group: int, rivals: NDArray[np.bool_], room: Room) -
 
 
 class _Rule:
-    def __init__(self, sample: Sample, group: int, rivals: NDArray[np.bool_]) -> None:
-        self._sample, self._group = sample, group
+    def __init__(
+        self, sample: Sample, group: int, rivals: NDArray[np.bool_], coverage: float
+    ) -> None:
+        self._sample, self._group, self._coverage = sample, group, coverage
         rows, self._sides = _weighted_rows(sample, group, rivals)
         self._conditions, self._holds = sample.conditions(group, rivals, rows)
         self._charm = np.array([CHARM[condition.kind] for condition in self._conditions])
@@ -52,16 +56,15 @@ class _Rule:
         self.terms[at], self._within = self._term(at), self._within * self._holds[at]
         self._score, self._joined = self._joined[at] / self._charm[at], self._scores()
 
-    def best_addition(self, room: Room) -> int | None:
+    def best_addition(self, room: Room, least_gain: float) -> int | None:
         """The best that fits. The first term may be cut instead, if it gains twice as much."""
         gains = self._joined / self._score
         best = np.argsort(-gains, kind="stable")[:N_TRIED]
-        first = None
-        for at in (at for at in best[gains[best] > LEAST_GAIN] if self._is_new(at)):
+        is_gain, first = gains[best] > least_gain * self._charm[best], None
+        for at in filter(self._is_new, best[is_gain]):
             first = at if first is None else first
-            if self._fits(at, room) and 2 * (gains[at] - 1) >= (gains[first] - 1) * (
-                not self.terms
-            ):
+            is_as_good = self.terms or at == first or 2 * gains[at] - 1 >= gains[first]
+            if is_as_good and self._fits(at, room):
                 return int(at)
         return None if first is None or self.terms else int(first)
 
@@ -79,7 +82,7 @@ class _Rule:
     def _scores(self) -> NDArray[np.float64]:
         inside, outside = (self._holds @ (self._sides * self._within[:, None])).T
         scores = self._charm * inside**2 / (inside + outside + 1e-9)
-        return np.where(inside < LEAST_COVERAGE, 0, scores.round(4))  # The first wins a tie.
+        return np.where(inside < self._coverage, 0, scores.round(4))  # The first wins a tie.
 
     def _term(self, at: int) -> Term:
         return self._sample.term(self._group, self._conditions[at])

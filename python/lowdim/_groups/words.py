@@ -114,12 +114,14 @@ def whole(word: str, texts: Sequence[str], others: Sequence[str]) -> str:
         while len(word) < (4 if is_syllables else 20):
             find = regex.compile(side.replace("#", word)).findall
             longer = Counter(found for run in runs for found in {*find(run)}).most_common(1)
-            if not longer or longer[0][1] < 0.8 * len(runs):
+            # Sounds are no word until they are grown, so the likelier of two words will do.
+            if not longer or longer[0][1] < (0.8 if is_syllables else 0.5) * len(runs):
                 break
             added = _find_runs(longer[0][0], overlapped=True)[edge]
             if added[edge] in particles or not is_telling(added):
                 break
             word = longer[0][0]
+            runs = [run for run in runs if word in run]
     if is_syllables and len(core := word[not is_telling(word[0]) :]) > 1:
         word = core[:-1] if len(core) > 2 and not is_telling(core[-1]) else core
     return word

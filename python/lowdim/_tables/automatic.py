@@ -18,7 +18,13 @@ from lowdim._groups.effects import is_prose
 from lowdim._groups.words import count_words, plain, words_of
 from lowdim._tables.formats.h5ad import gene_table, open_h5ad
 from lowdim._tables.ids import holds_dates, is_id, possible_id, with_id
-from lowdim._tables.kinds import FEWEST_WIDE, SHORTEST_EMBEDDING, are_counts, embedding_parts
+from lowdim._tables.kinds import (
+    FEWEST_WIDE,
+    SHORTEST_EMBEDDING,
+    are_counts,
+    differ_in_units,
+    embedding_parts,
+)
 from lowdim._tables.labels import with_labels
 from lowdim._tables.numbers import read_all_numbers, read_categories, read_numbers
 from lowdim._tables.options import Options
@@ -56,7 +62,7 @@ class Chosen:
 def explore_input(given: Source, options: Options) -> Chosen:
     with _opened(given, options) as source:
         if not is_anndata(source):
-            return _explore(source, options)
+            return _explore(open_input(source, options), options)
         if options.use is None and options.text is None and "X_pca" in source.obsm:
             options.use = "X_pca"
             others = [key for key in source.obsm if key.startswith("X_pca") and key != "X_pca"]
@@ -64,7 +70,8 @@ def explore_input(given: Source, options: Options) -> Chosen:
             options.note(
                 "matrix", f"X_pca, the principal components; {option('use')} chooses another{such}"
             )
-        found = _explore(source, options)
+        table = _with_named_genes(open_input(source, options), source, options)
+        found = _explore(table, options, source)
         if options.text is not None:
             return found
         data = _with_genes(found.data, source, options)
@@ -92,8 +99,9 @@ def _opened(source: Source, options: Options) -> Iterator[Any]:
         yield source
 
 
-def _explore(source: Any, options: Options) -> Chosen:
-    table = with_id(open_input(source, options), options)
+def _explore(table: Table, options: Options, cells: Any = None) -> Chosen:
+    """`cells` is the AnnData that the table is from, if it is from one."""
+    table = with_id(table, options)
     roles = {*map(table.find, (options.id, table.id, options.label, table.label))}
     roles |= {*table.positions(options.exclude, "exclude")}
     free = [at for at, n in enumerate(table.names) if at not in roles and n not in table.aside]
@@ -124,14 +132,14 @@ def _explore(source: Any, options: Options) -> Chosen:
     options.missing = options.missing or "median"
     named = table.positions(options.columns, "columns")
     chosen = named or [at for at in free if at < table.matrix_width] or measures
-    are_genes = is_anndata(source) and options.use not in source.obsm
-    kind, parts = _kind_of_rows(table, options, chosen, is_anndata(source), are_genes)
-    if kind != "measures" and not named:
+    are_genes = cells is not None and options.use not in cells.obsm
+    kind, parts = _kind_of_rows(table, options, chosen, cells is not None, are_genes)
+    if not (kind.endswith("measures") or named):
         others = {table.names[at] for at in {*free} - {*parts}}
         table, typed = table.set_aside(others), sorted({*typed} & {*parts})
     table = _without_unreadable(table, options, typed)
-    options.scale = options.scale or ("none" if kind != "measures" else None)
-    data = prepare_table(table, options, explores=True)
+    options.scale = options.scale or ("none" if not kind.endswith("measures") else None)
+    data = prepare_table(table, options, explores=True, has_own_units=kind == "unlike measures")
     _offer_id(data, options)
     counts = CountComponents(kind == "counts") if kind.endswith("counts") else None
     metric = options.metric or ("cosine" if kind == "embedding" else "euclidean")
@@ -238,7 +246,11 @@ def _without_unreadable(table: Table, options: Options, typed: list[int]) -> Tab
 def _kind_of_rows(
     table: Table, options: Options, chosen: list[int], is_h5ad: bool, are_genes: bool
 ) -> tuple[str, list[int]]:
-    """One of "counts", "normalised counts", "embedding" and "measures", and its columns."""
+    """The kind and its columns.
+
+    It is "counts", "normalised counts", "embedding", "measures", or for an array whose columns
+    cannot share a unit "unlike measures".
+    """
     in_matrix = [at for at in chosen if at < table.matrix_width]
     rows = slice(None, None, 1 + len(table) // SAMPLED_ROWS)
     if in_matrix:
@@ -261,7 +273,16 @@ def _kind_of_rows(
         return "embedding", chosen
     with np.errstate(all="ignore"):
         parts = np.compress(embedding_parts(some, is_free and bool(in_matrix)), chosen).tolist()
-    return ("embedding", parts) if parts else ("measures", chosen)
+        is_unlike = bool(in_matrix) and differ_in_units(some)
+    return ("embedding", parts) if parts else ("unlike " * is_unlike + "measures", chosen)
+
+
+def _with_named_genes(table: Table, source: Any, options: Options) -> Table:
+    """With the genes that are to colour the page or be kept, if they are not among its columns."""
+    names = [n for n in (options.color, *table.items(options.keep)) if n and not table.span(n)]
+    genes = gene_table(source) if names else table
+    places = (at for name in names if (at := genes.find(name)) is not None)
+    return table.annotated({genes.names[at]: genes.cells(at) for at in places}) if names else table
 
 
 def _with_genes(data: Prepared, source: Any, options: Options) -> Prepared:

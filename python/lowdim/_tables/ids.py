@@ -35,7 +35,8 @@ def with_id(table: Table, options: Options) -> Table:
     for at in range(table.matrix_width, len(table.names)) if not (options.id or table.id) else ():
         if at in taken or not is_id_name(table, at, surely=True):
             continue
-        is_whole = not (read_numbers(table, at).values % 1 > 0).any()
+        values = read_numbers(table, at).values
+        is_whole = not (values > np.floor(values)).any()
         if is_whole and len(read_categories(table, at).levels) == len(table):
             options.note("id", f"{table.names[at]} names the rows; {option('id')} chooses another")
             return replace(table, id=table.names[at])
@@ -60,7 +61,7 @@ def possible_id(table: Table, taken: Collection[str]) -> str | None:
 def holds_dates(table: Table, at: int) -> bool:
     """Such as 20240531 or 202405, whose months and years would stand apart as groups do."""
     values = read_numbers(table, at).values[:2000]
-    if not len(known := values[~np.isnan(values)]) or not 19e4 < known[0] < 21e6:
+    if not len(known := values[np.isfinite(values)]) or not 19e4 < known[0] < 21e6:
         return False
     months, days = divmod(known, 100) if known[0] > 1e6 else (known, np.ones(1))
     is_month = (months > 19e4) & (months < 21e4) & np.isin(months % 100, range(1, 13))
@@ -76,14 +77,15 @@ def is_id_name(table: Table, at: int, surely: bool = False) -> bool:
 
 def is_id(table: Table, at: int) -> bool:
     """Whether it counts the rows, is named as an id, or holds codes such as 007 or long numbers."""
-    if ((values := read_numbers(table, at).values)[:20] % 1 > 0).any():
+    values = read_numbers(table, at).values
+    if (values[:20] > np.floor(values[:20])).any():
         return False
-    if len(known := values[~np.isnan(values)]) < 3 or (known != known.round()).any():
+    if len(known := values[np.isfinite(values)]) < 3 or (known != known.round()).any():
         return False
     distinct = np.unique(known)
     low, high = np.abs(distinct[[len(distinct) // 8, -1]])
     fewest, most = (len(f"{end:.0f}") for end in (low, high))
-    is_long = fewest >= FEWEST_DIGITS and (fewest == most or fewest > 12)
+    is_long = FEWEST_DIGITS <= fewest <= 20 and (fewest == most or fewest > 12)
     is_code = high >= 1000 and re.fullmatch(_CODE, table.names[at])
     if is_code or is_id_name(table, at, surely=len(distinct) < len(known)):
         return True

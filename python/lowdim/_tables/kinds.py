@@ -34,7 +34,7 @@ def embedding_parts(some: NDArray[Any], is_one_array: bool) -> NDArray[np.bool_]
     Its rows are equally long or, in a wide array, its columns alike and of both signs.
     """
     sizes = np.sqrt(np.mean(some**2, axis=0))
-    is_alike = (sizes < 20 * np.median(sizes)) & (some % 1).any(axis=0)
+    is_alike = (sizes < 20 * np.median(sizes)) & ((some % 1).any(axis=0) | (sizes == 0))
     for parts in (sizes >= 0, is_alike):
         if parts.sum() >= max(SHORTEST_EMBEDDING, 0.8 * len(parts)) and _has_one_length(
             some[:, parts]
@@ -43,6 +43,17 @@ def embedding_parts(some: NDArray[Any], is_one_array: bool) -> NDArray[np.bool_]
     spreads = some.std(axis=0)
     is_even = some.min() < 0 and spreads.max() < 5 * np.median(spreads)
     return np.full(len(sizes), is_one_array and len(sizes) >= FEWEST_WIDE and is_even)
+
+
+def differ_in_units(some: NDArray[Any]) -> bool:
+    """Whether a column would drown the typical one. Principal components may, and are centred."""
+    spreads = some.std(axis=0)
+    if not (spreads > 0).any() or (np.abs(some.mean(axis=0)) <= 0.2 * spreads).all():
+        return False
+    typical = np.quantile(spreads[spreads > 0], 0.5, method="lower")
+    return bool(
+        np.count_nonzero(spreads > 3 * typical) < FEWEST_WIDE / 2 and spreads.max() > 10 * typical
+    )
 
 
 def _has_one_length(rows: NDArray[Any]) -> bool:

@@ -86,7 +86,10 @@ def prepare_for_fit(source: Source, options: Options) -> Prepared:
     return (_prepare_distances if options.distances else prepare_table)(table, options)
 
 
-def prepare_table(table: Table, options: Options, explores: bool = False) -> Prepared:
+def prepare_table(
+    table: Table, options: Options, explores: bool = False, has_own_units: bool = False
+) -> Prepared:
+    """The columns of an array share a unit, unless each `has_own_units`."""
     check_choice("scale", options.scale, [None, *SCALES])
     columns = Columns(missing=options.missing or "error", use=options.use, forgives=explores)
     choice = choose_columns(table, assign_roles(table, columns, options), options)
@@ -94,7 +97,8 @@ def prepare_table(table: Table, options: Options, explores: bool = False) -> Pre
         _doubt_distances(numbers_of(table, choice.used), columns.missing)
     frame, kept = take_columns(table, choice, options, columns.missing)
     in_vector = np.array([frame.names[at] in table.vectors for at in frame.numeric], bool)
-    shares_unit = table.matrix is not None or (in_vector.all() and in_vector.any())
+    is_array = table.matrix is not None and not has_own_units
+    shares_unit = is_array or (in_vector.all() and in_vector.any())
     is_counts = options.metric in COUNT_METRICS
     usual = BALANCED if explores and not in_vector.any() else "standard"
     columns.scale = options.scale or ("none" if shares_unit or is_counts else usual)

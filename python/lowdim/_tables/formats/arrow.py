@@ -60,6 +60,8 @@ def arrow_column(cells: Any) -> pa.Array:
     kind = {"numpy_type": str(getattr(cells, "dtype", ""))}
     if hasattr(cells, "sparse"):
         cells = cells.sparse.to_dense()
+    if "interval" in repr(getattr(cells, "dtype", "")) and hasattr(cells, "isna"):
+        cells = cells.astype("category").map(str, na_action="ignore")
     try:
         column = cells if isinstance(cells, pa.ChunkedArray) else pa.array(cells, from_pandas=True)
     except (pa.ArrowException, OverflowError, UnicodeError):  # The last, of half an emoji.
