@@ -203,3 +203,11 @@ def test_intervals_are_levels_and_no_vectors():
     bands = pd.cut([0.7, 1.7, 0.8, 1.9], [0.5, 1.5, np.inf]).astype(str)
     data = read(TABLE.assign(band=bands).to_csv(index=False), categories="encode")
     assert data.names == ["a", "b", "band=(0.5, 1.5]", "band=(1.5, inf]"]
+
+
+def test_images_are_refused_as_images():
+    Path("pets/cats").mkdir(parents=True)
+    Path("pets/cats/one.png").write_bytes(b"\x89PNG")
+    for path in ("pets", "pets/cats/one.png"):
+        with pytest.raises(ValueError, match=r"image.*\.npy"):
+            lowdim.read(path)

@@ -36,7 +36,8 @@ def levels_of(name: str, column: Categories) -> list[str]:
     if not column.has_few_levels():
         warnings.warn(
             f"Column {name!r} has {len(levels):,} levels in {len(column):,} rows, as ids and free "
-            "text do, so it tells little about which rows are alike; leave it out.",
+            "text do, so it tells little about which rows are alike; leave it out, or "
+            "pass texts through TextEncoder.",
             stacklevel=4,
         )
     first: dict[str, str] = {}

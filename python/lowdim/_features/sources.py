@@ -2,8 +2,8 @@
 
 import hashlib
 import logging
+import re
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,6 +13,7 @@ from lowdim._wording import option
 
 _ONNX = ("onnx/model.onnx", "model.onnx", "onnx/model_quantized.onnx")
 _TORCH = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
+_NEEDS_TORCH = "{} needs the package sentence-transformers; install that."
 _SETTINGS = ("*.json", "*.txt", "*.model")
 
 
@@ -69,7 +70,7 @@ def open_network(
             f"shows; name the right one with {option('encoder')}."
         )
     if file in _TORCH and not find_spec("sentence_transformers"):
-        raise ValueError(f"{place} needs the package sentence-transformers; install that.")
+        raise ValueError(_NEEDS_TORCH.format(place))
     if file in _ONNX:
         _require("onnxruntime", "tokenizers")
     name, revision = (None, None) if is_folder else (place, folder.name)
@@ -105,19 +106,21 @@ def _fetch(name: str, wanted: Source) -> Path:
     _require("huggingface_hub")
     from huggingface_hub import list_repo_files, snapshot_download, try_to_load_from_cache
 
+    if not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name):
+        raise ValueError(f"{option('encoder')}: there is no folder {name}.")
     revision, cached = wanted.revision if name == wanted.name else None, None
-    with suppress(ValueError):  # Of a name that is none, which is reported below.
-        for file in ("tokenizer.json", "config.json"):
-            if isinstance(found := try_to_load_from_cache(name, file, revision=revision), str):
-                cached = Path(found).parent
+    for file in ("tokenizer.json", "config.json"):
+        if isinstance(found := try_to_load_from_cache(name, file, revision=revision), str):
+            cached = Path(found).parent
     if cached and wanted.file and _checksum(cached, wanted.file) == wanted.checksum:
         return cached
     if cached is None or wanted.checksum:
         logging.getLogger("lowdim").warning(f"Fetching the network {name} from Hugging Face.")
     try:
         weights = _weights(list_repo_files(name, revision=revision), wanted)
-        patterns = [*_SETTINGS, *([_pattern(weights)] if weights else [])]
-        return Path(snapshot_download(name, revision=revision, allow_patterns=patterns))
+        if weights not in _TORCH or find_spec("sentence_transformers"):
+            patterns = [*_SETTINGS, *([_pattern(weights)] if weights else [])]
+            return Path(snapshot_download(name, revision=revision, allow_patterns=patterns))
     except Exception as error:  # The hub's and the network's are of several kinds.
         if cached and not wanted.checksum:
             return cached
@@ -127,6 +130,7 @@ def _fetch(name: str, wanted: Source) -> Path:
             f"({type(error).__name__}); check the connection and the name"
             f"{owner * ('/' not in name)}, or name a folder with {option('encoder')}."
         ) from None
+    raise ValueError(_NEEDS_TORCH.format(name))
 
 
 def _checksum(folder: Path, file: str) -> str:

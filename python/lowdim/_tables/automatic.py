@@ -1,32 +1,20 @@
 """The choices that `explore` makes for an input, where no option makes them."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from scipy import sparse
-
 from lowdim._features.columns import Columns
 from lowdim._features.counts import CountComponents
-from lowdim._frames.cells import Categories
 from lowdim._frames.names import is_anndata
-from lowdim._groups.effects import is_prose
-from lowdim._groups.words import count_words, plain, words_of
 from lowdim._tables.formats.h5ad import gene_table, open_h5ad
 from lowdim._tables.ids import holds_dates, is_id, possible_id, with_id
-from lowdim._tables.kinds import (
-    FEWEST_WIDE,
-    SHORTEST_EMBEDDING,
-    are_counts,
-    differ_in_units,
-    embedding_parts,
-)
+from lowdim._tables.kinds import kind_of_rows
 from lowdim._tables.labels import with_labels
-from lowdim._tables.numbers import read_all_numbers, read_categories, read_numbers
+from lowdim._tables.numbers import read_all_numbers, read_numbers
 from lowdim._tables.options import Options
 from lowdim._tables.prepare import (
     Prepared,
@@ -37,14 +25,14 @@ from lowdim._tables.prepare import (
     prepare_table,
     prepare_texts,
 )
+from lowdim._tables.sentences import says_much, text_columns
 from lowdim._tables.source import check_options, checked_suffix
-from lowdim._tables.table import Table, is_text
+from lowdim._tables.table import Table
 from lowdim._tables.values import are_few_bad, without_bad_cells
 from lowdim._wording import listed, option
 
 #: Sentences shape the map, unless so many columns of numbers stand beside them.
 FEWEST_MEASURES = 3
-SAMPLED_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -112,10 +100,10 @@ def _explore(table: Table, options: Options, cells: Any = None) -> Chosen:
         if numbers.n_good and not (numbers.are_words or table.names[at] in table.text)
         if not (is_id(table, at) or holds_dates(table, at))
     ]
-    texts = _text_columns(table, options, {*roles, *measures})
+    texts = text_columns(table, options, {*roles, *measures})
     is_embedded = len(typed) < len(free)
     if texts and not (is_embedded or options.columns):
-        is_ahead = len(measures) < FEWEST_MEASURES and (not measures or _says_much(table, texts[0]))
+        is_ahead = len(measures) < FEWEST_MEASURES and (not measures or says_much(table, texts[0]))
         if options.text or is_ahead:
             return _of_texts(table, options, texts, [table.names[at] for at in measures])
 
@@ -133,7 +121,7 @@ def _explore(table: Table, options: Options, cells: Any = None) -> Chosen:
     named = table.positions(options.columns, "columns")
     chosen = named or [at for at in free if at < table.matrix_width] or measures
     are_genes = cells is not None and options.use not in cells.obsm
-    kind, parts = _kind_of_rows(table, options, chosen, cells is not None, are_genes)
+    kind, parts = kind_of_rows(table, options, chosen, cells is not None, are_genes)
     if not (kind.endswith("measures") or named):
         others = {table.names[at] for at in {*free} - {*parts}}
         table, typed = table.set_aside(others), sorted({*typed} & {*parts})
@@ -190,35 +178,6 @@ def _offer_id(data: Prepared, options: Options) -> None:
         options.note("id", f"none; {option('id', name)} would name the rows on the page")
 
 
-def _text_columns(table: Table, options: Options, taken: set[int | None]) -> list[str]:
-    """That of `text`, or else the columns of sentences, from the one with the most words in use.
-
-    A stock reply is long, but has few.
-    """
-    if options.text is not None:
-        return [table.names[table.position(options.text, "text")]]
-    sizes = {}
-    for at in range(table.matrix_width, len(table.names)):
-        name = table.names[at]
-        if at in taken or name in table.hidden or not is_text(table.cells(at)):
-            continue
-        if is_prose(column := _some_cells(table, name)):
-            words = Counter(w for cell in column.levels for w in {*words_of(plain(cell)[:2000])})
-            sizes[name] = sum(count > 1 for count in words.values()) * np.mean(column.codes >= 0)
-    return sorted(sizes, key=sizes.__getitem__, reverse=True)
-
-
-def _says_much(table: Table, name: str) -> bool:
-    """Whether most rows have a sentence there, and not a long name or nothing."""
-    cells = _some_cells(table, name).cells()
-    return bool(np.median([count_words(cell or "") for cell in cells]) >= 4)
-
-
-def _some_cells(table: Table, name: str) -> Categories:
-    rows = np.arange(0, len(table), 1 + len(table) // SAMPLED_ROWS)
-    return read_categories(Table([name], [table.cells(name).take(rows)], rows), 0)
-
-
 def _without_unreadable(table: Table, options: Options, typed: list[int]) -> Table:
     """A few bad cells become missing ones. Columns with many, or mostly empty, are left out."""
     if options.columns:
@@ -241,40 +200,6 @@ def _without_unreadable(table: Table, options: Options, typed: list[int]) -> Tab
         options.note("skipped", f"{listed(names, 50)}, for {cause}")
         table = table.set_aside(names)
     return without_bad_cells(table, few, options)
-
-
-def _kind_of_rows(
-    table: Table, options: Options, chosen: list[int], is_h5ad: bool, are_genes: bool
-) -> tuple[str, list[int]]:
-    """The kind and its columns.
-
-    It is "counts", "normalised counts", "embedding", "measures", or for an array whose columns
-    cannot share a unit "unlike measures".
-    """
-    in_matrix = [at for at in chosen if at < table.matrix_width]
-    rows = slice(None, None, 1 + len(table) // SAMPLED_ROWS)
-    if in_matrix:
-        some = table.matrix[rows][:, in_matrix].astype(np.float64)
-    else:
-        chosen = [at for at in chosen if not read_numbers(table, at).are_words]
-        some = np.transpose([read_numbers(table, at).values[rows] for at in chosen]).astype(float)
-    if options.scale not in (None, "none") or not chosen:
-        return "measures", chosen
-    np.nan_to_num(some.data if sparse.issparse(some) else some, False, 0, 0, 0)
-    is_free = options.metric in (None, "euclidean", "cosine")
-    is_wide = is_free and some.shape[1] >= FEWEST_WIDE
-    if is_free and are_counts(some, is_h5ad):
-        return "counts", chosen
-    if is_h5ad:
-        return "normalised counts" if is_wide and are_genes else "measures", chosen
-    if sparse.issparse(some):
-        return "embedding" if is_wide else "measures", chosen
-    if all(table.names[at] in table.vectors for at in chosen) and len(chosen) >= SHORTEST_EMBEDDING:
-        return "embedding", chosen
-    with np.errstate(all="ignore"):
-        parts = np.compress(embedding_parts(some, is_free and bool(in_matrix)), chosen).tolist()
-        is_unlike = bool(in_matrix) and differ_in_units(some)
-    return ("embedding", parts) if parts else ("unlike " * is_unlike + "measures", chosen)
 
 
 def _with_named_genes(table: Table, source: Any, options: Options) -> Table:

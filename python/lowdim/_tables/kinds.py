@@ -7,13 +7,51 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from lowdim._frames.rows import Checked
+from lowdim._tables.numbers import read_numbers
+from lowdim._tables.options import Options
+from lowdim._tables.table import Table
 
 #: Fewer columns are measures that a reader knows by name, and not counts.
 FEWEST_WIDE = 50
 SHORTEST_EMBEDDING = 16
+SAMPLED_ROWS = 2000
 
 
-def are_counts(some: Checked, are_genes: bool) -> bool:
+def kind_of_rows(
+    table: Table, options: Options, chosen: list[int], is_h5ad: bool, are_genes: bool
+) -> tuple[str, list[int]]:
+    """The kind and its columns.
+
+    It is "counts", "normalised counts", "embedding", "measures", or for an array whose columns
+    cannot share a unit "unlike measures".
+    """
+    in_matrix = [at for at in chosen if at < table.matrix_width]
+    rows = slice(None, None, 1 + len(table) // SAMPLED_ROWS)
+    if in_matrix:
+        some = table.matrix[rows][:, in_matrix].astype(np.float64)
+    else:
+        chosen = [at for at in chosen if not read_numbers(table, at).are_words]
+        some = np.transpose([read_numbers(table, at).values[rows] for at in chosen]).astype(float)
+    if options.scale not in (None, "none") or not chosen:
+        return "measures", chosen
+    np.nan_to_num(some.data if sparse.issparse(some) else some, False, 0, 0, 0)
+    is_free = options.metric in (None, "euclidean", "cosine")
+    is_wide = is_free and some.shape[1] >= FEWEST_WIDE
+    if is_free and _are_counts(some, is_h5ad):
+        return "counts", chosen
+    if is_h5ad:
+        return "normalised counts" if is_wide and are_genes else "measures", chosen
+    if sparse.issparse(some):
+        return "embedding" if is_wide else "measures", chosen
+    if all(table.names[at] in table.vectors for at in chosen) and len(chosen) >= SHORTEST_EMBEDDING:
+        return "embedding", chosen
+    with np.errstate(all="ignore"):
+        parts = np.compress(_embedding_parts(some, is_free and bool(in_matrix)), chosen).tolist()
+        is_unlike = bool(in_matrix) and _differ_in_units(some)
+    return ("embedding", parts) if parts else ("unlike " * is_unlike + "measures", chosen)
+
+
+def _are_counts(some: Checked, are_genes: bool) -> bool:
     """Whole numbers that are mostly far below the largest, as pixels and ratings are not."""
     values = some.data if sparse.issparse(some) else some
     if some.shape[1] < FEWEST_WIDE or values.min(initial=0) < 0 or (values % 1).any():
@@ -28,7 +66,7 @@ def are_counts(some: Checked, are_genes: bool) -> bool:
     return bool(is_skewed and np.median(at_top) < max(4, 0.04 * len(some)))
 
 
-def embedding_parts(some: NDArray[Any], is_one_array: bool) -> NDArray[np.bool_]:
+def _embedding_parts(some: NDArray[Any], is_one_array: bool) -> NDArray[np.bool_]:
     """The columns that together are an embedding, if any are.
 
     Its rows are equally long or, in a wide array, its columns alike and of both signs.
@@ -45,7 +83,7 @@ def embedding_parts(some: NDArray[Any], is_one_array: bool) -> NDArray[np.bool_]
     return np.full(len(sizes), is_one_array and len(sizes) >= FEWEST_WIDE and is_even)
 
 
-def differ_in_units(some: NDArray[Any]) -> bool:
+def _differ_in_units(some: NDArray[Any]) -> bool:
     """Whether a column would drown the typical one. Principal components may, and are centred."""
     spreads = some.std(axis=0)
     if not (spreads > 0).any() or (np.abs(some.mean(axis=0)) <= 0.2 * spreads).all():

@@ -1,6 +1,7 @@
 """From a file of any format, or a built-in sample, to a table."""
 
 from collections.abc import Collection
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,8 @@ from lowdim._wording import option
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 TYPED_SUFFIXES = (*ARROW_SUFFIXES, *JSON_SUFFIXES)
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp")
+IMAGE_ADVICE = "save their pixels or embeddings as the rows of a .npy file"
 #: The formats that are refused, each with its name and the way to convert it.
 OTHER_FORMATS = {
     ".fcs": ("FCS", "export the events as CSV, or write an .h5ad with the package readfcs"),
@@ -32,6 +35,7 @@ OTHER_FORMATS = {
     ".h5": ("HDF5", "write an .h5ad, as after scanpy.read_10x_h5, or a .npy file"),
     ".rds": ("RDS", "write a CSV or Parquet file from R"),
     **{end: (end, "save it as .xlsx or CSV") for end in (".xls", ".xlsb", ".ods")},
+    **dict.fromkeys(IMAGE_SUFFIXES, ("image", IMAGE_ADVICE)),
     **{end: (end, "unpack it") for end in (".zip", ".tar")},
 }
 
@@ -78,6 +82,10 @@ def checked_suffix(path: Path) -> str:
     """That of the file's format, under any compression."""
     if not path.exists():
         raise FileNotFoundError(f"There is no file {path}.")
+    if path.is_dir() and not any(path.glob("*.mtx*")):
+        files = islice(path.rglob("*"), 1000)
+        if any(file.suffix.lower() in IMAGE_SUFFIXES for file in files):
+            raise ValueError(f"{path} holds images, which lowdim does not read; {IMAGE_ADVICE}.")
     suffix = path.suffix.lower()
     is_compressed = suffix in COMPRESSIONS
     inner = Path(path.stem).suffix.lower() if is_compressed else suffix
