@@ -186,3 +186,9 @@ def test_a_gene_colours_the_components_and_a_layer_gets_its_own(rng):
     cells.obsm["X_pca"] = grouped(rng).to_numpy()
     data = explore_input(cells, Options(color="G3", keep="G4")).data
     assert data.color_name == "G3" and data.carried["G4"].to_pylist() == counts[:, 4].tolist()
+
+
+def test_a_comment_that_few_rows_have_does_not_displace_a_survey():
+    survey = pd.DataFrame({f"q{at}": np.array(["no", "some", "all"])[GROUPS] for at in range(4)})
+    survey["comment"] = np.where(np.arange(N) % 5, None, REVIEWS)
+    assert chosen(survey)[0].data.columns.text is None

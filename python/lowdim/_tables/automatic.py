@@ -25,14 +25,11 @@ from lowdim._tables.prepare import (
     prepare_table,
     prepare_texts,
 )
-from lowdim._tables.sentences import says_much, text_columns
+from lowdim._tables.sentences import leads, text_columns
 from lowdim._tables.source import check_options, checked_suffix
 from lowdim._tables.table import Table
 from lowdim._tables.values import are_few_bad, without_bad_cells
 from lowdim._wording import listed, option
-
-#: Sentences shape the map, unless so many columns of numbers stand beside them.
-FEWEST_MEASURES = 3
 
 
 @dataclass(frozen=True)
@@ -102,10 +99,9 @@ def _explore(table: Table, options: Options, cells: Any = None) -> Chosen:
     ]
     texts = text_columns(table, options, {*roles, *measures})
     is_embedded = len(typed) < len(free)
-    if texts and not (is_embedded or options.columns):
-        is_ahead = len(measures) < FEWEST_MEASURES and (not measures or says_much(table, texts[0]))
-        if options.text or is_ahead:
-            return _of_texts(table, options, texts, [table.names[at] for at in measures])
+    may_lead = texts and not (is_embedded or options.columns)
+    if may_lead and (options.text or leads(table, texts[0], len(measures), len(typed) - 1)):
+        return _of_texts(table, options, texts, [table.names[at] for at in measures])
 
     if options.text:
         options.keep = [*table.items(options.keep), options.text]
@@ -116,44 +112,51 @@ def _explore(table: Table, options: Options, cells: Any = None) -> Chosen:
             "vectors",
             f"{listed(options.columns)} alone shapes the map; {option('columns')} adds others",
         )
-    options.categories = options.categories or "encode"
-    options.missing = options.missing or "median"
     named = table.positions(options.columns, "columns")
     chosen = named or [at for at in free if at < table.matrix_width] or measures
-    are_genes = cells is not None and options.use not in cells.obsm
-    kind, parts = kind_of_rows(table, options, chosen, cells is not None, are_genes)
+    kind, parts = kind_of_rows(table, options, chosen, cells)
     if not (kind.endswith("measures") or named):
         others = {table.names[at] for at in {*free} - {*parts}}
         table, typed = table.set_aside(others), sorted({*typed} & {*parts})
-    table = _without_unreadable(table, options, typed)
-    options.scale = options.scale or ("none" if not kind.endswith("measures") else None)
+    found = _of_numbers(_without_unreadable(table, options, typed), options, kind, parts)
+
+    for text in texts[:1]:
+        are_vectors = is_embedded or kind == "embedding"
+        if text in found.data.shown and (options.text or are_vectors):
+            options.note("names", f"from the words of {text}")
+            return replace(found, naming=[text])
+        if are_vectors:
+            asked = option("text" if is_embedded else "keep", text)
+            options.note(
+                "names", f"{asked} puts those texts on the page, and names clusters by them"
+            )
+        elif not named:
+            options.note("text", f"{text} is not mapped; {option('text', text)} maps it instead")
+    return found
+
+
+def _of_numbers(table: Table, options: Options, kind: str, parts: list[int]) -> Chosen:
+    """`kind` and `parts` are as `kind_of_rows` gives them."""
+    options.categories = options.categories or "encode"
+    options.missing = options.missing or "median"
+    options.scale = options.scale or (None if kind.endswith("measures") else "none")
     data = prepare_table(table, options, explores=True, has_own_units=kind == "unlike measures")
     _offer_id(data, options)
-    counts = CountComponents(kind == "counts") if kind.endswith("counts") else None
-    metric = options.metric or ("cosine" if kind == "embedding" else "euclidean")
-    if kind == "embedding" and options.metric is None:
+    if kind != "embedding":
+        counts = CountComponents(kind == "counts") if kind.endswith("counts") else None
+        return Chosen(
+            data, counts, options.metric or "euclidean", naming_columns(data), bool(counts)
+        )
+    if options.metric is None:
         options.note(
             "metric",
             f"cosine, as the rows look like embeddings; {option('metric')} chooses another",
         )
-    if kind == "embedding":  # Its parts mean nothing to a reader.
-        asked = {data.color_name, *(table.names[a] for a in table.positions(options.keep, "keep"))}
-        hidden = {table.names[at] for at in parts} - asked
-        data = replace(data, shown=[name for name in data.shown if name not in hidden])
-    naming, text = naming_columns(data), next(iter(texts), None)
-    if text in data.shown and (options.text or is_embedded or kind == "embedding"):
-        options.note("names", f"from the words of {text}")
-        naming = [text]
-    elif text and (is_embedded or kind == "embedding"):
-        asked_for = option("text", text)
-        options.note(
-            "names", f"{asked_for} puts those texts on the page, and names clusters by them"
-        )
-    elif text and not named:
-        options.note(
-            "text", f"{text} is not mapped; {option('text', text)} maps it, and nothing else"
-        )
-    return Chosen(data, counts, metric, naming, are_genes=counts is not None)
+    # Its parts mean nothing to a reader.
+    asked = {data.color_name, *(table.names[at] for at in table.positions(options.keep, "keep"))}
+    hidden = {table.names[at] for at in parts} - asked
+    data = replace(data, shown=[name for name in data.shown if name not in hidden])
+    return Chosen(data, None, options.metric or "cosine", naming_columns(data))
 
 
 def _of_texts(table: Table, options: Options, texts: list[str], numbers: list[str]) -> Chosen:

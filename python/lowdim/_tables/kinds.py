@@ -18,9 +18,9 @@ SAMPLED_ROWS = 2000
 
 
 def kind_of_rows(
-    table: Table, options: Options, chosen: list[int], is_h5ad: bool, are_genes: bool
+    table: Table, options: Options, chosen: list[int], cells: Any
 ) -> tuple[str, list[int]]:
-    """The kind and its columns.
+    """The kind and its columns. `cells` is the AnnData that the table is from, or None.
 
     It is "counts", "normalised counts", "embedding", "measures", or for an array whose columns
     cannot share a unit "unlike measures".
@@ -37,9 +37,10 @@ def kind_of_rows(
     np.nan_to_num(some.data if sparse.issparse(some) else some, False, 0, 0, 0)
     is_free = options.metric in (None, "euclidean", "cosine")
     is_wide = is_free and some.shape[1] >= FEWEST_WIDE
-    if is_free and _are_counts(some, is_h5ad):
+    if is_free and _are_counts(some, cells is not None):
         return "counts", chosen
-    if is_h5ad:
+    if cells is not None:
+        are_genes = options.use not in cells.obsm
         return "normalised counts" if is_wide and are_genes else "measures", chosen
     if sparse.issparse(some):
         return "embedding" if is_wide else "measures", chosen

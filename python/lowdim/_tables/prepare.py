@@ -144,6 +144,13 @@ def prepare_for_model(
         options.use = columns.use
     table = open_input(source, options, list(getattr(columns, "feature_names_in_", ())))
     if columns.text is not None:
+        if len(table.names) == 1 and not table.has_header:
+            table = replace(table, names=[columns.text])
+        if table.find(columns.text) is None:
+            raise ValueError(
+                f"The input lacks the column of texts that the model needs: {columns.text}. It has "
+                f"{listed(table.names)}."
+            )
         return prepare_texts(table, options, columns)
     roles = assign_roles(table, columns, options)
     hidden = {*roles, *map(table.find, [*columns.exclude, *table.aside])}

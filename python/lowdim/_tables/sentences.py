@@ -11,6 +11,8 @@ from lowdim._tables.numbers import read_categories
 from lowdim._tables.options import Options
 from lowdim._tables.table import Table, is_text
 
+#: Sentences shape the map, unless so many columns of numbers stand beside them.
+SEVERAL = 3
 SAMPLED_ROWS = 2000
 
 
@@ -32,10 +34,15 @@ def text_columns(table: Table, options: Options, taken: set[int | None]) -> list
     return sorted(sizes, key=sizes.__getitem__, reverse=True)
 
 
-def says_much(table: Table, name: str) -> bool:
-    """Whether most rows have a sentence there, and not a long name or nothing."""
-    cells = _some_cells(table, name).cells()
-    return bool(np.median([count_words(cell or "") for cell in cells]) >= 4)
+def leads(table: Table, name: str, n_measures: int, n_others: int) -> bool:
+    """Whether these sentences shape the map, and not the other columns, of which some are numbers.
+
+    A long name does not displace a number, nor does a comment that few rows have a whole survey.
+    """
+    usual = np.median([count_words(cell or "") for cell in _some_cells(table, name).cells()])
+    if n_measures:
+        return bool(n_measures < SEVERAL and usual >= 4)
+    return bool(usual or n_others < SEVERAL)
 
 
 def _some_cells(table: Table, name: str) -> Categories:
