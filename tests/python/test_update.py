@@ -64,8 +64,8 @@ def test_a_new_group_gets_an_island_a_number_and_a_name(make, keywords, terms, i
     updated.save("m.npz")
     later = lowdim.load("m.npz", encoder=keywords.get("encoder"))
     assert list(later.transform(make(kinds_of(1, 1, 1, 1), 2))["cluster"]) == [0, 1, 2, 3]
-    assert list(later.update(make(NEW, 3)).clusters["change"])[:3] == ["steady"] * 3
-    assert len(later.update(make(NEW, 3)).clusters) == 4 and later.page().html
+    assert list(later.update(make(NEW, 3)).clusters["change"]) == ["steady"] * 4
+    assert '"name": "batch"' in later.page().html
 
 
 def test_only_the_new_rows_are_encoded():

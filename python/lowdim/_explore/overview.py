@@ -61,15 +61,17 @@ def cluster_table(found: Findings) -> dict[str, list[Any]]:
 def changes(found: Findings) -> tuple[Any, list[str]]:
     """By cluster: its rows of the last batch, and "new", "grew", "shrank" or "steady".
 
-    Its share of that batch is set against its share of the earlier rows by Fisher's exact test,
-    with the control of Benjamini and Hochberg (1995). The rows of new clusters do not count, or all
-    others would seem to shrink.
+    Its share of that batch is set against its share of the earlier rows since it began, by Fisher's
+    exact test with the control of Benjamini and Hochberg (1995). The rows of new clusters do not
+    count, or all others would seem to shrink.
     """
-    sizes, is_last = sizes_of(found.labels), found.batches == found.batches.max()
-    added = np.bincount(found.labels[is_last] + 1, minlength=len(sizes) + 1)[1:]
+    counts = np.zeros((len(sizes_of(found.labels)) + 1, found.batches.max() + 1), np.int64)
+    np.add.at(counts, (found.labels, found.batches), 1)
+    sizes, added = counts[:-1].sum(axis=1), counts[:-1, -1]
     words = np.where(added == sizes, "new", "steady").astype(object)
     if len(old := np.flatnonzero(added < sizes)) and added[old].any():
-        chance = hypergeom(sizes[old].sum(), sizes[old], added[old].sum())
+        since = (counts[old].cumsum(axis=1) > 0) @ counts[old].sum(axis=0)
+        chance = hypergeom(since, sizes[old], added[old].sum())
         more, fewer = chance.sf(added[old] - 1), chance.cdf(added[old])
         is_real = false_discovery_control(np.minimum(2 * np.minimum(more, fewer), 1)) < FALSE_ALARMS
         words[old[is_real]] = np.where(more < fewer, "grew", "shrank")[is_real]
