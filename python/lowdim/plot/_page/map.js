@@ -2,6 +2,8 @@
 
 /** A browser keeps few WebGL contexts, which the pages of a notebook must share. */
 const MOST_SVG_ROWS = 2000;
+/** Of missing cells. They are drawn faintly, as the old rows are when novelty gives the colours. */
+const GREY = "#bfbfbf";
 
 /** Plotly reads a few tags in its labels. */
 function literal(text) {
@@ -30,9 +32,9 @@ function colorCoder(column) {
 /** Each has a colour, and those of the shown rows that have it. */
 function colorGroups(column, isShown) {
   const palette = column?.colors.palette ?? ["#3b82c4"];
-  const groups = new Map(["#bfbfbf", ...palette].map((color) => [color, { color, rows: [] }]));
+  const groups = new Map([GREY, ...palette].map((color) => [color, { color, rows: [] }]));
   const [lists, codeOf] = [palette.map((color) => groups.get(color).rows), colorCoder(column)];
-  const missing = groups.get("#bfbfbf").rows;
+  const missing = groups.get(GREY).rows;
   for (let row = 0; row < isShown.length; row++) {
     if (isShown[row]) (lists[codeOf(row)] ?? missing).push(row);
   }
@@ -72,7 +74,8 @@ class MapView {
     };
     const drawn = this.groups.map(({ color, rows }, meta) => {
       const [x, y] = data.axes.map(({ cells }) => new Float64Array(rows).map((row) => cells[row]));
-      return { ...shared, x, y, marker: { color, size, opacity: 0.85 }, meta, hoverinfo: "none" };
+      const opacity = color === GREY ? 0.35 : 0.85;
+      return { ...shared, x, y, marker: { color, size, opacity }, meta, hoverinfo: "none" };
     });
     if (!data.background) return drawn;
     const [x, y] = data.background;
