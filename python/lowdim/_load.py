@@ -10,7 +10,7 @@ from lowdim._runtime.extras import needing
 
 
 def save(model: Any, path: FilePath) -> None:
-    """Write a fitted estimator, a Pipeline of a `TableEncoder` and one, or an `Exploration`.
+    """Write a fitted estimator, a Pipeline of one of lowdim's encoders and one, or an exploration.
 
     Parameters
     ----------

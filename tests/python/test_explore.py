@@ -16,6 +16,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
+from sklearn.pipeline import make_pipeline
 
 import lowdim
 from kinds import TOPICS, CountingEncoder, cells, kinds_of, posts, wines
@@ -207,6 +208,21 @@ def test_a_file_holds_the_result_and_only_the_pages_columns():
     assert again.notes == found.notes and again.page().html == found.page().html
     again.page().save("page.html")
     assert b"example.org" not in Path("m.npz").read_bytes() and not holds_addresses("page.html")
+
+
+def test_a_pipeline_of_texts_goes_in_a_model_file(run):
+    steps = lowdim.TextEncoder("tf-idf"), lowdim.NeighborMap(metric="cosine", random_state=0)
+    lowdim.save(pipeline := make_pipeline(*steps).fit(POSTS), "m.npz")
+    assert_array_equal(lowdim.load("m.npz").transform(POSTS[:3]), pipeline.transform(POSTS[:3]))
+    pd.DataFrame({"text": POSTS[:3], "n": 1}).to_csv("new.csv", index=False)
+    run("transform m.npz new.csv -o out.npy")
+    assert_array_equal(np.load("out.npy"), pipeline.transform(POSTS[:3]))
+
+
+@pytest.mark.parametrize("form", [list, np.array, pd.Series, lambda t: pd.DataFrame({"title": t})])
+def test_an_estimator_says_how_texts_are_mapped(form):
+    with pytest.raises((ValueError, TypeError), match=r"lowdim\.TextEncoder"):
+        lowdim.NeighborMap().fit(form(POSTS))
 
 
 def test_a_file_of_a_subset_holds_no_other_rows_texts():

@@ -126,33 +126,42 @@ def assign(pipeline: TablePipeline, X: Any) -> Assigned:
 def sections_of(model: Any) -> dict[str, Section]:
     """Of a fitted estimator, or of a Pipeline that ends in one."""
     *first, last = [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
-    kinds: list[Any] = [Estimator, TableEncoder, tuple(_FEATURES.values())]
-    if len(first) > 2 or not all(map(isinstance, [last, *first], kinds)):
+    keys = ["features"] if first and isinstance(first[0], TextEncoder) else ["columns", "features"]
+    kinds: dict[str, Any] = {
+        "model": Estimator,
+        "columns": TableEncoder,
+        "features": (CountComponents, TextEncoder),
+    }
+    parts = {"model": last, **dict(zip(keys, first, strict=False))}
+    if len(first) > len(keys) or not all(isinstance(parts[key], kinds[key]) for key in parts):
         raise TypeError(
-            "A model file holds one of lowdim's estimators, after at most one TableEncoder, and "
-            f"not {[type(step).__name__ for step in (*first, last)]}; pickle it instead."
+            "A model file holds one of lowdim's estimators, after at most one TableEncoder or "
+            f"TextEncoder, and not {[type(step).__name__ for step in (*first, last)]}; pickle it "
+            "instead."
         )
     last._require_fitted()
-    parts = {"model": last, **dict(zip(("columns", "features"), first, strict=False))}
     if isinstance(model, TablePipeline):
         parts |= {"clusters": model.clusters_, "annotations": model._annotations}
     return {key: part._to_section() for key, part in parts.items() if part is not None}
 
 
 def from_sections(sections: Mapping[str, Section]) -> Any:
-    """The estimator, or with a section for columns the pipeline."""
+    """The estimator, or with a step before it the pipeline."""
     model = _estimator(sections["model"])
-    if "columns" not in sections:
+    if not sections.keys() & {"columns", "features"}:
         return model
-    kind = TableEncoder if sections["columns"]["class"] == "TableEncoder" else Columns
-    columns, features = kind._from_section(sections["columns"]), None
-    widths = [len(columns.get_feature_names_out())]
+    columns, features, widths = None, None, [1]
+    if section := sections.get("columns"):
+        columns = (TableEncoder if section["class"] == "TableEncoder" else Columns)._from_section(
+            section
+        )
+        widths = [len(columns.get_feature_names_out())]
     if section := sections.get("features"):
         features = _FEATURES[section["class"]]._from_section(section)
         widths.append(features._n_features_out)
     clusterer = _estimator(sections["clusters"]) if "clusters" in sections else None
     pipeline = TablePipeline._of(columns, features, model, clusterer)
-    if widths != [step.n_features_in_ for _, step in pipeline.steps[1:]]:
+    if widths != [step.n_features_in_ for name, step in pipeline.steps if name != "columns"]:
         raise ValueError("its columns are not as many as its estimator's.")
     if section := sections.get("annotations"):
         pipeline._annotations = Annotations._from_section(section)

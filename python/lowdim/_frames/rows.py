@@ -22,6 +22,7 @@ Checked: TypeAlias = Any
 #: The search reads arrays of these as they are.
 NARROW = ("float16", "int8", "uint8")
 _BLOCK_VALUES = 1 << 22
+_FOR_TEXTS = "Texts become vectors through lowdim.TextEncoder, or lowdim.explore."
 
 
 def check_rows(
@@ -142,6 +143,8 @@ def _as_numbers(X: Data, name: str) -> Data:
         return np.ma.filled(X.astype(np.result_type(X, np.float32)), np.nan)
     if column_names(X) is None:
         is_column = hasattr(X, "to_frame") or (isinstance(X, np.ndarray) and X.ndim == 1)
+        if (is_column or isinstance(X, list | tuple)) and isinstance(next(iter(X), None), str):
+            raise ValueError(f"{name} holds texts. {_FOR_TEXTS}")
         return X if not is_column or (vectors := as_vectors(X)) is None else vectors
     if row_index(X) is not None and all(dtype.kind in "biuf" for dtype in X.dtypes):
         return X
@@ -150,7 +153,7 @@ def _as_numbers(X: Data, name: str) -> Data:
     if refused:
         raise ValueError(
             f"{name} has columns that are not numeric: {listed(refused, 50)}. Drop them, or pass "
-            "the table through TableEncoder, which takes text and dates."
+            f"the table through TableEncoder, which takes categories and dates. {_FOR_TEXTS}"
         )
     return np.column_stack([values for _, values in columns] or [np.empty((len(X), 0))])
 

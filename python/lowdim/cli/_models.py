@@ -44,6 +44,8 @@ def open_model(arguments: Namespace) -> tuple[TablePipeline, lowdim.Exploration 
         if hasattr(pipeline, "feature_names_in_"):
             columns.feature_names_in_ = pipeline.feature_names_in_
         pipeline = TablePipeline._of(columns, None, pipeline)
+    elif isinstance(pipeline[0], TextEncoder):
+        pipeline.steps.insert(0, ("columns", Columns(text="text").fit(np.zeros((1, 1)))))
     elif not isinstance(pipeline[0], Columns):
         pipeline.steps[0] = "columns", Columns.around(pipeline[0])
     for step in (*pipeline.named_steps.values(), pipeline.clusters_):

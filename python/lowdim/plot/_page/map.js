@@ -2,7 +2,7 @@
 
 /** A browser keeps few WebGL contexts, which the pages of a notebook must share. */
 const MOST_SVG_ROWS = 2000;
-/** Of missing cells. They are drawn faintly, as the old rows are when novelty gives the colours. */
+/** Of missing cells. Beside a scale they are faint, as the old rows are beside novelty. */
 const GREY = "#bfbfbf";
 
 /** Plotly reads a few tags in its labels. */
@@ -35,6 +35,7 @@ function colorGroups(column, isShown) {
   const groups = new Map([GREY, ...palette].map((color) => [color, { color, rows: [] }]));
   const [lists, codeOf] = [palette.map((color) => groups.get(color).rows), colorCoder(column)];
   const missing = groups.get(GREY).rows;
+  groups.get(GREY).isFaint = Boolean(column?.colors.range);
   for (let row = 0; row < isShown.length; row++) {
     if (isShown[row]) (lists[codeOf(row)] ?? missing).push(row);
   }
@@ -72,9 +73,9 @@ class MapView {
       selected,
       unselected: { marker: { opacity: this.faded } },
     };
-    const drawn = this.groups.map(({ color, rows }, meta) => {
+    const drawn = this.groups.map(({ color, rows, isFaint }, meta) => {
       const [x, y] = data.axes.map(({ cells }) => new Float64Array(rows).map((row) => cells[row]));
-      const opacity = color === GREY ? 0.35 : 0.85;
+      const opacity = isFaint ? 0.35 : 0.85;
       return { ...shared, x, y, marker: { color, size, opacity }, meta, hoverinfo: "none" };
     });
     if (!data.background) return drawn;
