@@ -244,8 +244,10 @@ class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
         return texts if self._is_former else [without(self.passages_, plain(t) or t) for t in texts]
 
     def _encoded(self, texts: list[str]) -> Checked:
-        position: dict[str, int] = {}
-        places = [position.setdefault(text, len(position)) for text in texts]
+        # A network is quicker on texts of one length after another.
+        ordered = sorted(texts, key=len) if self.network_ else texts
+        position = {text: at for at, text in enumerate(dict.fromkeys(ordered))}
+        places = [position[text] for text in texts]
         if self.words_ is not None:
             return self._word_weights(list(position))[places]
         distinct = [self.prompt + text for text in position]

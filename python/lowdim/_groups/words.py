@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from itertools import permutations, takewhile
+from itertools import permutations, repeat, takewhile
 
 import nh3
 import regex
@@ -22,6 +22,8 @@ _RUN = rf"{_SYLLABLES}{{2}}|(?:(?=\p{{L}}){_SOUNDS}\p{{M}}*+){{3}}"
 _find_words, _find_runs, _find_unspaced = (
     regex.compile(pattern, regex.V1).findall for pattern in (_WORD, _RUN, f"{_UNSPACED}+")
 )
+#: The same words, and sooner.
+_find_ascii_words = re.compile(r"\b[a-z]\w*(?:'\w+)+|\b[a-z]\w+", re.A).findall
 #: `<div>` alone is more often what a text is about, as in a question of a programmer.
 _MARKUP = re.compile(
     r"</[a-zA-Z][\w:]*\s*>|<(?:br|hr)\s*/?>|<[a-zA-Z]+\s[^<>]{0,500}=[^<>]{1,500}>"
@@ -61,9 +63,9 @@ def plain(text: str) -> str:
 
 def words_of(text: str) -> list[str]:
     """In lower case. Where a script has no spaces, all its short runs of characters."""
-    text = _folded(text)
-    words = _find_words(text)
-    return words if text.isascii() else words + _find_runs(text, overlapped=True)
+    if text.isascii():
+        return _find_ascii_words(text.lower())
+    return list(_find_words(text := _folded(text)) + _find_runs(text, overlapped=True))
 
 
 def count_words(text: str) -> float:
@@ -129,12 +131,12 @@ def whole(word: str, texts: Sequence[str], others: Sequence[str]) -> str:
 
 def as_phrases(words: list[str], texts: Sequence[str]) -> list[str]:
     """With those joined that mostly stand side by side in the `texts`, as "exchange rate" does."""
-    lines = [f" {' '.join(_find_words(_folded(text)))} " for text in texts]
+    lines = [f" {' '.join(words_of(text))} " for text in texts] if len(words) > 1 else []
 
     def count(phrase: str) -> int:
-        return sum(f" {phrase} " in line for line in lines)
+        return sum(map(str.__contains__, lines, repeat(f" {phrase} ")))
 
-    for a, b in permutations(words, 2):
+    for a, b in permutations([word for word in words if not _find_unspaced(word)], 2):
         if 2 * count(f"{a} {b}") > min(count(a), count(b)):
             first = min(a, b, key=words.index)
             rest = [f"{a} {b}" if w == first else w for w in words if w == first or w not in (a, b)]
