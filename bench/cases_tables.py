@@ -129,7 +129,8 @@ def mixed(settings: Settings) -> Iterator[str]:
         f"The mean ARI of `explore`'s clusters. {len(made)} made tables of 150 to 5,000 rows have "
         "three plain groups beside wrong cells, money, noise and random categories. The "
         f"{len(suites[1])} numeric tables are from the collection of Jeon et al. (2022), and the "
-        f"{len(suites[2])} mixed ones from R's packages, whose classes are seldom clusters."
+        f"{len(suites[2])} mixed ones from R's packages, whose classes are seldom clusters. "
+        "Drawing in far values serves the picture, which one wrong cell would shrink to a point."
     )
     header = ["", "Made tables", "The worst of them", "Numeric tables", "Mixed tables"]
     yield table(

@@ -192,3 +192,9 @@ def test_a_comment_that_few_rows_have_does_not_displace_a_survey():
     survey = pd.DataFrame({f"q{at}": np.array(["no", "some", "all"])[GROUPS] for at in range(4)})
     survey["comment"] = np.where(np.arange(N) % 5, None, REVIEWS)
     assert chosen(survey)[0].data.columns.text is None
+
+
+def test_no_pair_of_independent_columns_is_lifted_by_chance():
+    for seed in range(20):
+        flags = pd.DataFrame(1 * (np.random.default_rng(seed).random((2000, 20)) < 0.1))
+        assert chosen(flags)[0].data.columns.lightened() == []

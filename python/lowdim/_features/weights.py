@@ -41,8 +41,8 @@ def column_weights(
     shared, errors = _dependence(bins, numbers * ~is_few[: numbers.shape[1]])
     evidence = _evidence(np.where(are_same, 0, shared), np.where(are_same, 0, errors))
     evidence[: numbers.shape[1]] += list(map(_valley, numbers.T))
-    if evidence.max() < FULL_OF_MEASURE:  # Then copies are the only sign that there is.
-        evidence += are_same.sum(axis=1) > 1
+    if evidence.max() < FULL_OF_MEASURE / 2:  # Such faint signs would lift a pair by chance.
+        evidence = 1.0 * (are_same.sum(axis=1) > 1)  # Copies are then the only sign that there is.
     least = max(LEAST_OF_MEASURE**2, min(1, FEWEST_ROWS / len(numbers)))
     signs = np.minimum(evidence / np.where(is_few, FULL_OF_LEVELS, FULL_OF_MEASURE), 1)
     squares = np.maximum(signs, ~is_few * least)
