@@ -10,8 +10,6 @@
 namespace lowdim::clustering {
 namespace {
 
-constexpr double kBulkShare = 0.8;
-
 struct Branch {
   RowId parent = -1;
   double width = 0;         ///< The most weight that a join within it has.
@@ -23,19 +21,21 @@ struct Branch {
 };
 
 /// The strength of a join is its weight over what it would have if the edges were dealt at random.
-std::vector<Branch> measured(const Tree& tree, double total) {
+/// A weight is only known to about 1, a row's share, so that much is added.
+std::vector<Branch> measured(const Tree& tree, double total, double dimension) {
   std::vector<Branch> branches(tree.volumes.size());
   for (std::size_t at = 0; at < branches.size(); ++at)
-    branches[at].death = std::log(kAddedWeight / tree.volumes[at]);
+    branches[at].death = std::log(1 / tree.volumes[at]);
   auto at = static_cast<RowId>(tree.leaves.count);
   for (const Tree::Join& join : tree.joins) {
     Branch& a = branches[join.a];
     Branch& b = branches[join.b];
     Branch& both = branches[at];
     both.width = std::max({a.width, b.width, join.weight});
-    both.has_gap = a.has_gap || b.has_gap || is_gap(join.weight, std::min(a.width, b.width));
-    both.birth = a.death = b.death = std::log((join.weight + kAddedWeight) * total /
-                                              tree.volumes[join.a] / tree.volumes[join.b]);
+    both.has_gap =
+        a.has_gap || b.has_gap || is_gap(join.weight, std::min(a.width, b.width), dimension);
+    both.birth = a.death = b.death =
+        std::log((join.weight + 1) * total / tree.volumes[join.a] / tree.volumes[join.b]);
     a.parent = b.parent = at++;
   }
   return branches;
@@ -50,36 +50,83 @@ void choose_lasting(const Tree& tree, double total, std::vector<Branch>& branche
     // A branch of nearly all the rows lasts long beside any small group, which says nothing.
     const double whole = share * (1 - share * share) * (both.birth - both.death);
     const double parts = branches[tree.joins[at].a].worth + branches[tree.joins[at].b].worth;
-    both.is_divided = both.has_gap || parts > whole || share > 1 - 1e-9;
+    both.is_divided = both.has_gap || parts > whole;
     both.worth = both.is_divided ? parts : whole;
   }
 }
 
-/// The label 1 for the nodes of the branch `top`, and 0 for the others.
-Labels nodes_of(RowId top, const Tree& tree, const std::vector<Branch>& branches) {
-  RowIds is_below(branches.size());
-  is_below[top] = 1;
-  for (RowId at = top - 1; at >= 0; --at)
-    is_below[at] = branches[at].parent >= 0 ? is_below[branches[at].parent] : 0;
-  return {picked(is_below, tree.leaves.of_row), 2};
+/// Divides each of the branches `tops` if it has a gap, and keeps it whole if it has no neck.
+void heed_necks(const RowIds& tops, const Tree& tree, const WalkGraph& graph,
+                std::vector<Branch>& branches, const Context& context) {
+  RowIds owners(branches.size(), -1);
+  for (RowId at = 0; at < count_of(tops); ++at) owners[tops[at]] = at;
+  for (RowId at = count_of(owners) - 1; at >= 0; --at) {
+    if (owners[at] < 0 && branches[at].parent >= 0) owners[at] = owners[branches[at].parent];
+  }
+  const Labels groups{picked(owners, tree.leaves.of_row), count_of(tops)};
+  const Subgraphs parts(graph.weights, groups);
+  const double total = graph.volumes.sum();
+  const auto judge = [&](Index group, Index) {
+    const RowIds& nodes = parts.members[group];
+    Branch& branch = branches[tops[group]];
+    const Labels leaves = numbered(picked(tree.leaves.of_row, nodes), tree.leaves.count);
+    Adjacency part = parts.of(group);
+    const auto measure = [&] {
+      return find_neck(part, leaves, graph.radii(nodes), graph.dimension, context);
+    };
+    const Neck neck = measure();
+    if (tree.volumes[tops[group]] <= kBulkShare * total) {
+      // Beside other clusters a fainter neck will do, and the more so in many dimensions, where a
+      // row's neighbours lie all over its cluster and blur the neck.
+      const double least = std::min(kFurtherDepth, 3 / graph.dimension);
+      branch.is_divided = neck.gap_depth > 1 || (branch.is_divided && neck.depth > least);
+      return;
+    }
+    branch.is_divided = neck.depth_without_tails > 1;
+    if (!branch.is_divided || graph.dimension >= kPlaneDimension) return;
+    // A few long edges between the layers of a rolled sheet look like a neck, until the short
+    // edges count for more.
+    Eigen::Map<Eigen::ArrayXd> weights(part.values.data(), count_of(part.targets));
+    weights = (weights.cube() * (weights.sum() / weights.cube().sum())).eval();
+    branch.is_divided = measure().depth_without_tails > 1;
+  };
+  context.parallel_for(groups.count, 1, judge);
 }
 
 }  // namespace
 
 RowIds joins_within_clusters(const Tree& tree, const WalkGraph& graph, const Context& context) {
   const double total = graph.volumes.sum();
-  std::vector<Branch> branches = measured(tree, total);
+  std::vector<Branch> branches = measured(tree, total, graph.dimension);
   choose_lasting(tree, total, branches);
-  RowIds within;
-  for (auto at = static_cast<RowId>(branches.size()) - 1; at >= tree.leaves.count; --at) {
-    Branch& branch = branches[at];
-    if (branch.parent >= 0 && !branches[branch.parent].is_divided) branch.is_divided = false;
-    // Where most rows lie in one branch, no other shows how long a true cluster lasts.
-    if (branch.is_divided && !branch.has_gap && tree.volumes[at] > kBulkShare * total)
-      branch.is_divided = has_neck(graph, nodes_of(at, tree, branches), tree.leaves, context);
-    if (!branch.is_divided) within.push_back(static_cast<RowId>(at - tree.leaves.count));
+  const auto first = static_cast<RowId>(tree.leaves.count);
+  std::vector<char> is_undone(tree.joins.size());
+  RowIds open;
+  for (RowId at = 0; at < static_cast<RowId>(branches.size()); ++at) {
+    if (branches[at].parent < 0) open.push_back(at);
   }
-  std::reverse(within.begin(), within.end());
+  while (!open.empty()) {
+    const auto undo = [&](RowId at) {
+      is_undone[at - first] = 1;
+      open.insert(open.end(), {tree.joins[at - first].a, tree.joins[at - first].b});
+    };
+    RowIds doubtful;
+    while (!open.empty()) {
+      const RowId at = open.back();
+      open.pop_back();
+      if (at < first + tree.n_small) continue;
+      if (branches[at].has_gap) undo(at);
+      if (!branches[at].has_gap) doubtful.push_back(at);
+    }
+    heed_necks(doubtful, tree, graph, branches, context);
+    for (const RowId at : doubtful) {
+      if (branches[at].is_divided) undo(at);
+    }
+  }
+  RowIds within;
+  for (RowId at = 0; at < static_cast<RowId>(is_undone.size()); ++at) {
+    if (!is_undone[at]) within.push_back(at);
+  }
   return within;
 }
 

@@ -6,8 +6,8 @@ namespace lowdim::clustering {
 
 /// The joins of a tree that lie within its clusters, rising.
 ///
-/// The clusters are the branches that last longest, but none holds a gap. A branch of most of the
-/// rows is divided only if it has a neck.
+/// The clusters are the branches that last longest. But none holds a gap, and a branch is divided
+/// only if it has a neck.
 RowIds joins_within_clusters(const Tree& tree, const WalkGraph& graph, const Context& context);
 
 }  // namespace lowdim::clustering

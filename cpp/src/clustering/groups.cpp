@@ -27,7 +27,8 @@ Labels secluded(const Labels& groups, const Labels& pieces, const WalkGraph& gra
   for (Index node = 0; node < count_of(ids); ++node) {
     const RowId group = groups.of_row[node];
     const double expected = rates[pieces.of_row[node]] * volumes[group];
-    if (masses[group] >= static_cast<double>(least) && is_gap(leaving[group], expected))
+    if (masses[group] >= static_cast<double>(least) &&
+        is_gap(leaving[group], expected, graph.dimension))
       ids[node] = group + 1;
   }
   return {std::move(ids), groups.count + 1};
@@ -85,10 +86,12 @@ Groups find_groups(const Rows& rows, const NeighborGraph& neighbors,
       cluster(*spread, neighbors, options, groups, context);
       return groups;
     }
-    const auto repeats = merge_repeats(rows, neighbors, least, context);
+    const auto repeats = merge_repeats(rows, neighbors, gaps, least, context);
     if (repeats && options.n_clusters.value_or(1) <= repeats->sites.masses.size() / 2) {
       cluster(repeats->sites, neighbors, options, groups, context);
-      if (groups.found.count > 1 || repeats->are_copies) return groups;
+      const Vector sizes = group_sums(groups.graph.masses, groups.found);
+      if (sizes.size() > 0 && (repeats->are_copies || sizes.maxCoeff() <= kBulkShare * sizes.sum()))
+        return groups;
     }
   }
   cluster({neighbors.nodes(), neighbors.masses(), {}, gaps.islands, gaps.is_outlier}, neighbors,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/quantile.hpp"
 #include "base/random.hpp"
@@ -13,9 +14,6 @@
 
 namespace lowdim::clustering {
 namespace {
-
-/// A large graph is never quite concave. Above this share of the majorant, no width is a neck.
-constexpr double kNeckShare = 0.75;
 
 /// Improves the guess `start` by locally optimal conjugate gradients (Knyazev 2001). A node's
 /// volume may exceed its edges' by a weight on itself.
@@ -68,35 +66,49 @@ Vector fiedler_vector(const Adjacency& graph, const Vector& volumes, const Vecto
 
 /// The nodes along the Fiedler vector, which is first found among the `leaves`.
 RowIds lengthwise(const Adjacency& graph, const Vector& volumes, const Labels& leaves,
-                  const Context& context) {
+                  double dimension, const Context& context) {
+  // The steps need only smooth the vector across a leaf, which in many dimensions is a few edges.
+  const Index n_steps = dimension < 5 ? 40 : 10;
   const Vector coarse =
       fiedler_vector(contracted(graph, leaves, context), group_sums(volumes, leaves),
                      Random(0).matrix(leaves.count, 1), 500, context);
-  const Vector along = fiedler_vector(graph, volumes, coarse(leaves.of_row), 40, context);
+  const Vector along = fiedler_vector(graph, volumes, coarse(leaves.of_row), n_steps, context);
   RowIds order = all_rows(along.size());
   std::stable_sort(order.begin(), order.end(),
                    [&](RowId a, RowId b) { return along[a] < along[b]; });
   return order;
 }
 
-/// After each node of the `order`, the width over its majorant. An edge counts times the `factors`
-/// of both its ends.
-std::pair<Vector, Vector> widths_and_majorant(const Adjacency& graph, const Vector& volumes,
-                                              const RowIds& order, const Vector& factors,
-                                              const Context& context) {
+/// The width of a graph after each node, and the least concave majorant of those.
+struct Profile {
+  Vector widths;
+  Vector majorant;
+};
+
+/// An edge counts times the `factors` of both its ends.
+Profile profile_of(const Adjacency& graph, const Vector& volumes, const RowIds& order,
+                   const Vector& factors, const Context& context) {
   const RowIds ranks = positions_in(order);
-  Vector widths(graph.size());
-  // The slopes of the majorant are the falling sequence that is nearest to the width's.
-  Isotonic falling;
+  const Index size = graph.size();
+  Vector sums = Vector::Zero(size + 1);  // Of the widths so far.
   double sum = 0;
   for (const RowId node : order) {
     poll_now_and_then(ranks[node], context);
-    double change = 0;
     for_each_edge(graph, node, [&](RowId next, double weight) {
-      change += (ranks[next] > ranks[node] ? weight : -weight) * factors[node] * factors[next];
+      sum += (ranks[next] > ranks[node] ? weight : -weight) * factors[node] * factors[next];
     });
-    falling.add(-change, volumes[node]);
-    widths[ranks[node]] = std::max(sum += change, 1e-9);
+    sums[ranks[node] + 1] = sums[ranks[node]] + sum;
+  }
+  // The majorant is that of a running mean, or it would rest on chance peaks. Its slopes are the
+  // falling sequence that is nearest to those of the mean.
+  const Vector widths = (sums.tail(size) - sums.head(size)).cwiseMax(1e-9);
+  Isotonic falling;
+  const Index most = size / 100;
+  double last = 0;
+  for (Index at = 0; at < size; ++at) {
+    const Index half = std::min({most, at / 8, (size - 1 - at) / 8});
+    const double mean = (sums[at + half + 1] - sums[at - half]) / static_cast<double>(2 * half + 1);
+    falling.add(std::exchange(last, mean) - mean, volumes[order[at]]);
   }
   std::vector<float> slopes;
   falling.fit(slopes);
@@ -104,34 +116,51 @@ std::pair<Vector, Vector> widths_and_majorant(const Adjacency& graph, const Vect
   sum = 0;
   for (Index at = 0; at < graph.size(); ++at)
     majorant[at] = std::max(sum -= slopes[at] * volumes[order[at]], widths[at]);
-  return {std::move(widths), std::move(majorant)};
+  return {widths, std::move(majorant)};
 }
 
 }  // namespace
 
-bool has_neck(const WalkGraph& graph, const Labels& sides, const Labels& leaves,
-              const Context& context) {
-  const Subgraphs parts(graph.weights, sides);
-  const RowIds& nodes = parts.members[1];
-  const Adjacency part = parts.of(1);
-  const Vector volumes = row_sums(part).cwiseMax(1e-30);
-  RowIds ids = picked(leaves.of_row, nodes);
-  const RowIds order = lengthwise(part, volumes, numbered(std::move(ids), leaves.count), context);
-  const auto [widths, majorant] =
-      widths_and_majorant(part, volumes, order, Vector::Ones(part.size()), context);
-  const auto depth = [&widths = widths](const Eigen::ArrayXd& shares) {
-    const Eigen::ArrayXd roots = widths.array().sqrt();
-    return (shares < kNeckShare).select(roots / shares.sqrt() - roots, 0).maxCoeff();
-  };
-  const double plain = depth(widths.cwiseQuotient(majorant));
-  if (plain <= kLeastDepth) return false;
-  if (graph.radii.size() == 0) return plain > kLeastPlaneDepth;
-  if (graph.inverse_dimension < 1 / 2.5) return true;
-  // Shorter edges cross where the rows are denser.
-  const Vector radii = graph.radii(nodes);
-  const auto [dense, most] = widths_and_majorant(
-      part, volumes, order, (quantile_of(radii, 0.5) / radii.array()).sqrt(), context);
-  return depth(dense.cwiseQuotient(most)) > kLeastPlaneDepth;
+Neck find_neck(const Adjacency& graph, const Labels& leaves, const Vector& radii, double dimension,
+               const Context& context) {
+  // In a plane a border is so short that it can follow chance gaps, so the density must fall too.
+  const bool is_plane = dimension < kPlaneDimension;
+  const Index size = graph.size();
+  const Vector volumes = row_sums(graph).cwiseMax(1e-30);
+  const RowIds order = lengthwise(graph, volumes, leaves, dimension, context);
+  // The edges that cross are shorter where the rows are denser.
+  const Vector densities = quantile_of(radii, 0.5) / radii.array();
+  const Profile plain = profile_of(graph, volumes, order, Vector::Ones(size), context);
+  const Profile dense = profile_of(graph, volumes, order, densities.cwiseSqrt(), context);
+  const Profile& judged = is_plane ? dense : plain;
+
+  // Hubs, which many rows list, leave more to chance.
+  const double total = volumes.sum();
+  const double chance = (is_plane ? kLeastPlaneDepth : kLeastDepth) * volumes.norm() *
+                        std::sqrt(static_cast<double>(size)) / total;
+  const double dense_total = volumes.dot(densities);
+  const double gap = gap_share(dimension);
+  // A sheet whose density changes is a little less than concave.
+  const double widest = is_plane ? 2 * gap : 1;
+  Neck neck;
+  double before = 0;
+  double dense_before = 0;
+  for (Index at = 0; at + 1 < size; ++at) {
+    before += volumes[order[at]];
+    dense_before += volumes[order[at]] * densities[order[at]];
+    const double share = judged.widths[at] / judged.majorant[at];
+    if (share > widest) continue;
+    const double depth = std::sqrt(plain.widths[at]) * (1 / std::sqrt(share) - 1) / chance;
+    const double end = std::min(before, total - before);
+    const double dense_end = 2 * before < total ? dense_before : dense_total - dense_before;
+    const bool is_gap = plain.widths[at] < gap * plain.majorant[at];
+    const bool is_tail = !is_gap && end < (1 - kBulkShare) * total &&
+                         dense_end / end < dense.widths[at] / plain.widths[at];
+    neck.depth = std::max(neck.depth, depth);
+    if (!is_tail) neck.depth_without_tails = std::max(neck.depth_without_tails, depth);
+    if (is_gap) neck.gap_depth = std::max(neck.gap_depth, depth);
+  }
+  return neck;
 }
 
 }  // namespace lowdim::clustering

@@ -1,17 +1,28 @@
 #pragma once
 
-#include "clustering/walk_graph.hpp"
+#include "clustering/weights.hpp"
 
 namespace lowdim::clustering {
 
-/// Whether the connected part of the graph that has the label 1 in `sides` is narrower somewhere
-/// than one cloud can be. `leaves` are small groups of the graph's nodes.
-///
-/// The part's nodes are taken in their order along its longest direction, which is the Fiedler
+/// How much narrower a graph is somewhere than one cloud can be. A depth is the root of the weight
+/// that a cloud would have there, less the root of the weight that the graph has. It is 1 at the
+/// most that chance makes it.
+struct Neck {
+  double depth = 0;
+  /// The same without tails: small ends that are less dense than the neck before them.
+  double depth_without_tails = 0;
+  /// The depth where the graph is so narrow as to have a gap.
+  double gap_depth = 0;
+};
+
+/// The nodes are taken in their order along the graph's longest direction, which is the Fiedler
 /// vector. The weight that runs from the first nodes to the rest is its width there. In a cloud
 /// whose density has one peak, the width is a concave function of the volume before it (Bobkov
 /// 1996), so it is held against its least concave majorant.
-bool has_neck(const WalkGraph& graph, const Labels& sides, const Labels& leaves,
-              const Context& context);
+///
+/// `leaves` are small groups of the nodes, `radii` the lengths of their lists, and `dimension` that
+/// of the rows around each.
+Neck find_neck(const Adjacency& graph, const Labels& leaves, const Vector& radii, double dimension,
+               const Context& context);
 
 }  // namespace lowdim::clustering

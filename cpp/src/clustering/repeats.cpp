@@ -13,14 +13,15 @@ namespace lowdim::clustering {
 namespace {
 
 /// Repeats lie this many times closer to each other than to the next row, and copies this many.
-constexpr double kRepeatRatio = 20;
+constexpr double kRepeatRatio = 8;
 constexpr double kCopyRatio = 1000;
 /// Fewer groups than this could not fill each other's lists, and are clusters.
 constexpr Index kLeastGroups = 30;
 
 /// The small groups whose lists hold nothing else, or else only beyond a wide gap. Every other node
 /// is alone. `widths` gets the length of each node's list within its group.
-Labels tight_groups(const Adjacency& lists, Metric metric, Vector& widths, const Context& context) {
+Labels tight_groups(const Adjacency& lists, const RowIds& islands, Metric metric, Vector& widths,
+                    const Context& context) {
   const Index size = lists.size();
   RowIds counts(size);
   context.parallel_for(size, 4096, [&](Index begin, Index end) {
@@ -30,19 +31,29 @@ Labels tight_groups(const Adjacency& lists, Metric metric, Vector& widths, const
       const Index n_related = count_related(distances, metric);
       if (n_related == 0 || length(n_related - 1) < kRepeatRatio * length(0)) continue;
       for (RowId count = 1; count < n_related; ++count) {
-        if (length(count) >= kRepeatRatio * length(count - 1)) counts[node] = count;
+        // Two rows often lie that close by chance.
+        const double ratio = count == 1 ? kRepeatRatio * kRepeatRatio : kRepeatRatio;
+        if (counts[node] == 0 && length(count) >= ratio * length(count - 1)) counts[node] = count;
       }
     }
   });
-  // An outsider may list a group, but no member lists an outsider.
+  // A larger group fills its lists. An outsider may list it, but no member lists an outsider.
   const Labels closed = closed_classes(lists, context);
   const std::vector<RowIds> classes = closed.members();
   Unions unions(size);
   for (RowId node = 0; node < size; ++node) {
-    const RowId own = closed.of_row[node];
-    if (counts[node] == 0 && own >= 0 && count_of(classes[own]) * kLeastGroups <= size)
-      counts[node] = static_cast<RowId>(lists.row(node).size());
-    for (const RowId other : lists.row(node).head(counts[node])) unions.join(other, node);
+    const IdRange near = lists.row(node);
+    const RowId own = closed.of_row[near[near.size() / 2]];
+    const auto is_inside = [&](RowId other) { return islands[other] == islands[node]; };
+    if (islands[node] >= 0) {
+      counts[node] =
+          static_cast<RowId>(std::find_if_not(near.begin(), near.end(), is_inside) - near.begin());
+    } else if (counts[node] == 0 && own >= 0 && count_of(classes[own]) * kLeastGroups <= size &&
+               lists.row_values(node)[0] <
+                   kGapRatio * lists.row_values(near[near.size() / 2]).maxCoeff()) {
+      counts[node] = static_cast<RowId>(near.size());
+    }
+    for (const RowId other : near.head(counts[node])) unions.join(other, node);
     if (counts[node] > 0)
       widths[node] = as_length(lists.row_values(node)[counts[node] - 1], metric);
   }
@@ -51,11 +62,11 @@ Labels tight_groups(const Adjacency& lists, Metric metric, Vector& widths, const
 
 }  // namespace
 
-std::optional<Repeats> merge_repeats(const Rows& rows, const NeighborGraph& graph, Index least,
-                                     const Context& context) {
+std::optional<Repeats> merge_repeats(const Rows& rows, const NeighborGraph& graph, const Gaps& gaps,
+                                     Index least, const Context& context) {
   const Metric metric = graph.metric();
   Vector widths = Vector::Zero(graph.n_nodes());
-  const Labels groups = tight_groups(graph.edges(), metric, widths, context);
+  const Labels groups = tight_groups(graph.edges(), gaps.islands, metric, widths, context);
   if (graph.n_nodes() - groups.count < kLeastGroups) return std::nullopt;
 
   DistinctRows merged{{}, picked(groups.of_row, graph.nodes())};
@@ -77,10 +88,10 @@ std::optional<Repeats> merge_repeats(const Rows& rows, const NeighborGraph& grap
   if (ratio < kRepeatRatio) return std::nullopt;
 
   const Vector masses = group_sums(graph.masses(), groups);
-  Gaps gaps = find_gaps(lists, masses, metric, least, context);
-  return Repeats{
-      {std::move(merged.nodes), masses, lists, std::move(gaps.islands), std::move(gaps.is_outlier)},
-      ratio >= kCopyRatio};
+  Gaps among = find_gaps(lists, masses, metric, least, context);
+  return Repeats{{std::move(merged.nodes), masses, lists, std::move(among.islands),
+                  std::move(among.is_outlier)},
+                 ratio >= kCopyRatio};
 }
 
 }  // namespace lowdim::clustering

@@ -16,9 +16,9 @@ struct Sites {
 };
 
 /// A column of ratings, counts or yes and no has steps between its values, which are no gaps. So
-/// each such value is spread evenly over its step, and the rows are searched again. The copies of a
-/// row become sites too, and so count towards the density. Nothing, if no step is wide enough to
-/// keep neighbours apart.
+/// each such value is spread as far as the next values, and the rows are searched again. The copies
+/// of a row become sites too, and so count towards the density. Nothing, if no step is wide enough
+/// to keep neighbours apart.
 std::optional<Sites> spread_over_steps(const Rows& rows, const NeighborGraph& graph,
                                        const Gaps& gaps, Index least, const Context& context);
 
@@ -29,7 +29,7 @@ struct Repeats {
   bool are_copies;
 };
 
-std::optional<Repeats> merge_repeats(const Rows& rows, const NeighborGraph& graph, Index least,
-                                     const Context& context);
+std::optional<Repeats> merge_repeats(const Rows& rows, const NeighborGraph& graph, const Gaps& gaps,
+                                     Index least, const Context& context);
 
 }  // namespace lowdim::clustering

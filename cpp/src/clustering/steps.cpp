@@ -60,6 +60,11 @@ std::optional<Sites> spread_over_steps(const Rows& rows, const NeighborGraph& gr
     return std::nullopt;
   const Vector steps = parting_steps(rows, graph, context);
   if (steps.isZero(0)) return std::nullopt;
+  // A few distinct rows of which no two are just a step apart are piles with gaps between them.
+  const std::vector<double>& lengths = graph.edges().values;
+  if (graph.n_nodes() <= 30 &&
+      *std::min_element(lengths.begin(), lengths.end()) > 1.01 * steps.maxCoeff())
+    return std::nullopt;
 
   // So many copies show the density well enough.
   const Index n_nodes = graph.n_nodes();
@@ -88,10 +93,14 @@ std::optional<Sites> spread_over_steps(const Rows& rows, const NeighborGraph& gr
   }
   RowIds of_node(n_nodes, -1);
   Vector nearest = Vector::Constant(n_nodes, HUGE_VAL);
+  // With the sum of two draws, the density does not jump from one value to the next. Among many
+  // columns no list is short enough to see such a jump, and one draw blurs less.
+  const Index n_draws = (steps.array() > 0).count() > 8 ? 1 : 2;
   Random random(0);
   for (RowId site = 0; site < size; ++site) {
     poll_now_and_then(site, context);
-    const RowVector shift = random.matrix(1, rows.cols()).cwiseProduct(widths.transpose()) / 2;
+    const RowVector shift =
+        random.matrix(n_draws, rows.cols()).colwise().sum().cwiseProduct(widths.transpose()) / 2;
     points.row(site) += shift;
     if (shift.stableNorm() >= nearest[sources[site]]) continue;
     nearest[sources[site]] = shift.stableNorm();

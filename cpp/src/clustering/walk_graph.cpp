@@ -86,7 +86,8 @@ Labels islands_of(const Adjacency& weights, const Vector& masses, Index least) {
   return nested(parts, joined.labels());
 }
 
-double inverse_dimension(const Adjacency& lists, Metric metric) {
+/// By Levina and Bickel (2004).
+double local_dimension(const Adjacency& lists, Metric metric) {
   double sum = 0;
   double count = 1e-9;
   for (const RowId site : Random(0).sample(lists.size(), 1000)) {
@@ -94,7 +95,7 @@ double inverse_dimension(const Adjacency& lists, Metric metric) {
     for (Index at = 0; at + 1 < distances.size(); ++at, ++count)
       sum += std::log(std::fmin(distances[distances.size() - 1] / distances[at], 1e3));
   }
-  return sum / count * affinity_power(metric) / 2;
+  return count / (sum + 1e-9) * 2 / affinity_power(metric);
 }
 
 }  // namespace
@@ -121,13 +122,13 @@ WalkGraph walk_graph(const Sites& sites, const NeighborGraph& neighbors, Index n
   for (Index node = 0; node < size; ++node) {
     if (sizes[graph.islands.of_row[node]] == 1) graph.volumes[node] = 2 * graph.masses[node];
   }
+  graph.radii.setOnes(size);
   if (!neighbors.has_distances()) return graph;
 
   const Adjacency& lists = sites.lists ? *sites.lists : neighbors.edges();
-  graph.inverse_dimension = inverse_dimension(lists, neighbors.metric());
+  graph.dimension = local_dimension(lists, neighbors.metric());
   const Vector logarithms = radii_of(lists, n_neighbors)(order).array().max(1e-300).log() *
                             (affinity_power(neighbors.metric()) / 2);
-  graph.radii.resize(size);
   context.parallel_for(size, 4096, [&](Index begin, Index end) {
     for (Index node = begin; node < end; ++node) {
       double change = 0;

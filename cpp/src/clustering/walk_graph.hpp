@@ -15,10 +15,11 @@ struct WalkGraph {
   /// The parts that gaps separate. Edges between them have next to no weight, and only tell which
   /// are nearest.
   Labels islands;
-  /// How far the lists around each node reach. Empty if the graph came without distances.
+  /// How far the lists around each node reach. All 1 if the graph came without distances.
   Vector radii;
-  /// The mean of 1 / dimension around the nodes, by Levina and Bickel (2004).
-  double inverse_dimension = 0;
+  /// Of the rows around each. Without distances it is taken to be that of a plane, in which most is
+  /// left to chance.
+  double dimension = 2;
 };
 
 /// Each site spreads its weight as if it had `n_neighbors`.

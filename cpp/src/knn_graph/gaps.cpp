@@ -63,6 +63,7 @@ class Surroundings {
     double inner = length(node, 0);
     for (Index count = 1; count < n_related; ++count) {
       mass += masses_[lists_.row(node)[count - 1]];
+      if (is_faint(inner)) break;
       const double ratio = length(node, count) / inner;
       inner = length(node, count);
       // In one cloud, so many rows lie so close to a row with the chance ratio^-(dimension count).
@@ -87,8 +88,7 @@ class Surroundings {
   bool is_remote(Index node, Index at) const {
     const double reach = length(node, at) / kRemoteRatio;
     if (!(reach > usual_radius_)) return false;
-    // Rows that are nearly at right angles to all others list each other, and are no group.
-    if (is_bounded(metric_) && reach > 1) return true;
+    if (is_faint(length(node, at))) return true;
     const IdRange near = lists_.row(node);
     const auto is_denser = [&](RowId other) { return reach > radii[other]; };
     return 2 * std::count_if(near.begin() + at, near.end(), is_denser) > near.size() - at;
@@ -97,6 +97,11 @@ class Surroundings {
   Vector radii;
 
  private:
+  /// Rows that are nearly at right angles to all others list each other, and yet are no group.
+  bool is_faint(double length) const {
+    return is_bounded(metric_) && length > std::max(kGapRatio, kRemoteRatio * usual_radius_);
+  }
+
   /// Copies of one row have no width, so a gap around them is judged by the rows beyond it: they
   /// are remote, or the copies are a large part of all rows and few of those count them as near.
   bool stands_alone(Index node) const {
