@@ -55,47 +55,34 @@ void choose_lasting(const Tree& tree, double total, std::vector<Branch>& branche
   }
 }
 
-/// Divides each of the branches `tops` if it has a gap, and keeps it whole if it has no neck.
-void heed_necks(const RowIds& tops, const Tree& tree, const WalkGraph& graph,
-                std::vector<Branch>& branches, const Context& context) {
+/// For each leaf, the position of the one of `tops` above it, or -1.
+Labels leaves_below(const RowIds& tops, const Tree& tree, const std::vector<Branch>& branches) {
   RowIds owners(branches.size(), -1);
   for (RowId at = 0; at < count_of(tops); ++at) owners[tops[at]] = at;
   for (RowId at = count_of(owners) - 1; at >= 0; --at) {
     if (owners[at] < 0 && branches[at].parent >= 0) owners[at] = owners[branches[at].parent];
   }
-  const Labels groups{picked(owners, tree.leaves.of_row), count_of(tops)};
-  const Subgraphs parts(graph.weights, groups);
-  const double total = graph.volumes.sum();
-  const auto judge = [&](Index group, Index) {
-    const RowIds& nodes = parts.members[group];
-    Branch& branch = branches[tops[group]];
-    const Labels leaves = numbered(picked(tree.leaves.of_row, nodes), tree.leaves.count);
-    Adjacency part = parts.of(group);
-    const auto measure = [&] {
-      return find_neck(part, leaves, graph.radii(nodes), graph.dimension, context);
-    };
-    const Neck neck = measure();
-    if (tree.volumes[tops[group]] <= kBulkShare * total) {
-      // Beside other clusters a fainter neck will do, and the more so in many dimensions, where a
-      // row's neighbours lie all over its cluster and blur the neck.
-      const double least = std::min(kFurtherDepth, 3 / graph.dimension);
-      branch.is_divided = neck.gap_depth > 1 || (branch.is_divided && neck.depth > least);
-      return;
-    }
-    branch.is_divided = neck.depth_without_tails > 1;
-    if (!branch.is_divided || graph.dimension >= kPlaneDimension) return;
-    // A few long edges between the layers of a rolled sheet look like a neck, until the short
-    // edges count for more.
-    Eigen::Map<Eigen::ArrayXd> weights(part.values.data(), count_of(part.targets));
-    weights = (weights.cube() * (weights.sum() / weights.cube().sum())).eval();
-    branch.is_divided = measure().depth_without_tails > 1;
-  };
-  context.parallel_for(groups.count, 1, judge);
+  owners.resize(tree.leaves.count);
+  return {std::move(owners), count_of(tops)};
+}
+
+/// Whether a part is to be divided, given whether its own branches last longer than it does.
+bool divides(Part part, bool is_bulk, bool has_lasting_branches, const Context& context) {
+  const Neck neck = find_neck(part, is_bulk, context);
+  if (!is_bulk) return neck.gap_depth > 1 || (has_lasting_branches && neck.depth > kFurtherDepth);
+  if (neck.depth <= 1 || part.dimension >= kPlaneDimension) return neck.depth > 1;
+  // A few long edges between the layers of a rolled sheet look like a neck, until the short edges
+  // count for more.
+  Eigen::Map<Eigen::ArrayXd> weights(part.weights.values.data(), count_of(part.weights.targets));
+  weights = (weights.cube() * (weights.sum() / weights.cube().sum())).eval();
+  part.among_leaves = contracted(part.weights, part.leaves, context);
+  return find_neck(part, is_bulk, context).depth > 1;
 }
 
 }  // namespace
 
-RowIds joins_within_clusters(const Tree& tree, const WalkGraph& graph, const Context& context) {
+RowIds joins_within_clusters(const Tree& tree, const Leaves& leaves, const WalkGraph& graph,
+                             const Context& context) {
   const double total = graph.volumes.sum();
   std::vector<Branch> branches = measured(tree, total, graph.dimension);
   choose_lasting(tree, total, branches);
@@ -105,20 +92,42 @@ RowIds joins_within_clusters(const Tree& tree, const WalkGraph& graph, const Con
   for (RowId at = 0; at < static_cast<RowId>(branches.size()); ++at) {
     if (branches[at].parent < 0) open.push_back(at);
   }
+  const auto undo = [&](RowId at) {
+    is_undone[at - first] = 1;
+    open.insert(open.end(), {tree.joins[at - first].a, tree.joins[at - first].b});
+  };
+  const auto is_bulk = [&](RowId at) { return tree.volumes[at] > kBulkShare * total; };
+  // From the top down, in rounds. The branches of one round are searched for necks side by side.
   while (!open.empty()) {
-    const auto undo = [&](RowId at) {
-      is_undone[at - first] = 1;
-      open.insert(open.end(), {tree.joins[at - first].a, tree.joins[at - first].b});
-    };
     RowIds doubtful;
     while (!open.empty()) {
       const RowId at = open.back();
       open.pop_back();
       if (at < first + tree.n_small) continue;
-      if (branches[at].has_gap) undo(at);
-      if (!branches[at].has_gap) doubtful.push_back(at);
+      // In many dimensions a row's neighbours lie all over its cluster, and blur a true neck.
+      const bool is_trusted = !is_bulk(at) && graph.dimension >= kManyDimensions;
+      if (branches[at].has_gap || (is_trusted && branches[at].is_divided)) {
+        undo(at);
+      } else {
+        doubtful.push_back(at);
+      }
     }
-    heed_necks(doubtful, tree, graph, branches, context);
+    const Labels owners = leaves_below(doubtful, tree, branches);
+    const Labels of_node = nested(tree.leaves, owners);
+    const Subgraphs coarse(leaves.weights, owners);
+    const Subgraphs fine(graph.weights, of_node);
+    context.parallel_for(owners.count, 1, [&](Index group, Index) {
+      const RowIds& nodes = fine.members[group];
+      Part part{fine.of(group),
+                coarse.of(group),
+                {picked(coarse.positions, picked(tree.leaves.of_row, nodes)),
+                 count_of(coarse.members[group])},
+                graph.radii(nodes),
+                graph.dimension};
+      Branch& branch = branches[doubtful[group]];
+      branch.is_divided =
+          divides(std::move(part), is_bulk(doubtful[group]), branch.is_divided, context);
+    });
     for (const RowId at : doubtful) {
       if (branches[at].is_divided) undo(at);
     }

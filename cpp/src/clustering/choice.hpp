@@ -8,6 +8,7 @@ namespace lowdim::clustering {
 ///
 /// The clusters are the branches that last longest. But none holds a gap, and a branch is divided
 /// only if it has a neck.
-RowIds joins_within_clusters(const Tree& tree, const WalkGraph& graph, const Context& context);
+RowIds joins_within_clusters(const Tree& tree, const Leaves& leaves, const WalkGraph& graph,
+                             const Context& context);
 
 }  // namespace lowdim::clustering

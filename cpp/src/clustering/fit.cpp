@@ -89,7 +89,7 @@ ClusteringFit fit_clustering(const Rows& rows, const ClusteringOptions& options,
           " distinct rows that are no outliers; lower n_clusters.");
 
   // The finer levels divide the clusters, and the coarser ones join them.
-  const Tree above = tree_above(found, graph, context);
+  const Tree above = tree_above({groups.leaves.within(found), groups.leaves, context}, context);
   const auto level_of = [&](Index n_groups) {
     return n_groups >= found.count ? tree.after(groups.within, tree.leaves.count - n_groups)
                                    : above.after(all_rows(found.count), found.count - n_groups);

@@ -14,24 +14,20 @@
 namespace lowdim::clustering {
 namespace {
 
-/// The groups that lose far less of their weight than the piece around them does, each by itself,
-/// and all other nodes together. Modularity cannot see so small a group beside large ones.
-Labels secluded(const Labels& groups, const Labels& pieces, const WalkGraph& graph, Index least,
+/// The leaves that lose far less of their weight than the piece around them does, each by itself,
+/// and all others together. Modularity cannot see so small a group beside large ones.
+Labels secluded(const Leaves& leaves, const Labels& pieces, double dimension, Index least,
                 const Context& context) {
-  const Vector leaving = row_sums(contracted(graph.weights, groups, context));
-  const Vector volumes = group_sums(graph.volumes, groups);
-  const Vector masses = group_sums(graph.masses, groups);
-  const Vector rates = row_sums(contracted(graph.weights, pieces, context))
-                           .cwiseQuotient(group_sums(graph.volumes, pieces));
-  RowIds ids(graph.volumes.size());
-  for (Index node = 0; node < count_of(ids); ++node) {
-    const RowId group = groups.of_row[node];
-    const double expected = rates[pieces.of_row[node]] * volumes[group];
-    if (masses[group] >= static_cast<double>(least) &&
-        is_gap(leaving[group], expected, graph.dimension))
-      ids[node] = group + 1;
+  const Vector leaving = row_sums(leaves.weights);
+  const Vector rates = row_sums(contracted(leaves.weights, pieces, context))
+                           .cwiseQuotient(group_sums(leaves.volumes, pieces));
+  Labels apart{RowIds(leaving.size()), leaving.size() + 1};
+  for (RowId leaf = 0; leaf < leaving.size(); ++leaf) {
+    if (leaves.masses[leaf] >= static_cast<double>(least) &&
+        is_gap(leaving[leaf], rates[pieces.of_row[leaf]] * leaves.volumes[leaf], dimension))
+      apart.of_row[leaf] = leaf + 1;
   }
-  return {std::move(ids), groups.count + 1};
+  return apart;
 }
 
 /// Fills in the rest of `groups`, from its `least` on.
@@ -55,7 +51,6 @@ void cluster(const Sites& sites, const NeighborGraph& neighbors, const Clusterin
       intersected(graph.islands, leiden_consensus(graph.weights, graph.volumes, modularity,
                                                   is_small ? 8 : 2, options.seed, context));
   groups.n_pieces = pieces.count;
-  std::vector<Labels> stages{pieces, graph.islands};
   Labels leaves = pieces;
   for (double resolution = 1;; resolution *= 2) {
     leaves = leiden_within(leaves, graph.weights, graph.volumes, resolution,
@@ -65,10 +60,13 @@ void cluster(const Sites& sites, const NeighborGraph& neighbors, const Clusterin
   }
 
   // 3. The order in which they join, and the branches that are clusters.
-  const Labels apart = secluded(leaves, pieces, graph, groups.least, context);
-  for (Labels& stage : stages) stage = intersected(stage, apart);
-  groups.tree = grow_tree(leaves, stages, graph, groups.least, context);
-  groups.within = joins_within_clusters(groups.tree, graph, context);
+  const Leaves& finest = groups.leaves = {std::move(leaves), graph, context};
+  const Labels islands = finest.within(graph.islands);
+  const Labels parents = finest.within(pieces);
+  const Labels apart = secluded(finest, parents, graph.dimension, groups.least, context);
+  groups.tree = grow_tree(finest, {intersected(parents, apart), intersected(islands, apart)},
+                          islands, groups.least, context);
+  groups.within = joins_within_clusters(groups.tree, finest, graph, context);
   groups.found = groups.tree.after(groups.within, count_of(groups.within));
 }
 

@@ -13,6 +13,7 @@ struct Groups {
   Index n_neighbors = 0;
   WalkGraph graph;
   Index n_pieces = 0;
+  Leaves leaves;
   Tree tree;
   RowIds within;  ///< The joins of the tree that lie within clusters.
   Labels found;

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <queue>
 #include <tuple>
 #include <utility>
 
 #include "base/row_ids.hpp"
-#include "clustering/plan.hpp"
 
 namespace lowdim::clustering {
 namespace {
@@ -19,45 +17,44 @@ constexpr double kAddedAbove = 2;
 /// The graph among groups, while they are joined. A group goes by the number of one of its leaves.
 class Agglomeration {
  public:
-  Agglomeration(const Labels& leaves, const WalkGraph& graph, double added, const Context& context)
-      : masses(group_sums(graph.masses, leaves)),
+  Agglomeration(const Leaves& leaves, double added)
+      : tree{leaves.of_node, {}, {leaves.volumes.begin(), leaves.volumes.end()}},
+        masses(leaves.masses),
         added_(added),
-        branches_(all_rows(leaves.count)),
-        links_(leaves.count) {
-    const Vector volumes = group_sums(graph.volumes, leaves);
-    tree = {leaves, {}, {volumes.begin(), volumes.end()}};
-    const Adjacency between = contracted(graph.weights, leaves, context);
-    for (RowId a = 0; a < leaves.count; ++a) {
-      for_each_edge(between, a, [&](RowId b, double weight) { links_[a][b] = weight; });
+        branches_(all_rows(masses.size())),
+        unions_(masses.size()),
+        tally_(masses.size()),
+        links_(masses.size()) {
+    for (RowId a = 0; a < masses.size(); ++a) {
+      for_each_edge(leaves.weights, a,
+                    [&](RowId b, double weight) { links_[a].emplace_back(b, weight); });
     }
   }
 
   /// Joins linked pairs for as long as any `may_join`, the closest first.
   template <class Rule>
   void run(const Rule& may_join, const Context& context) {
-    std::priority_queue<std::tuple<double, RowId, RowId>> pairs;
-    const auto closeness = [&](RowId a, RowId b) {
-      return (links_[a].at(b) + added_) / volume(a) / volume(b);
+    // Each group's closest: the closeness, the two groups, their branches then, and their weight.
+    std::priority_queue<std::tuple<double, RowId, RowId, RowId, RowId, double>> pairs;
+    const auto offer = [&](RowId a) {
+      context.poll();
+      typename decltype(pairs)::value_type best{-1, a, a, 0, 0, 0};
+      for (const auto& [b, weight] : tidied_links(a)) {
+        const double closeness = (weight + added_) / volume(a) / volume(b);
+        if (closeness > std::get<0>(best) && may_join(a, b))
+          best = {closeness, a, b, branches_[a], branches_[b], weight};
+      }
+      if (std::get<0>(best) >= 0) pairs.push(best);
     };
     for (RowId a = 0; a < masses.size(); ++a) {
-      for (const auto& [b, weight] : links_[a]) {
-        if (a < b && may_join(a, b)) pairs.emplace(closeness(a, b), a, b);
-      }
+      if (branches_[a] >= 0) offer(a);
     }
-    for (Index step = 0; !pairs.empty(); ++step) {
-      poll_now_and_then(step, context);
-      auto [listed, a, b] = pairs.top();
+    while (!pairs.empty()) {
+      const auto [closeness, a, b, branch_a, branch_b, weight] = pairs.top();
       pairs.pop();
-      if (branches_[a] < 0 || branches_[b] < 0 || !may_join(a, b)) continue;
-      // A join lowers the closeness to all but the groups that both touch, which are listed anew.
-      if (closeness(a, b) < listed) {
-        pairs.emplace(closeness(a, b), a, b);
-        continue;
-      }
-      if (volume(a) < volume(b)) std::swap(a, b);
-      for (const RowId other : join(a, b)) {
-        if (may_join(a, other)) pairs.emplace(closeness(a, other), a, other);
-      }
+      if (branches_[a] != branch_a) continue;
+      if (branches_[b] == branch_b) join(a, b, weight);
+      offer(a);
     }
   }
 
@@ -69,7 +66,7 @@ class Agglomeration {
     }
     std::stable_sort(rest.begin(), rest.end(),
                      [&](RowId a, RowId b) { return masses[a] < masses[b]; });
-    for (Index at = 1; at < count_of(rest); ++at) join(rest[at], rest[at - 1]);
+    for (Index at = 1; at < count_of(rest); ++at) join(rest[at], rest[at - 1], 0);
   }
 
   Index n_joins() const { return static_cast<Index>(tree.joins.size()); }
@@ -78,28 +75,39 @@ class Agglomeration {
   Vector masses;
 
  private:
+  using Links = std::vector<std::pair<RowId, double>>;
+
   double volume(RowId group) const { return tree.volumes[branches_[group]]; }
 
-  /// `a` takes in `b`. Returns the other groups that `b` touched.
-  RowIds join(RowId a, RowId b) {
-    tree.joins.push_back({branches_[a], branches_[b], links_[b][a]});
+  /// With one link to each other group, of those that there are now.
+  const Links& tidied_links(RowId group) {
+    Links& links = links_[group];
+    for (const auto& [other, weight] : links) tally_.add(unions_.root(other), weight);
+    links.clear();
+    for (const RowId other : tally_.labels()) {
+      if (other != group) links.emplace_back(other, tally_[other]);
+    }
+    tally_.clear();
+    return links;
+  }
+
+  /// `a` takes in `b`.
+  void join(RowId a, RowId b, double weight) {
+    tree.joins.push_back({branches_[a], branches_[b], weight});
     tree.volumes.push_back(volume(a) + volume(b));
     branches_[a] = static_cast<RowId>(tree.volumes.size()) - 1;
     branches_[b] = -1;
     masses[a] += masses[b];
-    RowIds others;
-    for (const auto& [other, weight] : std::exchange(links_[b], {})) {
-      links_[other].erase(b);
-      if (other == a) continue;
-      links_[other][a] = links_[a][other] += weight;
-      others.push_back(other);
-    }
-    return others;
+    unions_.join(a, b);
+    const Links taken = std::exchange(links_[b], {});
+    links_[a].insert(links_[a].end(), taken.begin(), taken.end());
   }
 
   double added_;
   RowIds branches_;  // Of each group; -1 once it is taken in.
-  std::vector<std::map<RowId, double>> links_;
+  Unions unions_;
+  Tally tally_;
+  std::vector<Links> links_;
 };
 
 }  // namespace
@@ -114,15 +122,32 @@ Labels Tree::after(const RowIds& order, Index n_joins) const {
   return {picked(unions.labels().of_row, leaves.of_row), leaves.count - n_joins};
 }
 
-Tree grow_tree(const Labels& leaves, const std::vector<Labels>& stages, const WalkGraph& graph,
+Leaves::Leaves(Labels groups, const WalkGraph& graph, const Context& context)
+    : of_node(std::move(groups)),
+      weights(contracted(graph.weights, of_node, context)),
+      volumes(group_sums(graph.volumes, of_node)),
+      masses(group_sums(graph.masses, of_node)) {}
+
+Leaves::Leaves(const Labels& groups, const Leaves& finer, const Context& context)
+    : of_node(nested(finer.of_node, groups)),
+      weights(contracted(finer.weights, groups, context)),
+      volumes(group_sums(finer.volumes, groups)),
+      masses(group_sums(finer.masses, groups)) {}
+
+Labels Leaves::within(const Labels& groups) const {
+  Labels of_leaf{RowIds(of_node.count), groups.count};
+  for (Index node = 0; node < count_of(groups.of_row); ++node)
+    of_leaf.of_row[of_node.of_row[node]] = groups.of_row[node];
+  return of_leaf;
+}
+
+Tree grow_tree(const Leaves& leaves, const std::vector<Labels>& stages, const Labels& islands,
                Index least, const Context& context) {
-  Agglomeration state(leaves, graph, 0, context);
+  Agglomeration state(leaves, 0);
   const auto join_below = [&](double mass) {
+    if (state.masses.minCoeff() >= mass) return state.n_joins();
     for (std::size_t at = 0; at < stages.size() + (std::isinf(mass) ? 0 : 1); ++at) {
-      const Labels& stage = at < stages.size() ? stages[at] : graph.islands;
-      RowIds parents(leaves.count);
-      for (Index node = 0; node < graph.masses.size(); ++node)
-        parents[leaves.of_row[node]] = stage.of_row[node];
+      const RowIds& parents = (at < stages.size() ? stages[at] : islands).of_row;
       const auto may_join = [&](RowId a, RowId b) {
         return parents[a] == parents[b] && std::min(state.masses[a], state.masses[b]) < mass;
       };
@@ -136,8 +161,8 @@ Tree grow_tree(const Labels& leaves, const std::vector<Labels>& stages, const Wa
   return std::move(state.tree);
 }
 
-Tree tree_above(const Labels& clusters, const WalkGraph& graph, const Context& context) {
-  Agglomeration state(clusters, graph, kAddedAbove, context);
+Tree tree_above(const Leaves& clusters, const Context& context) {
+  Agglomeration state(clusters, kAddedAbove);
   state.run([](RowId, RowId) { return true; }, context);
   state.join_the_rest();
   return std::move(state.tree);

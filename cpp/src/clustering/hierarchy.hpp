@@ -4,6 +4,22 @@
 
 namespace lowdim::clustering {
 
+/// Small groups of nodes, and the graph among them.
+struct Leaves {
+  Leaves() = default;
+  Leaves(Labels groups, const WalkGraph& graph, const Context& context);
+  /// `groups` are of the `finer` leaves.
+  Leaves(const Labels& groups, const Leaves& finer, const Context& context);
+
+  /// For each leaf, the label that its nodes have in `groups`.
+  Labels within(const Labels& groups) const;
+
+  Labels of_node;
+  Adjacency weights;
+  Vector volumes;
+  Vector masses;
+};
+
 /// Groups that are joined two at a time. The pair with the most weight between them for their
 /// volumes goes first (Bonald et al. 2018). The leaves are the first branches, and each join makes
 /// the next one.
@@ -26,12 +42,13 @@ struct Tree {
 };
 
 /// Joins the `leaves` to each of the `stages` in turn, and no further. Before anything else, groups
-/// of fewer than `least` rows are joined to others within their island.
-Tree grow_tree(const Labels& leaves, const std::vector<Labels>& stages, const WalkGraph& graph,
+/// of fewer than `least` rows are joined to others within their island. The labels are those of the
+/// leaves.
+Tree grow_tree(const Leaves& leaves, const std::vector<Labels>& stages, const Labels& islands,
                Index least, const Context& context);
 
 /// Joins the `clusters` until one is left. A little weight is added to each border, so that a small
 /// island does not outlast the borders between large clusters.
-Tree tree_above(const Labels& clusters, const WalkGraph& graph, const Context& context);
+Tree tree_above(const Leaves& clusters, const Context& context);
 
 }  // namespace lowdim::clustering

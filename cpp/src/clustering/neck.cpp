@@ -64,15 +64,15 @@ Vector fiedler_vector(const Adjacency& graph, const Vector& volumes, const Vecto
   return basis.col(0).head(size).cwiseQuotient(roots);
 }
 
-/// The nodes along the Fiedler vector, which is first found among the `leaves`.
-RowIds lengthwise(const Adjacency& graph, const Vector& volumes, const Labels& leaves,
-                  double dimension, const Context& context) {
-  // The steps need only smooth the vector across a leaf, which in many dimensions is a few edges.
-  const Index n_steps = dimension < 5 ? 40 : 10;
-  const Vector coarse =
-      fiedler_vector(contracted(graph, leaves, context), group_sums(volumes, leaves),
-                     Random(0).matrix(leaves.count, 1), 500, context);
-  const Vector along = fiedler_vector(graph, volumes, coarse(leaves.of_row), n_steps, context);
+/// The nodes along the Fiedler vector, which is first found among the leaves.
+RowIds lengthwise(const Part& part, const Vector& volumes, const Context& context) {
+  const Labels& leaves = part.leaves;
+  const Vector coarse = fiedler_vector(part.among_leaves, group_sums(volumes, leaves),
+                                       Random(0).matrix(leaves.count, 1), 500, context);
+  // These steps need only smooth it across a leaf.
+  const Index n_steps = part.dimension < kManyDimensions ? 40 : 10;
+  const Vector along =
+      fiedler_vector(part.weights, volumes, coarse(leaves.of_row), n_steps, context);
   RowIds order = all_rows(along.size());
   std::stable_sort(order.begin(), order.end(),
                    [&](RowId a, RowId b) { return along[a] < along[b]; });
@@ -94,9 +94,11 @@ Profile profile_of(const Adjacency& graph, const Vector& volumes, const RowIds& 
   double sum = 0;
   for (const RowId node : order) {
     poll_now_and_then(ranks[node], context);
-    for_each_edge(graph, node, [&](RowId next, double weight) {
-      sum += (ranks[next] > ranks[node] ? weight : -weight) * factors[node] * factors[next];
+    double change = 0;
+    for_each_edge(graph, node, [&, own = ranks[node]](RowId next, double weight) {
+      change += std::copysign(weight * factors[next], ranks[next] - own);
     });
+    sum += change * factors[node];
     sums[ranks[node] + 1] = sums[ranks[node]] + sum;
   }
   // The majorant is that of a running mean, or it would rest on chance peaks. Its slopes are the
@@ -121,17 +123,20 @@ Profile profile_of(const Adjacency& graph, const Vector& volumes, const RowIds& 
 
 }  // namespace
 
-Neck find_neck(const Adjacency& graph, const Labels& leaves, const Vector& radii, double dimension,
-               const Context& context) {
+Neck find_neck(const Part& part, bool without_tails, const Context& context) {
+  const Adjacency& graph = part.weights;
+  const double dimension = part.dimension;
   // In a plane a border is so short that it can follow chance gaps, so the density must fall too.
   const bool is_plane = dimension < kPlaneDimension;
   const Index size = graph.size();
   const Vector volumes = row_sums(graph).cwiseMax(1e-30);
-  const RowIds order = lengthwise(graph, volumes, leaves, dimension, context);
+  const RowIds order = lengthwise(part, volumes, context);
   // The edges that cross are shorter where the rows are denser.
-  const Vector densities = quantile_of(radii, 0.5) / radii.array();
+  const Vector densities = quantile_of(part.radii, 0.5) / part.radii.array();
   const Profile plain = profile_of(graph, volumes, order, Vector::Ones(size), context);
-  const Profile dense = profile_of(graph, volumes, order, densities.cwiseSqrt(), context);
+  const Profile dense = is_plane || without_tails
+                            ? profile_of(graph, volumes, order, densities.cwiseSqrt(), context)
+                            : plain;
   const Profile& judged = is_plane ? dense : plain;
 
   // Hubs, which many rows list, leave more to chance.
@@ -156,8 +161,7 @@ Neck find_neck(const Adjacency& graph, const Labels& leaves, const Vector& radii
     const bool is_gap = plain.widths[at] < gap * plain.majorant[at];
     const bool is_tail = !is_gap && end < (1 - kBulkShare) * total &&
                          dense_end / end < dense.widths[at] / plain.widths[at];
-    neck.depth = std::max(neck.depth, depth);
-    if (!is_tail) neck.depth_without_tails = std::max(neck.depth_without_tails, depth);
+    if (!(without_tails && is_tail)) neck.depth = std::max(neck.depth, depth);
     if (is_gap) neck.gap_depth = std::max(neck.gap_depth, depth);
   }
   return neck;

@@ -4,13 +4,20 @@
 
 namespace lowdim::clustering {
 
+/// A connected part of the graph that is clustered.
+struct Part {
+  Adjacency weights;
+  Adjacency among_leaves;
+  Labels leaves;     ///< Of each node.
+  Vector radii;      ///< The lengths of the nodes' lists.
+  double dimension;  ///< Of the rows around each.
+};
+
 /// How much narrower a graph is somewhere than one cloud can be. A depth is the root of the weight
 /// that a cloud would have there, less the root of the weight that the graph has. It is 1 at the
 /// most that chance makes it.
 struct Neck {
   double depth = 0;
-  /// The same without tails: small ends that are less dense than the neck before them.
-  double depth_without_tails = 0;
   /// The depth where the graph is so narrow as to have a gap.
   double gap_depth = 0;
 };
@@ -20,9 +27,7 @@ struct Neck {
 /// whose density has one peak, the width is a concave function of the volume before it (Bobkov
 /// 1996), so it is held against its least concave majorant.
 ///
-/// `leaves` are small groups of the nodes, `radii` the lengths of their lists, and `dimension` that
-/// of the rows around each.
-Neck find_neck(const Adjacency& graph, const Labels& leaves, const Vector& radii, double dimension,
-               const Context& context);
+/// A tail is a small end that is less dense than the neck before it. It may be left out.
+Neck find_neck(const Part& part, bool without_tails, const Context& context);
 
 }  // namespace lowdim::clustering

@@ -31,6 +31,8 @@ constexpr double kGapShare = 0.25;
 constexpr double kBulkShare = 0.8;
 /// Below this dimension, rows lie in a plane or along a line.
 constexpr double kPlaneDimension = 2.5;
+/// From this dimension on, a leaf is only a few edges across.
+constexpr double kManyDimensions = 5;
 /// Each level has about so many times the clusters of the one before it.
 constexpr double kLevelRatio = 1.3;
 /// Up to here further runs of Leiden take no time, and they steady the pieces.

@@ -29,7 +29,7 @@ Adjacency affinities_of(const Sites& sites, const NeighborGraph& neighbors, Inde
   const Metric metric = neighbors.metric();
   const double power = affinity_power(metric);
   const Vector radii = radii_of(lists, n_neighbors);
-  const double mutual = kMutualPower * power / 2;
+  const auto mutual = static_cast<float>(kMutualPower * power / 2);
   Adjacency affinities = lists;
   const auto weigh = [&](Index begin, Index end) {
     for (Index site = begin; site < end; ++site) {
@@ -51,7 +51,7 @@ Adjacency affinities_of(const Sites& sites, const NeighborGraph& neighbors, Inde
           weights[at] = kAcrossGap;
         } else {
           if (neighbors.has_distances() && distances[at] > radii[near[at]])
-            weights[at] *= std::pow(radii[near[at]] / distances[at], mutual);
+            weights[at] *= std::pow(static_cast<float>(radii[near[at]] / distances[at]), mutual);
           weights[at] = std::max(weights[at], 1e10 * kAcrossGap);
         }
       }

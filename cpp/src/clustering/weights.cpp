@@ -57,17 +57,21 @@ Adjacency contracted(const Adjacency& graph, const Labels& groups, const Context
 }
 
 Subgraphs::Subgraphs(const Adjacency& graph, const Labels& groups)
-    : members(groups.members()), graph_(graph), groups_(groups.of_row), positions_(graph.size()) {
+    : members(groups.members()), positions(graph.size()), graph_(graph), groups_(groups.of_row) {
   for (const RowIds& nodes : members) {
-    for (RowId at = 0; at < count_of(nodes); ++at) positions_[nodes[at]] = at;
+    for (RowId at = 0; at < count_of(nodes); ++at) positions[nodes[at]] = at;
   }
 }
 
 Adjacency Subgraphs::of(Index group) const {
   Adjacency own;
+  Index most = 0;
+  for (const RowId node : members[group]) most += graph_.row(node).size();
+  own.targets.reserve(most);
+  own.values.reserve(most);
   for (const RowId node : members[group]) {
     for_each_edge(graph_, node, [&](RowId next, double weight) {
-      if (groups_[next] == group) own.add(positions_[next], weight);
+      if (groups_[next] == group) own.add(positions[next], weight);
     });
     own.end_row();
   }

@@ -55,11 +55,11 @@ class Subgraphs {
   Adjacency of(Index group) const;
 
   std::vector<RowIds> members;
+  RowIds positions;  ///< Of each node, among the members of its group.
 
  private:
   const Adjacency& graph_;
   const RowIds& groups_;
-  RowIds positions_;
 };
 
 }  // namespace lowdim::clustering

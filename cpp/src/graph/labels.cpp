@@ -1,7 +1,5 @@
 #include "graph/labels.hpp"
 
-#include <algorithm>
-
 #include "base/row_ids.hpp"
 
 namespace lowdim {
@@ -20,8 +18,8 @@ Vector group_sums(const Vector& values, const Labels& groups) {
   return sums;
 }
 
-Labels numbered(RowIds ids, Index bound) {
-  RowIds numbers(std::max(count_of(ids), bound), -1);
+Labels numbered(RowIds ids) {
+  RowIds numbers(ids.size(), -1);
   RowId count = 0;
   for (RowId& id : ids) {
     if (numbers[id] < 0) numbers[id] = count++;

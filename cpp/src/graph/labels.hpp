@@ -21,9 +21,8 @@ inline Vector group_sizes(const Labels& groups) {
   return group_sums(Vector::Ones(static_cast<Index>(groups.of_row.size())), groups);
 }
 
-/// The same groups, numbered from 0 by their first members. The `ids` are below their number, or
-/// below `bound`.
-Labels numbered(RowIds ids, Index bound = 0);
+/// The same groups, numbered from 0 by their first members. The `ids` are below their number.
+Labels numbered(RowIds ids);
 
 /// The groups of groups: each node gets the label that its group has in `outer`.
 Labels nested(const Labels& inner, const Labels& outer);
