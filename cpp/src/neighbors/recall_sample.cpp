@@ -91,8 +91,11 @@ SearchTrial RecallSample::trial(const std::function<double(Neighbors&)>& search)
   SearchTrial result{0, 0, search(found)};
   Eigen::ArrayXd shares(found.distances.rows());
   for (Index row = 0; row < shares.size(); ++row) {
-    const double last = truth.distances.row(row).maxCoeff() * (1 + 1e-5);
-    shares[row] = (found.distances.row(row).array() <= last).cast<double>().mean();
+    // Both lists rise, so each true distance is matched with the next found one that equals it.
+    Index n_matched = 0;
+    for (const double distance : truth.distances.row(row))
+      n_matched += found.distances(row, n_matched) <= distance * (1 + 1e-5) ? 1 : 0;
+    shares[row] = static_cast<double>(n_matched) / static_cast<double>(found.distances.cols());
   }
   result.recall = shares.mean();
   result.error = std::sqrt((shares - result.recall).square().mean() / shares.size());

@@ -20,8 +20,8 @@ struct RecallSample {
   RecallSample(CellSearch& search, Index count, Index n_neighbors, std::uint64_t seed,
                const Context& context);
 
-  /// `search` fills the lists of `ids`, and returns what it compared. A point as near as the last
-  /// true neighbour counts as one.
+  /// `search` fills the lists of `ids`, and returns what it compared. A point can stand in for a
+  /// true neighbour at the same distance, but not for a nearer one.
   SearchTrial trial(const std::function<double(Neighbors&)>& search) const;
 
   RowIds ids;
