@@ -27,6 +27,8 @@ CLOUDS = {
     "square": lambda rng, n: rng.random((n, 2)),
     "cube": lambda rng, n: rng.random((n, 3)),
     "skewed": lambda rng, n: rng.lognormal(size=(n, 5)),
+    "arms": lambda rng, n: rng.lognormal(size=(n, 20)),
+    "long and noisy": lambda rng, n: rng.normal(size=(n, 30)) * np.r_[10, np.ones(29)],
     "roll": lambda rng, n: datasets.make_swiss_roll(n, random_state=rng.integers(100))[0],
 }
 
@@ -91,8 +93,8 @@ def test_groups_that_touch_or_bend_stay_whole_and_apart(X, labels):
 def test_the_numpy_reference_agrees(X):
     X = X + np.random.default_rng(0).normal(scale=1e-3, size=X.shape)
     ours = Clustering().fit(X)
-    # Modularity has many maxima. Ours is as high, and from the same pieces the rest is the same.
-    W = 2 * len(X) * reference.affinities(X)
+    W, radii, dimension = reference.walk_weights(cdist(X, X), 30)
+    # Modularity has many maxima. Ours is as high, and from the same leaves the rest is the same.
     gains = (W - np.outer(W.sum(axis=1), W.sum(axis=1)) / W.sum()) / W.sum()
     pieces = next(level for level in ours.levels_ if level.max() + 1 == ours.plan_["pieces"])
     theirs = reference.modular_pieces(W, np.random.default_rng(0))
@@ -100,10 +102,14 @@ def test_the_numpy_reference_agrees(X):
         max(gains[level[:, None] == level].sum() for level in ours.levels_)
         > gains[theirs[:, None] == theirs].sum() - 0.002
     )
-    distances = np.sort(cdist(X, X), axis=1)[:, 1:31]
-    joined = reference.joined_across_flat_borders(W, pieces.copy(), distances)
-    assert agreement(joined, ours.labels_) == 1
-    staying = W * (joined[:, None] == joined) / W.sum(axis=1, keepdims=True)
+    leaves = ours.levels_[-1]
+    branches = [
+        reference.joined(W, [reference.Branch(leaves == at) for at in set(leaves[pieces == piece])])
+        for piece in set(pieces)
+    ]
+    labels = np.argmax(reference.chosen(W, radii, dimension, reference.joined(W, branches)), axis=0)
+    assert agreement(labels, ours.labels_) == 1
+    staying = W * (labels[:, None] == labels) / W.sum(axis=1, keepdims=True)
     assert_allclose(ours.probabilities_, staying @ staying.sum(axis=1), atol=1e-3)
 
 
@@ -168,7 +174,8 @@ def test_only_gross_outliers_are_left_out():
 
 
 def test_new_rows_get_the_cluster_of_a_joint_fit():
-    model, new = Clustering().fit(DIGITS[::2]), DIGITS[1::2]
+    # Half the rows show fewer gaps, so both fits are given the same number of clusters.
+    model, new = Clustering(digits().n_clusters_).fit(DIGITS[::2]), DIGITS[1::2]
     found, joint = model.predict(new), digits().labels_[1::2]
     assert sum(np.bincount(joint[found == k]).max() for k in set(found)) > 0.9 * len(new)
     assert_array_equal(model.predict(new[7:8]), found[7:8])
@@ -177,7 +184,7 @@ def test_new_rows_get_the_cluster_of_a_joint_fit():
     assert_allclose(model.transform(new).sum(axis=1), 1)
 
 
-def test_copies_count_once_and_share_a_label():
+def test_copies_within_a_cluster_stay_in_it():
     order = np.r_[np.arange(len(DIGITS)), [5] * 500]
     labels = Clustering().fit_predict(DIGITS[order])
     assert agreement(labels, digits().labels_[order]) == 1 and labels[5] == 0

@@ -63,12 +63,14 @@ def test_one_ordinary_row_in_a_hundred_is_novel(width, metric):
         R(0).random((1000, 2)),
         R(0).normal(size=(200, 500)),
         R(0).normal(size=(50, 500)),
+        lowdim.datasets.swiss_roll(1000, random_state=0)[0],
     ],
-    ids=["10 coins", "16 coins", "gaussian", "square", "noise", "few rows"],
+    ids=["10 coins", "16 coins", "gaussian", "square", "noise", "few rows", "roll"],
 )
 def test_one_cloud_is_called_one(rows):
-    with pytest.warns(UserWarning, match="gaps on the map are not in the data"):
+    with pytest.warns(UserWarning, match="No gap was found.* levels_"):
         assert not NeighborMap(max_iter=30).fit(rows).plan_["structure"]
+    assert lowdim.NeighborClustering(random_state=0).fit(rows).n_clusters_ == 1
 
 
 @pytest.mark.parametrize(
@@ -77,11 +79,10 @@ def test_one_cloud_is_called_one(rows):
         make_blobs(4000, 50, centers=4, random_state=0)[0],
         make_blobs(1500, 50, centers=300, random_state=0)[0],
         R(0).normal(size=(2000, 100)) + np.eye(100)[0] * 8 * (np.arange(2000) % 2)[:, None],
-        lowdim.datasets.swiss_roll(1000, random_state=0)[0],
         load_iris().data,
         X,
     ],
-    ids=["4 blobs", "300 blobs", "2 blobs", "roll", "iris", "digits"],
+    ids=["4 blobs", "300 blobs", "2 blobs", "iris", "digits"],
 )
 def test_groups_get_no_warning_however_few_neighbours_are_kept(rows):
     with warnings.catch_warnings(action="error"):

@@ -15,22 +15,28 @@ def squared_distances(X: Floats) -> Floats:
     return np.maximum(norms[:, None] + norms - 2 * X @ X.T, 0)
 
 
-def affinities(X: Floats, n_neighbors: int = 30) -> Floats:
-    """P of van der Maaten and Hinton (2008) on each row's neighbours, with 0.7 of their number as
-    the perplexity."""
-    squares = squared_distances(X - X.mean(axis=0))
+def conditional(squares: Floats, n_neighbors: int, perplexity: float) -> Floats:
+    """Each row's weights on its neighbours, which fall with the squared distances and sum to 1."""
+    squares = squares.copy()
     np.fill_diagonal(squares, np.inf)
     near = np.argsort(squares, axis=1, kind="stable")[:, :n_neighbors]
     gaps = np.take_along_axis(squares, near, axis=1)
     gaps = (gaps - gaps[:, :1]) / gaps.mean()
-    log_rate = np.zeros((len(X), 1))
+    log_rate = np.zeros((len(squares), 1))
     for stride in 16 / 2 ** np.arange(30):  # Bisection.
         weights = np.exp(-np.exp(log_rate) * gaps)
         weights /= weights.sum(axis=1, keepdims=True)
         entropy = -(weights * np.log(weights + 1e-300)).sum(axis=1, keepdims=True)
-        log_rate += stride * np.sign(entropy - np.log(0.7 * n_neighbors))
+        log_rate += stride * np.sign(entropy - np.log(perplexity))
     P = np.zeros_like(squares)
     np.put_along_axis(P, near, weights, axis=1)
+    return P
+
+
+def affinities(X: Floats, n_neighbors: int = 30) -> Floats:
+    """P of van der Maaten and Hinton (2008) on each row's neighbours, with 0.7 of their number as
+    the perplexity."""
+    P = conditional(squared_distances(X - X.mean(axis=0)), n_neighbors, 0.7 * n_neighbors)
     return (P + P.T) / (2 * len(X))
 
 
