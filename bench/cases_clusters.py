@@ -1,41 +1,23 @@
-"""NeighborClustering against Leiden, HDBSCAN after UMAP, and EVoC."""
+"""NeighborClustering against HDBSCAN, PLSCAN, Leiden and EVoC."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.stats import spearmanr
 from sklearn.cluster import HDBSCAN
-from sklearn.datasets import make_swiss_roll
-from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score, roc_auc_score
+from sklearn.decomposition import PCA
+from sklearn.metrics import roc_auc_score
 from sklearn.metrics.cluster import contingency_matrix
-from sklearn.neighbors import KNeighborsClassifier
 
 import lowdim
 from cases import Settings, case
+from cluster_sets import CLOUDS, agreement, codes, labelled_sets, suites
 from measure import Job, measure
 from real_data import labelled
 from report import at_least, at_most, ratio, results, table, targets
-
-CLOUDS: dict[str, Callable[[Any, int], Any]] = {
-    "Normal, 2 columns": lambda rng, n: rng.normal(size=(n, 2)),
-    "Normal, 20 columns": lambda rng, n: rng.normal(size=(n, 20)),
-    "Uniform cube": lambda rng, n: rng.random((n, 3)),
-    "Log-normal, 5 columns": lambda rng, n: rng.lognormal(size=(n, 5)),
-    "Swiss roll": lambda rng, n: make_swiss_roll(n, random_state=rng.integers(1000))[0],
-}
-
-
-def labelled_sets(settings: Settings) -> list[tuple[str, Any, Any]]:
-    """A file NAME.npz of `X` and `y` in the data folder replaces that set. Banking77 needs one."""
-    sets = []
-    for name in ["digits", "cells", "text", "banking", "fashion"][: settings.size(5, 2)]:
-        path = settings.data / f"{name}.npz"
-        if path.exists() or name != "banking":
-            X, y = map(np.load(path).get, "Xy") if path.exists() else labelled(name, 15_000)
-            sets.append((name, X.astype(np.float32), np.unique(y, return_inverse=True)[1]))
-    return sets
 
 
 def leiden_graph(weights: Any) -> Any:
@@ -50,81 +32,65 @@ def leiden(graph: Any) -> Any:
     return np.array(graph.community_leiden("modularity", "weight", n_iterations=2).membership)
 
 
-def clusters_by(library: str, X: Any, threads: int) -> Any:
-    """With the defaults of scanpy, BERTopic and EVoC."""
+def clusters_by(library: str, X: Any, threads: int, seed: int = 0) -> Any:
+    """Each with its defaults. Leiden runs on UMAP's graph, as in scanpy."""
     if library == "lowdim":
-        return lowdim.NeighborClustering(random_state=0, n_jobs=threads).fit_predict(X)
+        return lowdim.NeighborClustering(random_state=seed, n_jobs=threads).fit_predict(X)
     if library == "EVoC":
         import evoc
 
-        return evoc.EVoC(random_state=0).fit_predict(X)
-    import umap
-
+        return evoc.EVoC(random_state=seed).fit_predict(X.astype(np.float32))
     if library == "Leiden":
+        import umap
+
         distances, indices = lowdim.NeighborIndex(15, random_state=0).fit(X).kneighbors(X)
         known = {"knn_indices": indices, "knn_dists": distances.astype(np.float32)}
         weights = umap.umap_.fuzzy_simplicial_set(X, 15, 0, "euclidean", **known)[0]
         return leiden(leiden_graph(weights))
-    places = umap.UMAP(n_components=5, min_dist=0).fit_transform(X)
-    return HDBSCAN(10, copy=True).fit_predict(places)
+    narrow = PCA(30, random_state=0).fit_transform(X) if X.shape[1] > 30 else X
+    if library == "HDBSCAN":
+        return HDBSCAN(10, copy=True).fit_predict(narrow)
+    from fast_plscan import PLSCAN
 
-
-def agreement(X: Any, labels: Any, found: Any) -> dict[str, float]:
-    """A row without a cluster first gets that of its 5 nearest clustered rows."""
-    found, is_noise = np.array(found), found < 0
-    if is_noise.any() and not is_noise.all():
-        vote = KNeighborsClassifier(5).fit(X[~is_noise], found[~is_noise])
-        found[is_noise] = vote.predict(X[is_noise])
-    return {
-        "AMI": adjusted_mutual_info_score(labels, found),
-        "ARI": adjusted_rand_score(labels, found),
-        "Clusters": len(set(found)),
-    }
+    return PLSCAN().fit_predict(narrow)
 
 
 @case("clusters", "Clusters")
 def quality(settings: Settings) -> Iterator[str]:
-    sets = labelled_sets(settings)
-    found = {
-        name: [agreement(X, y, clusters_by(name, X, settings.threads)) for _, X, y in sets]
-        for name in ("lowdim", "Leiden", "UMAP and HDBSCAN", "EVoC")
-    }
-    found["lowdim, its best level"] = []
-    for _, X, y in sets:
-        levels = lowdim.NeighborClustering(random_state=0).fit(X).levels_
-        each = [agreement(X, y, level) for level in levels]
-        best = max(each, key=lambda scores: scores["ARI"])
-        found["lowdim, its best level"].append(best | {"AMI": max(one["AMI"] for one in each)})
-    means = {
-        name: [float(np.mean([scores[key] for scores in each])) for key in ("AMI", "ARI")]
-        for name, each in found.items()
-    }
+    peers = ("HDBSCAN", "PLSCAN", "Leiden", "EVoC")
+    rows = []
+    for title, problems in suites(settings.data, settings.quick).items():
+        ours, given, theirs = [], [], []
+        for (X, labellings, metric), seed in product(problems, range(3)):
+            graph = lowdim.NeighborGraph(X, metric=metric, random_state=seed)
+            model = lowdim.NeighborClustering(random_state=seed).fit(graph)
+            ours.append(agreement(X, labellings, model.labels_))
+            labels = model.set_params(n_clusters=int(labellings[0].max())).fit_predict(graph)
+            given.append(agreement(X, labellings[:1], labels)["ARI"])
+        for name in peers:
+            found = [
+                agreement(X, labellings, clusters_by(name, X, settings.threads))["ARI"]
+                for X, labellings, _ in problems
+            ]
+            theirs.append(np.mean(found))
+        means = [np.mean([scores[key] for scores in ours]) for key in ("AMI", "ARI")]
+        rows.append([f"{title} ({len(problems)})", *means, *theirs, np.mean(given)])
     yield (
-        "Each method has its defaults, and Leiden runs on UMAP's graph, as in scanpy. AMI and ARI "
-        "are the adjusted mutual information and the adjusted Rand index with the known classes: 1 "
-        "is perfect, and 0 is chance. A data set's column has its ARI and the number of clusters. "
-        "Fashion is 15,000 images, and a row that a method leaves out first gets the cluster of "
-        "its 5 nearest. The last line takes the best level for each score."
+        "The mean adjusted Rand index (ARI) with the known classes: 1 is perfect, and 0 is chance. "
+        "The first column is the adjusted mutual information. Each method has its defaults, and "
+        "lowdim's figures are means of three seeds. HDBSCAN has a least size of 10; it and PLSCAN "
+        "get 30 principal components of wider sets. A row that a method leaves out first gets the "
+        "cluster of its 5 nearest. The shapes are half the suite of Gagolewski (2022), the tables "
+        "are among those of Jeon et al. (2022), and the short texts are those of Rakib et al. "
+        "(2020). The vectors are digits, cells, Debian's packages, Banking77 and 15,000 images."
     )
-    yield table(
-        ["", "Mean AMI", "Mean ARI", *(f"{name}, {y.max() + 1} classes" for name, _, y in sets)],
-        [
-            [name, *means[name], *(f"{one['ARI']:.2f} ({one['Clusters']})" for one in each)]
-            for name, each in found.items()
-        ],
-    )
-    yield targets(
-        at_least("Mean AMI", means["lowdim"][0], 0.71),
-        at_least("Mean ARI", means["lowdim"][1], 0.56),
-        at_least("Mean AMI of the best level", means["lowdim, its best level"][0], 0.725),
-        at_least("Mean ARI of the best level", means["lowdim, its best level"][1], 0.59),
-    )
+    yield table(["Sets", "lowdim, AMI", "lowdim", *peers, "lowdim, with their number"], rows)
 
 
 @case("clusters-trust", "Clusters: confidence, new rows and single clouds")
 def trust(settings: Settings) -> Iterator[str]:
     rows: list[list[Any]] = []
-    for name, X, y in labelled_sets(settings):
+    for name, X, y in labelled_sets(settings.data, settings.quick):
         model = lowdim.NeighborClustering(random_state=0).fit(X)
         kept = model.labels_ >= 0
         counts = contingency_matrix(model.labels_[kept], y[kept])
@@ -172,7 +138,9 @@ def trust(settings: Settings) -> Iterator[str]:
 def from_rows(library: str, name: str, n_rows: int, threads: int) -> Job:
     X, labels = labelled(name, n_rows)
     clusters_by(library, X[:3000], threads)
-    return Job(lambda: clusters_by(library, X, threads), lambda found: agreement(X, labels, found))
+    return Job(
+        lambda: clusters_by(library, X, threads), lambda found: agreement(X, [codes(labels)], found)
+    )
 
 
 def from_graph(library: str, n_rows: int, threads: int) -> Job:
@@ -210,7 +178,7 @@ def speed(settings: Settings) -> Iterator[str]:
     graphs = {name: measure(from_graph, name, n_rows, threads) for name in ("lowdim", "igraph")}
     yield (
         "From their graph of 30 neighbours. lowdim's time is that of a whole fit, with its "
-        "weights, its test of the borders and all levels. igraph's is that of two iterations of "
+        "weights, its choice of clusters and all levels. igraph's is that of two iterations of "
         "Leiden, which uses one thread. The modularity is that of the best level."
     )
     yield results(graphs)

@@ -30,6 +30,32 @@ Labels secluded(const Leaves& leaves, const Labels& pieces, double dimension, In
   return apart;
 }
 
+/// Whether the clusters are one of most rows and its tails, apart from whole islands. The rows on a
+/// cluster's border are no denser than its others, but a tail is densest where it begins.
+bool is_cloud_with_tails(const Labels& clusters, const WalkGraph& graph) {
+  constexpr double kLeastRise = 0.1;  // Of the logarithm of the radius, from the border inwards.
+  const Vector volumes = group_sums(graph.volumes, clusters);
+  Index bulk = 0;
+  if (clusters.count == graph.islands.count ||
+      volumes.maxCoeff(&bulk) <= kBulkShare * volumes.sum())
+    return false;
+  Vector leaving = Vector::Zero(graph.volumes.size());
+  for (Index node = 0; node < leaving.size(); ++node) {
+    if (clusters.of_row[node] == bulk) continue;
+    for_each_edge(graph.weights, node, [&](RowId next, double weight) {
+      if (clusters.of_row[next] != clusters.of_row[node] &&
+          graph.islands.of_row[next] == graph.islands.of_row[node])
+        leaving[node] += weight;
+    });
+  }
+  const auto mean_radii = [&](const Vector& weights) -> Eigen::ArrayXd {
+    return group_sums(weights.array() * graph.radii.array().log(), clusters).array() /
+           group_sums(weights, clusters).array().max(1e-300);
+  };
+  const Eigen::ArrayXd rises = mean_radii(graph.volumes) - mean_radii(leaving);
+  return (rises > kLeastRise || group_sums(leaving, clusters).array() == 0).all();
+}
+
 /// Fills in the rest of `groups`, from its `least` on.
 void cluster(const Sites& sites, const NeighborGraph& neighbors, const ClusteringOptions& options,
              Groups& groups, const Context& context) {
@@ -68,6 +94,10 @@ void cluster(const Sites& sites, const NeighborGraph& neighbors, const Clusterin
                           islands, groups.least, context);
   groups.within = joins_within_clusters(groups.tree, finest, graph, context);
   groups.found = groups.tree.after(groups.within, count_of(groups.within));
+  if (!is_cloud_with_tails(groups.found, graph)) return;
+  groups.tree = grow_tree(finest, {parents, islands}, islands, groups.least, context);
+  groups.within = all_rows(static_cast<Index>(groups.tree.joins.size()));
+  groups.found = graph.islands;
 }
 
 }  // namespace
