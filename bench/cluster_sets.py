@@ -69,7 +69,7 @@ def suites(folder: Path, quick: bool) -> dict[str, list[Problem]]:
 
 
 def agreement(X: Any, labellings: Any, found: Any) -> dict[str, float]:
-    """With the best reference. A row without a cluster gets that of its 5 nearest clustered rows."""
+    """With the best reference. A row without a cluster gets that of its 5 nearest with one."""
     found, is_noise = np.array(found), found < 0
     if is_noise.any() and (~is_noise).sum() >= 5:
         vote = KNeighborsClassifier(5).fit(X[~is_noise], found[~is_noise])
