@@ -205,9 +205,9 @@ def test_intervals_are_levels_and_no_vectors():
     assert data.names == ["a", "b", "band=(0.5, 1.5]", "band=(1.5, inf]"]
 
 
-def test_images_are_refused_as_images():
+def test_images_are_left_to_explore():
     Path("pets/cats").mkdir(parents=True)
     Path("pets/cats/one.png").write_bytes(b"\x89PNG")
     for path in ("pets", "pets/cats/one.png"):
-        with pytest.raises(ValueError, match=r"image.*\.npy"):
+        with pytest.raises(ValueError, match=r"image.*explore"):
             lowdim.read(path)

@@ -345,7 +345,7 @@ def test_a_dask_frame_stays_lazy_on_two_workers(found):
     ("keywords", "in_python", "flags", "in_command"),
     [
         ({"text": "x--y"}, "`text`: there is no column 'x--y'", "--text x--y", "--text: there is"),
-        ({"encoder": "tf-idf"}, "`encoder` needs", "--text-model tf-idf", "--text-model needs"),
+        ({"encoder": "tf-idf"}, "`encoder` needs", "--text-model tf-idf", "--encoder needs"),
         ({"n_clusters": 0}, "^n_clusters must", "--n-clusters 0", "--n-clusters must"),
         ({"metric": "near"}, "^metric must", "--metric near", "--metric must"),
     ],

@@ -117,6 +117,7 @@ PYTHON_LAYERS = [
     "metrics",
     "_neighbors",
     "_groups",
+    "_audit",
     "_features",
     "_estimators",
     "_tables",

@@ -19,6 +19,7 @@ from kinds import kinds_of, wines
 from lowdim import plot
 from lowdim.cli import main
 from lowdim.plot._page import document
+from test_images import KINDS, PIXELS
 
 pytestmark = pytest.mark.slow
 
@@ -343,3 +344,32 @@ def test_faults_are_named():
         plot.interactive(Y, TABLE[:5])
     with pytest.raises(ValueError, match="color: data has no column 'size'"):
         plot.interactive(Y, TABLE, color="size")
+
+
+def test_pictures_show_on_hover_in_the_panel_on_a_zoomed_map_and_among_the_findings(
+    browser, tmp_path
+):
+    names = [*ODD, *map(str, range(len(ODD), 151))]
+    found = lowdim.explore(np.r_[PIXELS, PIXELS[3:4]], id=names, label=np.r_[KINDS, 1])
+    found.page(audit=True).save(tmp_path / "map.html")
+    browser.open(tmp_path / "map.html")
+    assert browser.texts("#kinds option")[0] == "copies: 2"
+    assert browser.texts("#findings button") == ["A copy; the labels disagree"]
+    assert f"id {ODD[3]}" in browser.texts("#findings p")
+    assert len(browser.texts("#findings canvas")) == 2
+    browser.click_text("Clusters")
+    browser.wait(lambda: not browser.find("#audit").is_displayed())
+
+    place = found.rows[["component1", "component2"]].to_numpy()[20]
+    row = names.index(browser.hover(*place)[0][1])
+    code = "return [...arguments[0].getContext('2d').getImageData(0, 0, 128, 128).data]"
+    shown = np.reshape(
+        browser.chrome.execute_script(code, browser.find("#tip canvas")), (128, 128, 4)
+    )
+    assert np.abs(shown[8::16, 8::16, 0] - PIXELS[row % 150]).mean() < 20
+    ActionChains(browser.chrome).click().perform()
+    browser.wait(lambda: len(browser.texts("#gallery canvas")) > 5)
+    assert not browser.find("#spread").is_displayed()
+    zoom = {f"{a}axis.range": [at - 1, at + 1] for a, at in zip("xy", place.tolist(), strict=True)}
+    browser.of_map(f"void Plotly.relayout(map, {zoom})")
+    browser.wait(browser.find("#spread").is_displayed)

@@ -1,5 +1,6 @@
 """What is said of clusters: their names, the levels around them, and their most typical rows."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,6 +15,7 @@ from lowdim._frames.cells import Categories
 from lowdim._frames.rows import Checked
 from lowdim._groups.effects import indicators
 from lowdim._groups.naming import name_levels
+from lowdim._groups.terms import Room, Term
 from lowdim._wording import counted, option
 
 Labels = NDArray[np.int32]
@@ -51,8 +53,10 @@ def layers_of(
     held: Held, labels: Labels, names: Sequence[str], levels: Labels
 ) -> tuple[list[Categories], int]:
     """Named groups from coarse to fine, and which of them are the clusters."""
-    coarser = _spaced(labels, levels[::-1], -1)[::-1] if held.naming else []
-    finer = _spaced(labels, levels, 1) if held.naming else []
+    # Classes say nothing of the parts of a cluster.
+    has_more = held.naming and (held.naming_classes is None or labels.max() < 1)
+    coarser = _spaced(labels, levels[::-1], -1)[::-1] if has_more else []
+    finer = _spaced(labels, levels, 1) if has_more else []
     above = _names(held, coarser, "group") if coarser else []
     below = _names(held, [labels, *finer], "cluster") if finer else [[]]
     # A cluster that is not divided has its own name below, which may be the user's.
@@ -119,6 +123,8 @@ def typical_rows(X: Checked, labels: Labels, metric: str, most: int) -> list[NDA
 
 def _names(held: Held, levels: list[Labels], noun: str, n_terms: int = 3) -> list[list[str]]:
     """By number, and empty for a number that has no rows."""
+    if (classes := held.naming_classes) is not None:
+        return [_commonest(classes, level, noun, n_terms) for level in levels]
     numbers = [np.flatnonzero(sizes_of(level)) for level in levels]
     groups = [
         Categories(list(map(str, used)), np.where(level < 0, -1, np.searchsorted(used, level)))
@@ -129,6 +135,26 @@ def _names(held: Held, levels: list[Labels], noun: str, n_terms: int = 3) -> lis
         dict(zip(n.tolist(), of, strict=True)) for n, of in zip(numbers, found, strict=True)
     ]
     return [[of.get(at, "") for at in range(max(of, default=-1) + 1)] for of in by_number]
+
+
+def _commonest(classes: Categories, labels: Labels, noun: str, n_terms: int) -> list[str]:
+    """Each group by the classes that make up most of it."""
+    names, sizes = [], sizes_of(labels)
+    members = indicators(labels.astype(np.intp), len(sizes)).T
+    for counts in (members @ indicators(classes.codes, len(classes.levels))).toarray():
+        order = np.argsort(-counts, kind="stable")[:n_terms]
+        is_needed = np.cumsum(counts[order]) - counts[order] < MOST_IN_ONE * counts.sum()
+        terms = [Term(classes.levels[at]) for at in order[is_needed]]
+        while len(terms) > 1 and not Room(n_terms).fits(terms):
+            terms.pop()
+        names.append(terms)
+    repeats = Counter(spelled := [Room(n_terms).spelled(terms) for terms in names])
+    for at, terms in enumerate(names):
+        if not terms:
+            spelled[at] = f"{noun} {at}" * bool(sizes[at])
+        elif repeats[spelled[at]] > 1:
+            spelled[at] = Room(n_terms).spelled(terms, f" ({noun} {at})")
+    return spelled
 
 
 def _spaced(labels: Labels, levels: Labels, way: int) -> list[Labels]:

@@ -29,8 +29,10 @@ def explore(
     data: Data,
     *,
     text: Data = None,
+    images: Data = None,
     label: Data = None,
     id: Data = None,
+    split: Data = None,
     encoder: Any = None,
     vectors: Any = None,
     namer: Namer | None = None,
@@ -49,22 +51,28 @@ def explore(
     verbose: bool | str = "auto",
     **reading: Any,
 ) -> "Exploration":
-    """Map, cluster and name the rows of a table, of texts or of cells.
+    """Map, cluster and name the rows of a table, of texts, of images or of cells.
 
     It gives the result of ``lowdim explore``, and needs the extra ``explore``.
 
     Parameters
     ----------
     data : path, frame, dict of columns, array, sparse matrix, list of texts or AnnData
-        A frame is one of pandas, polars or Arrow.
+        A frame is one of pandas, polars or Arrow. Images are a folder, whose subfolders are their
+        labels, a list, or an array of shape (n_rows, height, width[, channels]).
     text, label, id : str, optional
         The column of texts to map; one that describes the clusters without shaping them; and one
         that names the rows. Beside a frame, an array or a list, each may also be the cells.
+    images : str or tuple of int, optional
+        The column with the images' paths or bytes, or its cells; or the shape of rows of pixels.
+    split : str, optional
+        The column that tells training rows from others, for `Exploration.audit`.
     encoder : str, path-like, callable, object with ``encode`` or TextEncoder, optional
-        What turns texts into vectors, as for `TextEncoder`.
+        What turns texts into vectors, as for `TextEncoder`. For images it is "pixels", a network's
+        name or folder, or a function of a list of Pillow's images.
     vectors : array-like of shape (n_rows, n_features) or path-like, optional
-        The ``vectors`` of an earlier run on these texts, so that none is encoded. Or a file that
-        keeps them: only the texts that it lacks are encoded, and added to it.
+        The ``vectors`` of an earlier run on these texts or images, so that none is encoded. Or a
+        file that keeps them: only those that it lacks are encoded, and added to it.
     namer : callable, optional
         Gives a cluster's name from two lists: its terms, and its typical rows as texts or dicts.
     cluster_names : dict or path-like, optional
@@ -102,12 +110,13 @@ def explore(
     """
     check_real("point_size", point_size, 0, above_low=True, also=[None])
     check_choice("color_kind", color_kind, ["auto", "classes", "scale"])
+    roles = {"text": text, "images": images, "label": label, "id": id, "split": split}
     with needing("explore"):
         from lowdim._explore.steps import explore_data
 
         found = explore_data(
             data,
-            reading | {"text": text, "label": label, "id": id, "metric": metric},
+            reading | roles | {"metric": metric},
             {
                 "n_clusters": n_clusters,
                 "min_cluster_size": min_cluster_size,
@@ -282,6 +291,29 @@ class Exploration:
             found = found.merged(some, name)
         return Exploration(found)
 
+    def audit(self, *, split: str | None = None) -> Any:
+        """List the copies, near copies, doubtful labels and outliers. No row is changed.
+
+        Parameters
+        ----------
+        split : str, optional
+            The column that tells training rows from others; by default that given to `explore`.
+
+        Returns
+        -------
+        frame
+            A row for each finding, with the index of its row in `rows`, or in polars and Arrow its
+            position as ``row``. ``finding`` is "copy", "near copy", "label" or "outlier", and
+            within each the highest ``score`` comes first. ``other_row`` is the row to compare
+            with, and ``group`` numbers the groups of copies. A label of classes adds ``label``,
+            ``suggested_label`` and ``labels_disagree``. A split adds ``in_training``, which is
+            true of a held-out row with a copy in the training rows.
+        """
+        from lowdim._explore.audit import audit_of, audit_table
+
+        sheet, columns = audit_table(self._found, audit_of(self._found, split))
+        return sheet.frame(columns)
+
     def annotate(self, adata: Any, key: str = "X_lowdim") -> None:
         """Write the map and the clusters into an AnnData, in place, where scanpy expects them.
 
@@ -300,8 +332,13 @@ class Exploration:
         if note := annotate(adata, self._found, self._columns(), key):
             warnings.warn(note, stacklevel=2)
 
-    def page(self) -> "Page":
+    def page(self, *, audit: bool | None = None) -> "Page":
         """Make the offline page. It holds the columns that shape the map, and those asked for.
+
+        Parameters
+        ----------
+        audit : bool, optional
+            Whether it lists the findings of `audit`. By default that of encoded images does.
 
         Returns
         -------
@@ -309,11 +346,15 @@ class Exploration:
             It shows itself in a notebook. ``save(path)`` writes it, and ``html`` is its text.
         """
         with needing("explore"):
+            from lowdim._explore.audit import page_audit
             from lowdim._explore.page import findings_contents
             from lowdim.plot._page.document import Style, make_page
 
         found = self._found
-        return make_page(findings_contents(found), Style(found.title, **found.style))
+        contents = findings_contents(found, page_audit(found, audit))
+        return make_page(
+            replace(contents, opens_audit=bool(audit)), Style(found.title, **found.style)
+        )
 
     def widget(self) -> Any:
         """Show the page in a notebook, with a selection that Python shares.

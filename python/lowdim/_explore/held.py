@@ -10,6 +10,7 @@ from scipy import sparse
 
 from lowdim._estimators.added_rows import stacked
 from lowdim._features.counts import CountComponents
+from lowdim._features.pictures import Thumbnails, blank
 from lowdim._frames.cells import Categories, Column, as_categories
 from lowdim._frames.frames import Frame, frame_of
 
@@ -34,12 +35,17 @@ class Held:
     naming: tuple[str, ...] = ()
     #: Whether only more of a column is telling, and whole numbers are counts.
     are_genes: bool = False
+    #: The column that tells training rows from others.
+    split: str | None = None
+    thumbnails: Thumbnails | None = None
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def __getitem__(self, rows: Any) -> "Held":
-        return replace(self, ids=self.ids[rows], typed=self.typed[rows], matrix=self.matrix[rows])
+        parts: dict[str, Any] = {"ids": self.ids, "typed": self.typed, "matrix": self.matrix}
+        parts |= {"thumbnails": self.thumbnails} if self.thumbnails else {}
+        return replace(self, **{name: part[rows] for name, part in parts.items()})
 
     @property
     def names(self) -> list[str]:
@@ -62,10 +68,13 @@ class Held:
         return classes if classes.has_few_levels() and (classes.codes >= 0).any() else None
 
     @cached_property
+    def naming_classes(self) -> Categories | None:
+        """The label, if only that can name the clusters."""
+        return self.classes() if self.naming == (self.label,) else None
+
+    @cached_property
     def described(self) -> Frame:
         """The columns that name the clusters."""
-        if self.naming == (self.label,) and (classes := self.classes()) is not None:
-            return frame_of([("", classes)])
         typed, matrix = (f.without(*{*f.names} - {*self.naming}) for f in (self.typed, self.matrix))
         if typed.names and matrix.names:
             return frame_of([(name, self.column(name)) for name in (*typed.names, *matrix.names)])
@@ -98,6 +107,8 @@ class Held:
             color=None if self.color in lost else self.color,
             label=None if self.label in lost else self.label,
             typed=frame_of(typed, len(ids)),
+            thumbnails=self.thumbnails
+            and self.thumbnails.joined(new.thumbnails or blank(len(new))),
             matrix=Frame(matrix.names, stacked(matrix.numbers, new.matrix.numbers)),
         )
 

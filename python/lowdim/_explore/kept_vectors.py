@@ -1,7 +1,9 @@
-"""The vectors of texts from an earlier run, so that only further texts are encoded."""
+"""The vectors of an earlier run, so that only further texts or images are encoded."""
 
 import hashlib
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +26,19 @@ def encode_keeping(
     if isinstance(vectors, str | os.PathLike):
         X, note = _through_file(encoder, texts, Path(vectors))
         return X, [("vectors", note)]
-    X = check_rows(vectors, name="vectors", allow_nan=True)
-    if X.shape[0] != len(kept):
-        raise ValueError(
-            f"{option('vectors')} has {counted(X.shape[0], 'row')}, and the input {len(kept):,}."
-        )
+    X = given_vectors(vectors, len(kept), kept)
     encoder._fit_encoded(texts, X.shape[1])
-    return check_rows(X[kept], name="vectors"), [("vectors", "given, so no text was encoded")]
+    return X, [("vectors", "given, so no text was encoded")]
+
+
+def given_vectors(vectors: Any, n_rows: int, kept: NDArray[np.bool_] | None = None) -> Checked:
+    """Those of the `kept` rows, which must be finite, or else all."""
+    X = check_rows(vectors, name="vectors", allow_nan=True)
+    if X.shape[0] != n_rows:
+        raise ValueError(
+            f"{option('vectors')} has {counted(X.shape[0], 'row')}, and the input {n_rows:,}."
+        )
+    return X if kept is None else check_rows(X[kept], name="vectors")
 
 
 def require_own_vectors(encoder: TextEncoder, text: str, vector: Checked) -> None:
@@ -43,32 +51,43 @@ def require_own_vectors(encoder: TextEncoder, text: str, vector: Checked) -> Non
         )
 
 
-def _through_file(encoder: TextEncoder, texts: list[str], path: Path) -> tuple[Checked, str]:
-    """The file holds a vector under the checksum of each text, as the encoder reads it."""
-    keys, known, made_by = _read(path)
-    encoder._fit_encoded(texts, known.shape[1])
-    if encoder.words_ is not None:
-        return encoder.fit_transform(texts), "not kept, as those of TF-IDF depend on all texts"
-    if len(keys) and made_by != encoder._identity():
+@contextmanager
+def keeping(path: Path | None, identity: str) -> Iterator[dict[str, NDArray[np.float32]]]:
+    """The file's vectors by their checksums. It gains those that the block adds."""
+    if path is None:
+        yield {}
+        return
+    keys, vectors, made_by = _read(path)
+    if keys and made_by != identity:
         raise ValueError(
             f"{option('vectors')}: those in {path} come from another encoder; name another file."
         )
-    read = (encoder.prompt + text for text in encoder._cleaned(texts))
-    wanted = [hashlib.blake2b(t.encode(errors="ignore"), digest_size=16).hexdigest() for t in read]
-    places = {key: at for at, key in enumerate(keys)}
-    if lacking := {key: text for key, text in zip(wanted, texts, strict=True) if key not in places}:
-        with replacing(path) as draft:
-            more = encoder._encoded(encoder._cleaned(list(lacking.values())))
-            more = more.toarray() if sparse.issparse(more) else more
-            known = np.vstack([known, more]) if len(keys) else more
-            places |= {key: at for at, key in enumerate(lacking, len(keys))}
-            with draft.open("wb") as file:
-                np.savez(
-                    file, vectors=known, keys=np.array([*places], "S"), encoder=encoder._identity()
-                )
-        encoder._n_features_out = known.shape[1]
-    note = f"{counted(len(lacking), 'text')} encoded, and all are kept in {path.name}"
-    return known[[places[key] for key in wanted]], note
+    if not path.parent.is_dir():  # Before anything is encoded.
+        raise FileNotFoundError(f"{option('vectors')}: there is no folder {path.parent}.")
+    yield (known := dict(zip(keys, vectors, strict=True)))
+    if len(known) > len(keys):
+        with replacing(path) as draft, draft.open("wb") as file:
+            np.savez(
+                file, vectors=[*known.values()], keys=np.array([*known], "S"), encoder=identity
+            )
+
+
+def _through_file(encoder: TextEncoder, texts: list[str], path: Path) -> tuple[Checked, str]:
+    """The checksum is that of each text as the encoder reads it."""
+    if encoder._fit_encoded(texts, 0).words_ is not None:
+        return encoder.fit_transform(texts), "not kept, as those of TF-IDF depend on all texts"
+    cleaned = encoder._cleaned(texts)
+    read = ((encoder.prompt + text).encode(errors="ignore") for text in cleaned)
+    wanted = [hashlib.blake2b(text, digest_size=16).hexdigest() for text in read]
+    with keeping(path, encoder._identity()) as known:
+        if lacking := {k: text for k, text in zip(wanted, cleaned, strict=True) if k not in known}:
+            more = encoder._encoded([*lacking.values()])
+            known.update(
+                zip(lacking, more.toarray() if sparse.issparse(more) else more, strict=True)
+            )
+        X = np.array([known[key] for key in wanted])
+    encoder._n_features_out = X.shape[1]
+    return X, f"{counted(len(lacking), 'text')} encoded, and all are kept in {path.name}"
 
 
 def _read(path: Path) -> tuple[list[str], NDArray[np.float32], str]:

@@ -13,6 +13,7 @@ from sklearn.base import clone
 from lowdim._estimators.added_rows import stacked
 from lowdim._estimators.neighbor_graph import NeighborGraph
 from lowdim._explore.findings import Findings
+from lowdim._explore.images import with_thumbnails
 from lowdim._explore.kept_vectors import require_own_vectors
 from lowdim._explore.new_groups import MOST_CHANCE, new_groups, with_clusters_apart
 from lowdim._explore.overview import axis_columns
@@ -32,7 +33,7 @@ def label_rows(found: Findings, new: Data, reading: dict[str, Any]) -> Any:
     check_encoder(found)
     if hasattr(new, "map_partitions"):
         return _label_lazily(found, new, reading)
-    given = read_more(new, reading, found.columns)
+    given = read_more(new, reading, found.pipeline)
     assigned = assign(found.pipeline, given.data.X)
     if hint := new_group_hint(found.pipeline, assigned):
         warnings.warn(f"{hint}; `update` gives such a group a cluster of its own.", stacklevel=3)
@@ -57,7 +58,7 @@ def new_group_hint(pipeline: TablePipeline, assigned: Assigned) -> str:
 def add_rows(old: Findings, new: Data, reading: dict[str, Any]) -> Findings:
     """The old rows keep their places, clusters and names."""
     check_encoder(old)
-    given = read_more(new, reading, old.columns, genes=True)
+    given = read_more(new, reading, old.pipeline, old.held)
     old = old if old.columns.text is None else _knowing_words(old, given.data.X)
     assigned = assign(old.pipeline, given.data.X)
     X, columns, n_old = assigned.vectors, assigned.columns, len(old.held)
@@ -77,7 +78,7 @@ def add_rows(old: Findings, new: Data, reading: dict[str, Any]) -> Findings:
         graph=graph,
         sheet=old.sheet.joined(given.sheet),
         mapped=np.concatenate([old.mapped, len(old.sheet) + given.mapped]),
-        held=old.held.joined(held_like(old.held, given.data)),
+        held=old.held.joined(with_thumbnails(held_like(old.held, given.data), given.thumbnails)),
         labels=np.concatenate([old.labels, labels]),
         probabilities=np.concatenate([old.probabilities, shares]),
         batches=np.append(old.batches, np.full(len(labels), old.batches.max() + 1, np.int32)),
@@ -138,6 +139,6 @@ def _label_partition(
     text, columns = pipeline[0].text, {name: pa.nulls(len(frame)) for name in kinds}
     is_blank = text in frame.columns and not frame[text].fillna("").astype(str).str.strip().any()
     if len(frame) and not is_blank:
-        given = read_more(frame, reading, pipeline[0])
+        given = read_more(frame, reading, pipeline)
         columns = spread(_columns(assign(pipeline, given.data.X)), given.mapped, len(frame))
     return Sheet(frame).frame(columns).astype(kinds)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lowdim._estimators.neighbor_graph import NeighborGraph
+from lowdim._explore.audit import Audit, audit_lists
 from lowdim._explore.clusters import layers_of
 from lowdim._explore.findings import Findings
 from lowdim._explore.held import Held
@@ -30,6 +31,7 @@ def contents_of(places: NDArray[Any], held: Held, model: Any = None) -> Contents
         None if held.color is None else (held.color, held.column(held.color)),
         dates=held.dates,
         are_genes=held.are_genes,
+        thumbnails=held.thumbnails.pixels if held.thumbnails else None,
     )
 
 
@@ -43,7 +45,7 @@ def with_clusters(
     return replace(contents, layers=layers[1:], main_layer=0, layer_name="region")
 
 
-def findings_contents(found: Findings) -> Contents:
+def findings_contents(found: Findings, audit: Audit | None = None) -> Contents:
     contents = contents_of(found.map.embedding_, found.held)
     contents = with_clusters(
         contents, found.held, found.labels, found.names, found.clusterer.levels_
@@ -69,6 +71,7 @@ def findings_contents(found: Findings) -> Contents:
         choices=[f"{topic}: {text}" for topic, text in notes + found.notes],
         overview=_overview(found) if contents.layer_name == "cluster" else Overview(),
         positions=found.mapped,
+        audit=None if audit is None else audit_lists(audit),
     )
 
 

@@ -19,6 +19,7 @@ from lowdim._explore.annotations import Annotations
 from lowdim._explore.clusters import cluster_columns
 from lowdim._features.columns import Columns
 from lowdim._features.counts import CountComponents
+from lowdim._features.images import ImageEncoder
 from lowdim._features.table_encoder import TableEncoder
 from lowdim._features.texts import TextEncoder
 from lowdim._frames.rows import Checked, Data
@@ -28,6 +29,7 @@ from lowdim._wording import option
 #: By the names that model files give them.
 _FEATURES: dict[str, Any] = {
     "CountComponents": CountComponents,
+    "ImageEncoder": ImageEncoder,
     **dict.fromkeys(("TextEncoder", "SentenceVectors", "WordWeights"), TextEncoder),
 }
 
@@ -89,15 +91,17 @@ def give_encoder(pipeline: Any, encoder: Any) -> None:
     """A model file holds neither the folder of a sentence model nor a function."""
     if encoder is None:
         return
-    if not isinstance(step := getattr(pipeline, "named_steps", {}).get("features"), TextEncoder):
-        raise ValueError(f"{option('encoder')} is for a model of texts, and this is none.")
+    step = getattr(pipeline, "named_steps", {}).get("features")
+    if not isinstance(step, TextEncoder | ImageEncoder):
+        raise ValueError(f"{option('encoder')} is for a model of texts or images; this is none.")
     step.set_params(encoder=encoder)
 
 
 def assign(pipeline: TablePipeline, X: Any) -> Assigned:
-    """`X` has passed the first step. One search serves the map, the clusters and the label."""
+    """`X` is as `read_more` gives it. One search serves the map, the clusters and the label."""
     model, known, columns = pipeline[-1], pipeline._annotations, {}
-    X = pipeline[1].transform(X) if len(pipeline) > 2 else X
+    if len(pipeline) > 2 and not isinstance(pipeline[1], ImageEncoder):
+        X = pipeline[1].transform(X)
     clusterer = model if is_clusterer(model) else pipeline.clusters_
     searcher = model if isinstance(model, NeighborMap) else clusterer
     with warnings.catch_warnings():
@@ -130,7 +134,7 @@ def sections_of(model: Any) -> dict[str, Section]:
     kinds: dict[str, Any] = {
         "model": Estimator,
         "columns": TableEncoder,
-        "features": (CountComponents, TextEncoder),
+        "features": (CountComponents, ImageEncoder, TextEncoder),
     }
     parts = {"model": last, **dict(zip(keys, first, strict=False))}
     if len(first) > len(keys) or not all(isinstance(parts[key], kinds[key]) for key in parts):

@@ -14,17 +14,21 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from lowdim._explore.held import Held
+from lowdim._explore.images import explore_images, more_images
 from lowdim._explore.sheet import Sheet, spread, with_whole_numbers
 from lowdim._features.columns import Columns
+from lowdim._features.images import ImageEncoder
+from lowdim._features.pictures import Thumbnails
 from lowdim._frames.cells import Column, is_missing
 from lowdim._frames.frames import Frame, frame_of
 from lowdim._frames.names import as_names, in_order, is_anndata, row_index
 from lowdim._frames.rows import Data
 from lowdim._tables.automatic import Chosen, explore_input, explore_more
 from lowdim._tables.formats.arrow import arrow_column
+from lowdim._tables.images import as_image_cells, as_rows, find_images, is_shape
 from lowdim._tables.memory import table_of
 from lowdim._tables.numbers import read_categories, read_column, read_dates, read_ids
-from lowdim._tables.options import Options
+from lowdim._tables.options import Options, Selection
 from lowdim._tables.prepare import Prepared, Source, prepare_for_model
 from lowdim._tables.source import check_options, read_table
 from lowdim._tables.table import Table, is_text
@@ -33,8 +37,11 @@ from lowdim._wording import listed, option
 
 #: The options of reading that `explore` takes.
 KEYWORDS = [
-    f.name for f in fields(Options) if f.init and f.name not in ("distances", "similarities")
+    *(f.name for f in fields(Options) if f.init and f.name not in ("distances", "similarities")),
+    "images",
 ]
+#: Those that name a column, or give its cells.
+_ROLES = ("id", "label", "color", "text", "images", "split")
 
 
 @dataclass(frozen=True)
@@ -44,19 +51,40 @@ class Input:
     #: The rows of the sheet that are in ``data.X``.
     mapped: NDArray[np.intp]
     notes: list[tuple[str, str]]
+    thumbnails: Thumbnails | None = None
+    #: The column that tells training rows from others.
+    split: str | None = None
 
 
-def read_first(data: Data, keywords: dict[str, Any]) -> tuple[Input, Chosen]:
-    source, sheet, options = _source(data, keywords, None)
-    chosen = explore_input(source, options)
-    return _input(chosen.data, sheet, options), chosen
+def read_first(
+    data: Data, keywords: dict[str, Any], encoder: ImageEncoder, vectors: Any
+) -> tuple[Input, Chosen, ImageEncoder | None]:
+    """With the `encoder` if that has made the rows to map, as only it tells which have an image."""
+    source, sheet, options, roles = _source(data, keywords, None)
+    source, images = find_images(source, options, roles["images"])
+    if split := roles["split"] or (images and images.split):
+        options.keep, options.exclude = _with(options.keep, split), _with(options.exclude, split)
+    if images is None:
+        chosen, thumbnails, step = explore_input(source, options), None, None
+    else:
+        chosen, thumbnails, step = explore_images(source, images, options, encoder, vectors)
+    table = chosen.data.table
+    split = table.names[table.position(split, "split")] if split else None
+    given = replace(_input(chosen.data, sheet, options), thumbnails=thumbnails, split=split)
+    return given, chosen, step
 
 
-def read_more(data: Data, keywords: dict[str, Any], columns: Columns, genes: bool = False) -> Input:
-    """Rows for a model that has `columns`, and if asked with the `genes` of an AnnData."""
-    source, sheet, options = _source(data, keywords, columns)
-    columns = copy.copy(columns)  # The reader gives it this input's id and label.
-    if genes:
+def read_more(
+    data: Data, keywords: dict[str, Any], pipeline: Any, like: Held | None = None
+) -> Input:
+    """Rows for a model, and if they are to join others, with the genes and thumbnails of those."""
+    columns = copy.copy(pipeline[0])  # The reader gives it this input's id and label.
+    source, sheet, options, roles = _source(data, keywords, columns)
+    if columns.images is not None:
+        size = like and like.thumbnails and like.thumbnails.pixels.shape[1:3]
+        found = more_images(source, roles["images"], options, columns, pipeline[1], size or None)
+        return replace(_input(found[0], sheet, options), thumbnails=found[1])
+    if like is not None:
         return _input(explore_more(source, options, columns), sheet, options)
     return _input(prepare_for_model(source, options, columns, False), sheet, options)
 
@@ -147,14 +175,16 @@ def sheet_of(data: Prepared, columns: dict[str, Any]) -> tuple[Sheet, NDArray[np
 
 def _source(
     data: Data, keywords: dict[str, Any], fitted: Columns | None
-) -> tuple[Source, Sheet | None, Options]:
-    """What the readers take, and the sheet if `data` is a frame."""
-    if unknown := [name for name in keywords if name not in KEYWORDS]:
+) -> tuple[Source, Sheet | None, Options, dict[str, Any]]:
+    """What the readers take, the sheet if `data` is a frame, and `images` and `split`."""
+    if unknown := [name for name in keywords if name not in (*KEYWORDS, "split")]:
         raise TypeError(
             f"There is no keyword {unknown[0]!r}; those for reading are {listed(KEYWORDS, 30)}."
         )
     keywords = {name: value for name, value in keywords.items() if value is not None}
-    roles = [role for role in ("id", "label", "color", "text") if role in keywords]
+    if is_shape(shape := keywords.get("images")) and not isinstance(shape, str):
+        keywords["images"] = "x".join(map(str, keywords["images"]))
+    roles = [role for role in _ROLES if role in keywords]
     keywords |= {role: str(keywords[role]) for role in roles if np.isscalar(keywords[role])}
     beside = {role: keywords[role] for role in roles if not isinstance(keywords[role], str)}
     if isinstance(data, str) and " " in data and not os.path.exists(data):
@@ -163,11 +193,13 @@ def _source(
         if beside:
             raise TypeError(f"{option(min(beside))} must be the name of a column of this input.")
         source = Path(data) if isinstance(data, str | os.PathLike) else data
-        return source, None, Options(**keywords)
+        return source, None, *_options(keywords)
 
     data, is_own = _as_frame(data, keywords, fitted)
     table = table_of(data)
     for role, cells in beside.items():
+        if role == "images" and np.iterable(cells) and isinstance(cells, list | tuple):
+            cells = cells if (found := as_image_cells(cells)) is None else pa.chunked_array([found])
         if np.ndim(cells) != 1 or len(cells) != len(table):
             raise ValueError(f"{option(role)} must name a column, or have a cell for each row.")
         name = str(getattr(cells, "name", None) or role)
@@ -176,13 +208,23 @@ def _source(
             table = table.annotated({name: arrow_column(cells)})
             name = table.names[-1]
         keywords[role] = name
-    check_options("", options := Options(**keywords))
+    options, others = _options(keywords)
+    check_options("", options)
     if is_own or not isinstance(frame := nw.from_native(data, pass_through=True), nw.DataFrame):
-        return table, None, options
+        return table, None, options, others
     if row_index(data) is not None:
-        return table, Sheet(data.copy()), options
+        return table, Sheet(data.copy()), options, others
     library = "polars" if frame.implementation.is_polars() else "pyarrow"
-    return table, Sheet(frame.to_arrow(), library), options
+    return table, Sheet(frame.to_arrow(), library), options, others
+
+
+def _options(keywords: dict[str, Any]) -> tuple[Options, dict[str, Any]]:
+    others = {name: keywords.pop(name, None) for name in ("images", "split")}
+    return Options(**keywords), others
+
+
+def _with(selection: Selection, name: str) -> Selection:
+    return f"{selection},{name}" if isinstance(selection, str) else [*(selection or ()), name]
 
 
 def _as_frame(data: Data, keywords: dict[str, Any], fitted: Columns | None) -> tuple[Data, bool]:
@@ -197,11 +239,16 @@ def _as_frame(data: Data, keywords: dict[str, Any], fitted: Columns | None) -> t
         data = {name: [row.get(name) for row in data] for name in names}
     if isinstance(data, Mapping) and not sparse.issparse(data):
         return pa.table({str(name): arrow_column(cells) for name, cells in data.items()}), True
+    if getattr(data, "ndim", 0) > 2 and (stack := as_rows(np.asarray(data)))[1]:
+        data, keywords["images"] = stack
     is_series = hasattr(data, "to_frame") and len(data.shape) == 1
     if not (is_series or isinstance(data, list | tuple | np.ndarray | pa.Array | pa.ChunkedArray)):
         return data, False
     if not len(data):
         raise ValueError("The input has no rows of data.")
+    if "text" not in keywords and (cells := as_image_cells(data)) is not None:
+        keywords["images"] = name = str(getattr(data, "name", None) or "image")
+        return (data.to_frame(name), False) if is_series else (pa.table({name: cells}), True)
     first = next((cell for cell in data if not is_missing(cell)), "")
     is_texts = isinstance(first, str | pa.StringScalar)
     name = getattr(fitted, "text", None) or str(getattr(data, "name", None) or "text")

@@ -45,6 +45,12 @@ class Sheet:
             return {name: self.cells[name] for name in self.cells.column_names if name != POSITION}
         return {str(name): arrow_column(cells) for name, cells in self.cells.items()}
 
+    def column(self, name: str | None) -> Any:
+        """As Arrow's, or None if there is none of that name."""
+        names = self.cells.column_names if isinstance(self.cells, pa.Table) else self.cells.columns
+        found = [self.cells[own] for own in names if str(own) == name]
+        return arrow_column(found[0]) if found else None
+
     def labels(self, rows: NDArray[np.intp]) -> list[Any]:
         """What finds these rows in a frame: their index in pandas, and else their positions."""
         if self.index is not None:

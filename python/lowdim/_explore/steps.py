@@ -16,8 +16,10 @@ from lowdim._estimators.neighbor_map import NeighborMap
 from lowdim._estimators.nndp.estimator import NNDP
 from lowdim._explore.clusters import Namer, finer_count, verdict
 from lowdim._explore.findings import FEWEST_FOR_NEIGHBORS, Findings
+from lowdim._explore.images import with_thumbnails
 from lowdim._explore.kept_vectors import encode_keeping
 from lowdim._explore.reading import held_of, read_first, read_names
+from lowdim._features.images import ImageEncoder
 from lowdim._features.texts import TextEncoder
 from lowdim._frames.rows import Checked, Data
 from lowdim._tables.automatic import Chosen
@@ -48,11 +50,15 @@ def explore_data(
     if isinstance(cluster_names, str | os.PathLike):
         cluster_names = read_names(cluster_names)
 
-    given, chosen = read_first(data, reading)
-    features, X, notes = _vectors(chosen, encoder, vectors, parameters)
+    of_images = _with(ImageEncoder(encoder), parameters)
+    given, chosen, features = read_first(data, reading, of_images, vectors)
+    X, notes = chosen.data.X, list[tuple[str, str]]()
+    if features is None:
+        features, X, notes = _vectors(chosen, encoder, vectors, parameters)
     for step in (model, clusterer):
         step.set_params(metric=chosen.metric)
     held = held_of(chosen.data, chosen.naming, chosen.are_genes)
+    held = with_thumbnails(replace(held, split=given.split), given.thumbnails)
     if reading.get("color") is None and reading["label"] is None:
         held = replace(held, color=None)  # The input's own label does not displace the clusters.
     with naming_blank_rows(replace(chosen.data, X=X), chosen.metric):
@@ -136,8 +142,8 @@ def _vectors(
     for keyword, value in (("encoder", encoder), ("vectors", vectors)):
         if value is not None:
             raise ValueError(
-                f"{option(keyword)} needs a column of text that shapes the map; see "
-                f"{option('text')}."
+                f"{option(keyword)} needs a column of text or images that shape the map; see "
+                f"{option('text')} and {option('images')}."
             )
     if counts is None:
         return None, data.X, []

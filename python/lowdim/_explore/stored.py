@@ -16,6 +16,7 @@ from lowdim._explore.findings import Findings
 from lowdim._explore.held import Held
 from lowdim._explore.pipeline import TablePipeline, can_grow, from_sections, sections_of
 from lowdim._explore.sheet import Sheet, spread, with_whole_numbers
+from lowdim._features.pictures import Thumbnails
 from lowdim._frames.cells import Categories
 from lowdim._frames.frames import Frame, frame_of
 from lowdim._io.fields import Array, Field, Value
@@ -82,6 +83,9 @@ class StoredFindings(Stored):
         "id_": Value(str, optional=True),
         "color_": Value(str, optional=True),
         "label_": Value(str, optional=True),
+        "split_": Value(str, optional=True),
+        "pixels_": Array("uint8", ("features", "height", "width", "channels"), optional=True),
+        "digests_": Array("int64", ("features",), optional=True),
         "title_": Value(str, optional=True),
         "verdict_": Value(str),
         "are_genes_": Value(bool),
@@ -89,7 +93,7 @@ class StoredFindings(Stored):
     }
 
 
-_OF_HELD = ("ids", "id", "color", "label", "are_genes")
+_OF_HELD = ("ids", "id", "color", "label", "split", "are_genes")
 _OF_FINDINGS = (
     "probabilities",
     "batches",
@@ -106,6 +110,7 @@ def to_sections(found: Findings) -> dict[str, Section]:
     state = {name: getattr(held, name) for name in _OF_HELD}
     state |= {name: getattr(found, name) for name in _OF_FINDINGS}
     state |= {"n_rows": len(found.sheet), "mapped": found.mapped.astype(np.int64)}
+    state |= {name: getattr(held.thumbnails, name, None) for name in ("pixels", "digests")}
     topics, notes = [topic for topic, _ in found.notes], [text for _, text in found.notes]
     texts = {"topics": topics, "notes": notes, "dates": held.dates, "naming": held.naming}
     state |= {name: np.array(items, object) for name, items in texts.items()}
@@ -126,7 +131,11 @@ def to_findings(sections: Mapping[str, Section]) -> Findings:
     typed, matrix = (
         StoredFrame._from_section(sections[key]).frame() for key in ("typed", "matrix")
     )
+    pixels, digests = state["pixels_"], state["digests_"]
+    if pixels is not None and (digests is None or pixels.shape[3] not in (1, 3) or not pixels.size):
+        raise ValueError("its thumbnails are no pictures.")
     held = Held(
+        thumbnails=None if pixels is None else Thumbnails(pixels, digests),
         typed=typed,
         matrix=matrix,
         dates=tuple(state["dates_"]),

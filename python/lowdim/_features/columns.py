@@ -41,6 +41,8 @@ class Columns(TableEncoder):
         The columns that the fit's output left out, and that later outputs leave out too.
     text : str or None
         If texts are mapped, their column, whose cells `transform` then gives.
+    images : str or None
+        If the rows have images, their column or their shape.
     forgives : bool
         Whether a few unreadable cells count as missing, and a sample may set the scales.
     """
@@ -67,6 +69,7 @@ class Columns(TableEncoder):
         exclude: tuple[str, ...] = (),
         text: str | None = None,
         forgives: bool = False,
+        images: str | None = None,
     ) -> None:
         self.scale = scale
         self.missing = missing
@@ -77,6 +80,7 @@ class Columns(TableEncoder):
         self.exclude = exclude
         self.text = text
         self.forgives = forgives
+        self.images = images
 
     @classmethod
     def around(cls, encoder: TableEncoder) -> "Columns":
@@ -110,6 +114,8 @@ class Columns(TableEncoder):
         """The rows as the estimator saw them. An array that needs no change is not copied."""
         if self.text is not None:
             return [cell or "" for cell in as_categories(X[self.text]).cells()]
+        if self.images in getattr(self, "feature_names_in_", ()):
+            return list(X[self.images])
         rows = super().transform(X)
         if self._weights is not None:
             return (

@@ -24,7 +24,7 @@ from lowdim._tables.labels import with_labels
 from lowdim._tables.numbers import read_all_numbers, read_categories, read_numbers
 from lowdim._tables.options import Options
 from lowdim._tables.source import read_table
-from lowdim._tables.table import Table, counting
+from lowdim._tables.table import Table, counting, is_text
 from lowdim._tables.transpose import transposed
 from lowdim._tables.values import are_few_bad, numbers_of, take_columns, without_bad_cells
 from lowdim._validation.parameters import check_choice
@@ -133,6 +133,16 @@ def prepare_texts(table: Table, options: Options, columns: Columns) -> Prepared:
     choice = Choice([at], set(), [*assign_roles(table, columns, options), at])
     columns.fit(np.zeros((1, 1))).feature_names_in_ = np.array([columns.text], object)
     return _finish(table, choice, columns, texts.cells()[kept].tolist(), kept, options)
+
+
+def prepare_images(table: Table, options: Options, columns: Columns) -> Prepared:
+    """All rows, with an `X` that is still to come from their images."""
+    others = [at for at in range(table.matrix_width, len(table.names)) if is_text(table.cells(at))]
+    hidden = {*table.positions(options.exclude, "exclude"), *map(table.find, table.hidden)}
+    carried = [*assign_roles(table, columns, options), *(at for at in others if at not in hidden)]
+    columns.fit(np.zeros((1, 1))).feature_names_in_ = np.array([columns.images], object)
+    X, kept = np.empty((len(table), 0)), np.ones(len(table), bool)
+    return _finish(table, Choice([], set(), carried), columns, X, kept, options)
 
 
 def prepare_for_model(

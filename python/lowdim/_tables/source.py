@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from sklearn import datasets as sklearn_datasets
 
 from lowdim import datasets
 from lowdim._frames.distance_forms import as_square
@@ -27,7 +26,6 @@ from lowdim._wording import option
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 TYPED_SUFFIXES = (*ARROW_SUFFIXES, *JSON_SUFFIXES)
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp")
-IMAGE_ADVICE = "save their pixels or embeddings as the rows of a .npy file"
 #: The formats that are refused, each with its name and the way to convert it.
 OTHER_FORMATS = {
     ".fcs": ("FCS", "export the events as CSV, or write an .h5ad with the package readfcs"),
@@ -35,7 +33,7 @@ OTHER_FORMATS = {
     ".h5": ("HDF5", "write an .h5ad, as after scanpy.read_10x_h5, or a .npy file"),
     ".rds": ("RDS", "write a CSV or Parquet file from R"),
     **{end: (end, "save it as .xlsx or CSV") for end in (".xls", ".xlsb", ".ods")},
-    **dict.fromkeys(IMAGE_SUFFIXES, ("image", IMAGE_ADVICE)),
+    **dict.fromkeys(IMAGE_SUFFIXES, ("single image", "give its folder to explore")),
     **{end: (end, "unpack it") for end in (".zip", ".tar")},
 }
 
@@ -85,7 +83,7 @@ def checked_suffix(path: Path) -> str:
     if path.is_dir() and not any(path.glob("*.mtx*")):
         files = islice(path.rglob("*"), 1000)
         if any(file.suffix.lower() in IMAGE_SUFFIXES for file in files):
-            raise ValueError(f"{path} holds images, which lowdim does not read; {IMAGE_ADVICE}.")
+            raise ValueError(f"{path} holds images, which only explore and audit read.")
     suffix = path.suffix.lower()
     is_compressed = suffix in COMPRESSIONS
     inner = Path(path.stem).suffix.lower() if is_compressed else suffix
@@ -109,6 +107,8 @@ def sample_table(name: str) -> Table:
         rows, flat = datasets.swiss_roll(2000, random_state=0)
         names, label, labels = ["x", "y", "z"], "position", flat[:, 0]
     else:
+        from sklearn import datasets as sklearn_datasets
+
         bunch = getattr(sklearn_datasets, f"load_{name}")()
         rows, names = bunch.data, list(bunch.feature_names)
         label, labels = "label", bunch.target_names[bunch.target]

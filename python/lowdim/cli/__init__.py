@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from lowdim._runtime.extras import needing
-from lowdim.cli._arguments import parse_arguments
+from lowdim.cli._arguments import EXPLORING, parse_arguments
 from lowdim.cli._report import in_flags, naming_flags, say, show_warning
 
 
@@ -22,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings(), naming_flags(), needing("cli"):
             warnings.showwarning = show_warning
-            module = "_explore" if arguments.command in ("explore", "update") else "_commands"
+            module = "_explore" if arguments.command in EXPLORING else "_commands"
             getattr(import_module(f"lowdim.cli.{module}"), arguments.command)(arguments)
             sys.stdout.flush()
     except KeyboardInterrupt:

@@ -9,6 +9,8 @@ from lowdim.cli._methods import CLUSTER_PARAMETERS, METHODS, PARAMETERS
 
 PLOT_FILES = "draw the map (.png, .svg or .pdf), or write a page to explore (.html)"
 CLUSTERING = [*CLUSTER_PARAMETERS, "n_neighbors", "metric", "random_state", "n_jobs"]
+#: The commands that go through `lowdim.explore`.
+EXPLORING = ("explore", "audit", "update")
 SAMPLES = ("digits", "iris", "wine", "swiss-roll")
 
 
@@ -31,25 +33,14 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         return commands.add_parser(name, help=purpose, description=purpose)
 
     explore = command("explore", "Map, cluster and name the rows, and write a page to explore.")
-    _add_input(explore, default_missing="median")
-    _add_preparation(explore)
-    add = explore.add_argument_group("texts").add_argument
-    add("--text", metavar="COLUMN", help="a column of texts, to map and to name the clusters by")
-    add(
-        "--text-model", metavar="NAME", help="a sentence model on Hugging Face, a folder, or tf-idf"
-    )
-    add("--text-prompt", metavar="TEXT", help="goes before each text, for a model that needs it")
-    add("--vectors", metavar="FILE", help="keeps the texts' vectors, so that none is encoded twice")
-    add = _add_results(explore).add_argument
-    add("--keep", metavar="A,B,C:F", help="more columns to put on the page")
-    add("--key", metavar="NAME", help="the map's in an .h5ad (default: X_lowdim)")
-    add("--color", metavar="COLUMN", help="colours the map, in place of the clusters")
-    add("--cluster-names", metavar="FILE", help="your own: a cluster's number and its name a row")
-    _add_parameters(explore, [*CLUSTERING, "separation"])
+    _add_exploring(explore, "the rows, with coordinates and clusters")
+
+    audit = command("audit", "List copies, near copies, doubtful labels and outliers.")
+    _add_exploring(audit, "the findings")
 
     update = command("update", "Add rows to an explored map, and find the new groups among them.")
     _add_model(update)
-    _add_results(update)
+    _add_results(update, "the rows, with coordinates and clusters")
     _add_parameters(update, ["n_jobs"])
 
     embed = command("embed", "Fit a map, and write each row's coordinates.")
@@ -116,7 +107,7 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
         help="any of pca, " + ", ".join(METHODS) + " (default: %(default)s)",
     )
     _add_parameters(compare, ["n_components", "n_neighbors", "random_state", "n_jobs"])
-    for fitting in (explore, update, embed, transform):
+    for fitting in (explore, audit, update, embed, transform):
         fitting.add_argument(
             "-v", "--verbose", action="store_true", help="show progress and the plan"
         )
@@ -128,12 +119,35 @@ def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     return arguments
 
 
+def _add_exploring(parser: argparse.ArgumentParser, table: str) -> None:
+    _add_input(parser, default_missing="median")
+    _add_preparation(parser)
+    add = parser.add_argument_group("texts and images").add_argument
+    add("--text", metavar="COLUMN", help="a column of texts, to map and to name the clusters by")
+    _add_images(add, "NAME", "a network on Hugging Face, a folder, tf-idf or pixels")
+    add("--text-prompt", metavar="TEXT", help="goes before each text, for a model that needs it")
+    add("--vectors", metavar="FILE", help="keeps the vectors, so that none is encoded twice")
+    add("--split", metavar="COLUMN", help="tells training rows from others, for the audit")
+    add = _add_results(parser, table).add_argument
+    add("--keep", metavar="A,B,C:F", help="more columns to put on the page")
+    add("--key", metavar="NAME", help="the map's in an .h5ad (default: X_lowdim)")
+    add("--color", metavar="COLUMN", help="colours the map, in place of the clusters")
+    add("--cluster-names", metavar="FILE", help="your own: a cluster's number and its name a row")
+    _add_parameters(parser, [*CLUSTERING, "separation"])
+
+
+def _add_images(add: Any, metavar: str, of_encoder: str) -> None:
+    add("--images", metavar="COLUMN", help="with their paths or bytes; or a shape, such as 28x28")
+    add("--encoder", "--text-model", dest="text_model", metavar=metavar, help=of_encoder)
+
+
 def _add_input(parser: argparse.ArgumentParser, default_missing: str | None = "error") -> None:
     parser.add_argument(
         "input",
         nargs="?",
         metavar="INPUT",
-        help="text, .xlsx, .jsonl, .parquet, .feather, .npy, .npz, .h5ad, .mtx or a 10x folder",
+        help="text, .xlsx, .jsonl, .parquet, .feather, .npy, .npz, .h5ad, .mtx, a 10x folder, or "
+        "to explore, a folder of images",
     )
     add = parser.add_argument_group("input").add_argument
     add("--sample", choices=SAMPLES, help="a built-in data set in place of INPUT")
@@ -159,14 +173,14 @@ def _add_input(parser: argparse.ArgumentParser, default_missing: str | None = "e
 def _add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="written by --save-model")
     _add_input(parser)
-    parser.add_argument("--text-model", metavar="FOLDER", help="where its sentence model now is")
+    _add_images(parser.add_argument, "FOLDER", "where its network now is")
 
 
-def _add_results(parser: argparse.ArgumentParser) -> Any:
+def _add_results(parser: argparse.ArgumentParser, table: str) -> Any:
     group = parser.add_argument_group("output")
     add, page = group.add_argument, "a page or picture (default: INPUT-map.html)"
     add("-o", "--output", dest="plot", metavar="FILE", help=page)
-    add("--table", dest="output", metavar="FILE", help="the rows, with coordinates and clusters")
+    add("--table", dest="output", metavar="FILE", help=table)
     add("--cluster-table", metavar="FILE", help="the clusters: names, sizes and typical rows")
     add("--save-model", metavar="FILE", help="write the model (.npz)")
     _add_style(parser)

@@ -9,6 +9,7 @@ import pyarrow as pa
 from sklearn.base import is_clusterer
 
 import lowdim
+from lowdim._explore.images import more_images
 from lowdim._explore.new_rows import check_encoder, new_group_hint
 from lowdim._explore.pipeline import assign
 from lowdim._explore.steps import naming_blank_rows
@@ -96,7 +97,10 @@ def transform(arguments: Namespace) -> None:
             )
         with reading(arguments) as (source, options):
             is_distances = getattr(model, "metric", None) == "precomputed"
-            data = prepare_for_model(source, options, pipeline[0], is_distances)
+            if pipeline[0].images is None:
+                data = prepare_for_model(source, options, pipeline[0], is_distances)
+            else:
+                data = more_images(source, arguments.images, options, pipeline[0], pipeline[1])[0]
         data.columns.use = options.use
         if explored is not None:
             check_encoder(explored._found)

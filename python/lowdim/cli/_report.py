@@ -22,8 +22,6 @@ ADVICE = [
 _PARAMETER = re.compile(
     rf"^({'|'.join(PARAMETERS | CLUSTER_PARAMETERS)}) (?=must )|^({'|'.join(CLUSTER_PARAMETERS)})="
 )
-#: Where a flag is not named as its keyword is.
-FLAGS = {"encoder": "text-model"}
 _WAITING: ContextVar[list[str] | None] = ContextVar("waiting", default=None)
 
 
@@ -67,7 +65,7 @@ def naming_flags() -> Iterator[None]:
 
 def _as_flag(name: str, value: object) -> str:
     """The library's keyword, and its value, as they are typed in a shell."""
-    flag = FLAGS.get(name, name.replace("_", "-"))
+    flag = name.replace("_", "-")
     if value is None or isinstance(value, bool):
         return f"--no-{flag}" if value is False else f"--{flag}"
     text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)

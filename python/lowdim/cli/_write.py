@@ -24,6 +24,7 @@ from lowdim._tables.numbers import as_cells, is_plain_number
 from lowdim._tables.prepare import Prepared
 from lowdim._tables.table import free_name
 from lowdim._wording import listed
+from lowdim.cli._arguments import EXPLORING
 from lowdim.cli._h5ad import write_h5ad
 from lowdim.cli._report import say
 
@@ -65,11 +66,11 @@ def drafts(arguments: Namespace) -> Iterator[dict[str, Path]]:
         raise ValueError(f"--cluster-table must name a file that ends in one of {listed(TABLES)}.")
     for name, path in wanted.items():
         flag, allowed = "--" + name.replace("_", "-"), SUFFIXES[name]
-        if arguments.command in ("explore", "update"):
+        if arguments.command in EXPLORING:
             flag = {"plot": "-o", "output": "--table"}.get(name, flag)
         if name == "plot" and arguments.command not in ("dimension", "compare"):
             allowed = (*PICTURES, ".html")
-        if name == "output" and arguments.command in ("explain", "update"):
+        if name == "output" and arguments.command in ("audit", "explain", "update"):
             allowed = TABLES
         if allowed and path.suffix.lower() not in allowed:
             raise ValueError(f"{flag} {path} must end in one of {listed(allowed)}.")

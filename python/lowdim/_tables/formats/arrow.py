@@ -18,13 +18,15 @@ ARROW_SUFFIXES = (*PARQUET_SUFFIXES, *FEATHER_SUFFIXES)
 _PERIODS = {"Y": "Y", "A": "Y", "Q": "3M", "M": "M", "W": "W", "D": "D", "h": "h", "min": "m"}
 
 
-def read_arrow(path: Path) -> Table:
-    """A pandas index names the rows."""
+def read_arrow(path: Path, fields: list[str] | None = None) -> Table:
+    """A pandas index names the rows. Of a Parquet file, only the `fields` may be read."""
     # As a whole path, since Arrow takes a name with a colon for an address.
     is_parquet, whole = path.suffix.lower() in PARQUET_SUFFIXES, str(path.resolve())
     try:
         if is_parquet:
-            stored = parquet.read_table(whole)
+            stored = (
+                parquet.ParquetFile(whole).read(fields) if fields else parquet.read_table(whole)
+            )
         elif pa.memory_map(whole).read(4) == b"\xff" * 4:
             stored = pa.ipc.open_stream(whole).read_all()
         else:

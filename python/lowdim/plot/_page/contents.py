@@ -52,5 +52,11 @@ class Contents:
     positions: NDArray[np.intp] | None = None
     #: The columns that a picture draws as arrows.
     arrows: Frame | None = None
+    #: By point, height, width and channel.
+    thumbnails: NDArray[np.uint8] | None = None
+    #: The lists of an audit, as audit.js takes them.
+    audit: list[dict[str, Any]] | None = None
+    #: Whether they, and not the clusters, are listed at first.
+    opens_audit: bool = False
     #: How the map was made.
     choices: Sequence[str] = ()

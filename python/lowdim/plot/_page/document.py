@@ -28,6 +28,7 @@ from lowdim.plot._page.columns import (
     size_of,
 )
 from lowdim.plot._page.contents import Contents, Overview
+from lowdim.plot._page.thumbnails import pack_thumbnails
 
 MAX_ROWS = 1_000_000
 MOST_BYTES = 39_500_000
@@ -40,11 +41,15 @@ SCRIPTS = (
     "filters",
     "hover",
     "tables",
+    "thumbnails",
+    "audit",
     "panel",
     "picture",
     "page",
 )
 MOST_NEIGHBORS = 15
+#: Of the room that the map leaves.
+THUMBNAIL_SHARE = 0.8
 
 
 class Page:
@@ -108,7 +113,8 @@ def make_page(contents: Contents, style: Style, max_rows: int = MAX_ROWS, mark: 
     parts["data"] = json.dumps(data, allow_nan=False).replace("<", "\\u003c")
     held = [data["ids"]] * (data["ids"]["kind"] == "text") + data["columns"]
     text = Template(assets.joinpath("page.html").read_text("utf-8")).substitute(parts)
-    return Page(text, [column["name"] for column in held if not column.get("isOfMap")])
+    names = [column["name"] for column in held if not column.get("isOfMap")]
+    return Page(text, ["a small picture of each image"] * ("thumbnails" in data) + names)
 
 
 def _page_data(contents: Contents, style: Style, max_rows: int, room: int) -> dict[str, Any]:
@@ -127,6 +133,7 @@ def _page_data(contents: Contents, style: Style, max_rows: int, room: int) -> di
         "size": style.size and float(style.size) ** 0.5,
         "isFlat": contents.points.shape[1] > 1,
         "hasAxes": has_axes(names),
+        "opensAudit": contents.opens_audit and len(rows) == n_rows,
         "areGenes": contents.are_genes,
         "ids": pack_ids(id_name, ids[rows]),
         "axes": [
@@ -159,6 +166,16 @@ def _page_data(contents: Contents, style: Style, max_rows: int, room: int) -> di
         column = column[rows].astype(np.float32) if isinstance(column, np.ndarray) else column[rows]
         pack = pack_column(name, column, points, "scale" if is_scale else "classes")
         data["columns"].append(pack | {"isOfMap": True})
+    if contents.audit is not None and len(rows) == n_rows:
+        data["audit"] = packed(contents.audit)
+    elif contents.audit is not None:
+        notes.append("A page of only some rows lists no findings.")
+    if (pixels := contents.thumbnails) is not None:
+        pixels = pixels if len(rows) == n_rows else pixels[rows]
+        if sheets := pack_thumbnails(pixels, int(THUMBNAIL_SHARE * (room - size_of(data)))):
+            data["thumbnails"] = sheets
+        else:
+            notes.append("There is no room for the images.")
     if contents.neighbors is not None:
         count = min(MOST_NEIGHBORS, (room - size_of(data)) // (12 * len(rows)))
         if count >= 3 and len(rows) == n_rows:

@@ -54,6 +54,7 @@ function showTip(data, row, colorColumn, { clientX, clientY }) {
     .map((column) => [shortened(column.name, 24), shortened(cellText(column, row, 6), 400)]);
   const tip = part("tip");
   fillTable(tip, [data.ids.name, cellText(data.ids, row)], lines.length ? lines : [[]]);
+  if (data.thumbnails) tip.createCaption().append(data.thumbnails.node(row, HOVERED_SIDE));
   tip.hidden = false;
   tip.style.left = `${Math.max(0, Math.min(clientX + 14, innerWidth - tip.offsetWidth))}px`;
   tip.style.top = `${Math.max(0, Math.min(clientY + 14, innerHeight - tip.offsetHeight))}px`;

@@ -7,6 +7,8 @@ await Promise.all([data.ids, data.positions, ...data.axes, ...data.columns].map(
 if (data.background) data.background = await Promise.all(data.background.map(unpack));
 if (data.neighbors) data.neighbors = await unpack(data.neighbors);
 if (data.overview) data.overview.typical = await unpack(data.overview.typical);
+if (data.thumbnails) data.thumbnails = await Thumbnails.of(data.thumbnails);
+if (data.audit) data.audit = await unpack(data.audit);
 
 const nRows = data.ids.cells.length;
 const layers = data.columns.filter((column) => column.groups);
@@ -16,6 +18,8 @@ const filters = new Filters(redraw);
 let isShown = filters.shownRows(nRows);
 /** null is no choice at all. */
 let choice = null;
+/** Which rows are in it. */
+let isChosen = null;
 /** Whether a widget around the page shares its selection. */
 let isShared = false;
 
@@ -23,8 +27,24 @@ const colorColumn = () => data.columns[part("color").value];
 const shownAmong = (rows) => rows.filter((row) => isShown[row]);
 const isPressed = (id) => part(id).ariaPressed === "true";
 
-/** `ranges` are those of a move under way. */
+function placeThumbnails(ranges) {
+  part("spread").hidden = !data.thumbnails || !map.node.layout || !map.isZoomed();
+  if (part("spread").hidden) return;
+  const [column, places] = [colorColumn(), data.axes.map(({ cells }) => cells)];
+  const codeOf = colorCoder(column);
+  const colorOf = (row) => column?.colors.palette[codeOf(row)] ?? GREY;
+  data.thumbnails.spread(
+    part("spread"),
+    places,
+    isChosen ?? isShown,
+    map.pixelsOf(ranges),
+    colorOf,
+  );
+}
+
+/** And the thumbnails. `ranges` are those of a move under way. */
 function placeNames(ranges) {
+  placeThumbnails(ranges);
   if (!layers.length || part("names").hidden) return;
   const [pixelsOf, places] = [map.pixelsOf(ranges), data.axes.map(({ cells }) => cells)];
   names.place(
@@ -35,17 +55,20 @@ function placeNames(ranges) {
 }
 
 function showPanel() {
-  part("chosen").hidden = !choice;
-  part("list").hidden = Boolean(choice) || !isPressed("listing");
+  const isBusy = Boolean(choice) && !choice.isFinding;
+  part("chosen").hidden = !isBusy;
+  part("audit").hidden = isBusy || !isPressed("auditing");
+  part("list").hidden = isBusy || !isPressed("listing");
 }
 
 async function choose(chosen, isFromPython = false) {
   choice = chosen;
   const rows = choice ? shownAmong(choice.rows) : [];
-  const isChosen = choice && new Uint8Array(nRows);
+  isChosen = choice && new Uint8Array(nRows);
   for (const row of rows) isChosen[row] = 1;
   showPanel();
   if (choice) showChoice(data, { ...choice, rows }, isChosen, colorColumn());
+  showGallery(data, rows, chooseNeighbors);
   if (isShared && !isFromPython) {
     const selection = rows.map((row) => data.positions.cells[row]).sort((a, b) => a - b);
     parent.postMessage({ selection }, "*");
@@ -82,11 +105,24 @@ function chooseGroup({ column, code, name, parent }) {
 }
 
 function chooseNeighbors(row) {
+  if (!data.neighbors) return choose({ rows: [row] });
   const count = data.neighbors.length / nRows;
   const near = [...data.neighbors.subarray(row * count, (row + 1) * count)];
   const heading = `${data.ids.name} ${cellText(data.ids, row)} and its ${count} nearest in the data`;
   const rows = [...new Set([row, ...near])];
   return choose({ rows, links: near.map((other) => [row, other]), heading });
+}
+
+function chooseFinding(row, other, heading) {
+  return choose({ rows: [row, other], links: [[row, other]], heading, isFinding: true });
+}
+
+/** The list of clusters and that of findings take turns. */
+function togglePanel(id, otherId) {
+  part(id).ariaPressed = (Boolean(choice) && !choice.isFinding) || !isPressed(id);
+  part(otherId).ariaPressed = false;
+  if (choice) part("clear").click();
+  showPanel();
 }
 
 function chooseFromPython({ source, data: { selection } }) {
@@ -195,7 +231,10 @@ setDark(matchMedia("(prefers-color-scheme: dark)").matches);
 dragWith(layers.length ? "pan" : "lasso");
 part("naming").hidden = part("listing").hidden = !layers.length;
 part("naming").ariaPressed = true;
-part("listing").ariaPressed = layers.length > 0;
+part("auditing").hidden = !data.audit;
+part("auditing").ariaPressed = data.opensAudit;
+part("listing").ariaPressed = layers.length > 0 && !data.opensAudit;
+if (data.audit) showAudit(data, chooseFinding);
 if (layers.find((layer) => layer.isMain)?.name === "region")
   part("listing").textContent = "Regions";
 showPanel();
@@ -235,11 +274,8 @@ part("naming").onclick = () => {
   part("naming").ariaPressed = !part("names").hidden;
   placeNames();
 };
-part("listing").onclick = () => {
-  part("listing").ariaPressed = Boolean(choice) || !isPressed("listing");
-  if (choice) part("clear").click();
-  showPanel();
-};
+part("listing").onclick = () => togglePanel("listing", "auditing");
+part("auditing").onclick = () => togglePanel("auditing", "listing");
 part("picture").onclick = async () => {
   const shown = part("names").hidden ? [] : names.shown;
   saveFile(await picture(map.node, data.title, shown, colorColumn()), "map.png");
