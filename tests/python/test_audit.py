@@ -95,10 +95,12 @@ def test_clean_rows_with_random_labels_give_next_to_nothing(n_columns):
 def test_changed_labels_come_first_even_if_many_rows_have_none():
     rows, kinds = load_digits(return_X_y=True)
     labels = np.where(np.arange(len(rows)) % 3 == 1, np.nan, kinds)
-    labels[:90:3] = (labels[:90:3] + 3) % 10
-    doubted = of_kind(lowdim.explore(sparse.csr_array(rows), label=labels).audit(), "label")[:30]
-    assert np.isin(doubted.index, range(0, 90, 3)).mean() > 0.85
-    assert (doubted["suggested_label"] == kinds[doubted.index]).mean() > 0.9
+    unclear = of_kind(lowdim.explore(rows, label=labels).audit(), "label").index
+    labels[changed := np.arange(0, 90, 3)] = (labels[:90:3] + 3) % 10
+    doubted = of_kind(lowdim.explore(sparse.csr_array(rows), label=labels).audit(), "label")
+    assert len(unclear) < 0.02 * len(rows)
+    assert {*changed} <= {*doubted.index} and {*doubted.index[:30]} <= {*changed, *unclear}
+    assert (doubted["suggested_label"][changed] == kinds[changed]).mean() > 0.9
 
 
 def test_a_typo_makes_a_near_copy_and_another_number_or_no_known_word_does_not():
@@ -106,7 +108,8 @@ def test_a_typo_makes_a_near_copy_and_another_number_or_no_known_word_does_not()
     words = ["".join(generator.choice(list("abcdefghij"), 7)) for _ in range(60)]
     texts = [" ".join(generator.choice(words, 5, replace=False)) for _ in range(200)]
     texts += [texts[0], "x" + texts[1][1:], texts[2][:-1], texts[3].upper(), "the", "of it", ""]
-    findings = lowdim.explore(texts, encoder="tf-idf").audit()
+    with pytest.warns(UserWarning, match="all zero"):
+        findings = lowdim.explore(texts, encoder="tf-idf").audit()
     assert {*of_kind(findings, "copy").index} == {0, 200}
     assert {*of_kind(findings, "near copy").index} == {1, 2, 3, 201, 202, 203}
     numbered = [f"This is order number {at} of today" for at in range(100)]

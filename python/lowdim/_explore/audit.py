@@ -198,11 +198,10 @@ def _near_pairs(found: Findings, graph: NeighborGraph, alike: NDArray[np.intp]) 
     parts = [(a[is_told], b[is_told], likeness[is_told]), (rows, alike[rows], np.ones(len(rows)))]
     if found.columns.text is not None and found.texts is not None:
         parts.append(mistyped_pairs([text or "" for text in found.texts.cells()], graph.indices))
-    elif found.held.thumbnails is not None:
-        if np.ptp(patches := blurred(found.held.thumbnails.pixels), axis=0).any():
-            of_patches = _graph_of(patches, found, "euclidean")
-            slight = slight_distances(patches, found.held.thumbnails.pixels.shape[3])
-            parts.append(close_pairs(of_patches.distances, of_patches.indices, slight))
+    elif (small := found.held.thumbnails) and np.ptp(patches := blurred(small.pixels), 0).any():
+        of_patches = _graph_of(patches, found, "euclidean")
+        slight = slight_distances(patches, small.pixels.shape[3])
+        parts.append(close_pairs(of_patches.distances, of_patches.indices, slight))
     a, b, likeness = map(np.concatenate, zip(*parts, strict=True))
     return a, b, likeness
 

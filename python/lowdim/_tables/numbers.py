@@ -116,7 +116,9 @@ def read_categories(table: Table, position: int, with_gaps: bool = False) -> Cat
 def read_column(table: Table, position: int) -> Column:
     """Numbers, unless some cell is none or they are codes such as 007."""
     numbers, cells = read_numbers(table, position), table.cells(position)
-    is_code = is_text(cells) and pc.any(pc.match_substring_regex(cells, CODE)).as_py()
+    if (key := ("is code", position)) not in table.read:
+        table.read[key] = is_text(cells) and pc.any(pc.match_substring_regex(cells, CODE)).as_py()
+    is_code = table.read[key]
     is_long = pa.types.is_integer(cells.type) and (np.abs(numbers.values) >= 2**53).any()
     if len(numbers.bad_rows) or table.names[position] in table.text or is_code or is_long:
         return read_categories(table, position)
