@@ -91,6 +91,10 @@ def prepare_table(
 ) -> Prepared:
     """The columns of an array share a unit, unless each `has_own_units`."""
     check_choice("scale", options.scale, [None, *SCALES])
+    if explores and isinstance(cells := table.matrix, np.ndarray) and cells.itemsize <= 2:
+        # Single precision holds these exactly, and one copy serves the map and the page.
+        table = replace(table, matrix=cells.astype(np.float32))
+        table.matrix.flags.writeable = False
     columns = Columns(missing=options.missing or "error", use=options.use, forgives=explores)
     choice = choose_columns(table, assign_roles(table, columns, options), options)
     if len(choice.used) == len(table) and not choice.categorical:
