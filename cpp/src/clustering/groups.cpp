@@ -129,18 +129,25 @@ Groups find_groups(const Rows& rows, const NeighborGraph& neighbors,
 
 bool has_groups(const Rows& rows, const NeighborGraph& neighbors, std::uint64_t seed,
                 const Context& context) {
-  constexpr Index kSampleRows = 1500;
   ClusteringOptions options;
   options.seed = seed;
+  const auto are_several = [&](const Rows& points, const NeighborGraph& graph) {
+    return find_groups(points, graph, options, context).found.count > 1;
+  };
   const Metric metric = neighbors.metric();
-  if (neighbors.is_searched() && !metric.is_precomputed() && rows.rows() > 4 * kSampleRows &&
-      2 * neighbors.n_nodes() > rows.rows()) {
-    const RowIds ids = Random(seed).sample(rows.rows(), kSampleRows);
+  const bool can_sample =
+      neighbors.is_searched() && !metric.is_precomputed() && 2 * neighbors.n_nodes() > rows.rows();
+  const auto in_sample = [&](Index size) {
+    const RowIds ids = Random(seed).sample(rows.rows(), size);
     const Rows sample = rows.subset(ids);
-    const NeighborGraph graph(sample, {{}, metric, Exactness::always}, context);
-    if (find_groups(sample, graph, options, context).found.count > 1) return true;
-  }
-  return find_groups(rows, neighbors, options, context).found.count > 1;
+    return are_several(sample, NeighborGraph(sample, {{}, metric}, context));
+  };
+  if (can_sample && rows.rows() > 6000 && in_sample(1500)) return true;
+  if (!can_sample || rows.rows() <= 100'000) return are_several(rows, neighbors);
+  // All the rows would take as long as their map. Groups too small for this sample are islands.
+  const RowIds islands = neighbors.gaps(rows, usual_least_size(rows.rows()), context).islands;
+  return *std::max_element(islands.begin(), islands.end()) >= 0 || in_sample(25'000) ||
+         connected_components(neighbors.edges(), context).count > 1;
 }
 
 }  // namespace lowdim::clustering

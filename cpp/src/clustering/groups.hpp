@@ -23,7 +23,7 @@ struct Groups {
 Groups find_groups(const Rows& rows, const NeighborGraph& neighbors,
                    const ClusteringOptions& options, const Context& context);
 
-/// Whether there is more than one cluster. A sample of many rows mostly shows that there is.
+/// Whether there is more than one cluster. Many rows are judged by a sample.
 bool has_groups(const Rows& rows, const NeighborGraph& neighbors, std::uint64_t seed,
                 const Context& context);
 
