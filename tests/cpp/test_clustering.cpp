@@ -62,3 +62,25 @@ TEST(a_graph_from_elsewhere_gives_the_clusters_of_the_rows) {
   const Matrix other = Random(2).matrix(1801, 4);
   CHECK_THROWS(fit_clustering(other, options, context), "stale");
 }
+
+TEST(small_groups_and_copies_are_clusters_but_steps_are_no_gaps) {
+  Random random(3);
+  const auto cloud = [&](Index size) -> Matrix {
+    return Matrix::NullaryExpr(size, 3, [&] { return random.normal(); });
+  };
+  const Context context(2);
+  Matrix small = cloud(12);
+  small.bottomRows(6).array() += 100;
+  CHECK(fit_clustering(small, {}, context).clusters.n_clusters() == 2);
+
+  Matrix piled = cloud(600);
+  piled.bottomRows(200).setConstant(20);
+  CHECK(fit_clustering(piled, {}, context).clusters.parts().labels.back() == 1);
+
+  Matrix rated = cloud(1500);
+  rated.col(2) = 2 * rated.col(2).array().round();
+  CHECK(fit_clustering(rated, {}, context).clusters.n_clusters() == 1);
+
+  Matrix repeated = cloud(100).replicate(8, 1) + 1e-6 * cloud(800);
+  CHECK(fit_clustering(repeated, {}, context).clusters.n_clusters() == 1);
+}

@@ -69,7 +69,8 @@ Labels leaves_below(const RowIds& tops, const Tree& tree, const std::vector<Bran
 /// Whether a part is to be divided, given whether its own branches last longer than it does.
 bool divides(Part part, bool is_bulk, bool has_lasting_branches, const Context& context) {
   const Neck neck = find_neck(part, is_bulk, context);
-  if (!is_bulk) return neck.gap_depth > kFurtherDepth || (has_lasting_branches && neck.depth > kFurtherDepth);
+  if (!is_bulk)
+    return neck.gap_depth > kFurtherDepth || (has_lasting_branches && neck.depth > kFurtherDepth);
   if (neck.depth <= 1 || part.dimension >= kPlaneDimension) return neck.depth > 1;
   // A few long edges between the layers of a rolled sheet look like a neck, until the short edges
   // count for more.

@@ -242,11 +242,14 @@ class NeighborMap(StoresIndex, Estimator):
         model.__dict__ = vars(self) | _attributes_of(grown) | {"_index": None}
         if self.row_recall_ is not None:
             model.row_recall_ = np.concatenate([self.row_recall_, recall])
-        if 4 * added.shape[0] < max(len(model.embedding_), 16_000):
+        # Each call indexes all the added rows again. Once calls of this size have spent as much on
+        # that as one index of all rows costs, that index is made.
+        n_rows = len(model.embedding_)
+        if added.shape[0] < max(4000, min(n_rows / 4, (6 * n_rows * new.shape[0]) ** 0.5)):
             handle = _viewing(grown, vars(self._handle)["viewed"][0], viewed)
             model.__dict__.update(added_attributes(added), _handle=handle)
             return model
-        with model._fitting():  # So many rows pay for one index of all.
+        with model._fitting():
             model.__dict__ |= kept_attributes(stacked(kept_rows(self), added))
             model.__dict__ |= added_attributes(None)
         return model
