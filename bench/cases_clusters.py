@@ -60,7 +60,8 @@ def quality(settings: Settings) -> Iterator[str]:
     peers = ("HDBSCAN", "PLSCAN", "Leiden", "EVoC")
     rows = []
     for title, problems in suites(settings.data, settings.quick).items():
-        ours, given, theirs = [], [], []
+        ours, given = [], []
+        theirs: list[float | None] = []
         for (X, labellings, metric), seed in product(problems, range(3)):
             graph = lowdim.NeighborGraph(X, metric=metric, random_state=seed)
             model = lowdim.NeighborClustering(random_state=seed).fit(graph)
@@ -68,11 +69,14 @@ def quality(settings: Settings) -> Iterator[str]:
             labels = model.set_params(n_clusters=int(labellings[0].max())).fit_predict(graph)
             given.append(agreement(X, labellings[:1], labels)["ARI"])
         for name in peers:
+            if name == "EVoC" and title in ("Shapes", "Tables"):
+                theirs.append(None)  # It is made for embeddings, and refuses narrow rows.
+                continue
             found = [
                 agreement(X, labellings, clusters_by(name, X, settings.threads))["ARI"]
                 for X, labellings, _ in problems
             ]
-            theirs.append(np.mean(found))
+            theirs.append(float(np.mean(found)))
         means = [np.mean([scores[key] for scores in ours]) for key in ("AMI", "ARI")]
         rows.append([f"{title} ({len(problems)})", *means, *theirs, np.mean(given)])
     yield (
