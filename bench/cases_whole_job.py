@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 import subprocess
 import tempfile
 import time
@@ -48,7 +47,7 @@ def _timed(work: Callable[..., Any], *arguments: Any, **keywords: Any) -> float:
 @case("explore-command", "The time of `lowdim explore`")
 def command(settings: Settings) -> Iterator[str]:
     """LOWDIM_BEFORE is the command of the release to compare with."""
-    programs = [shlex.split(os.environ.get("LOWDIM_BEFORE", "")), [shutil.which("lowdim")]]
+    programs = [shlex.split(os.environ.get("LOWDIM_BEFORE", "")), ["lowdim"]]
     rows: list[list[Any]] = []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

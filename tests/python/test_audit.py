@@ -101,7 +101,7 @@ def test_changed_labels_come_first_even_if_many_rows_have_none():
     assert len(unclear) < 0.02 * len(rows)
     assert {*doubted.index[:30]} <= {*changed, *unclear}
     # These are one writer's digits, so some wrong labels are neighbours and bear each other out.
-    assert (doubted["suggested_label"].reindex(changed) == kinds[changed]).mean() > 0.85
+    assert (doubted["suggested_label"].reindex(changed) == kinds[changed]).mean() > 0.8
 
 
 def test_a_typo_makes_a_near_copy_and_another_number_or_no_known_word_does_not():

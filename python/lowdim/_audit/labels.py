@@ -18,8 +18,6 @@ MOST_TRAINED, MOST_CELLS = 10_000, 100_000_000
 DOUBT = 0.25
 #: The regression's C.
 STRENGTH = 0.3
-#: Added to each class's share of the vote, so that no class is ruled out.
-LEAST_VOTE = 0.002
 
 
 def doubtful_labels(
@@ -37,8 +35,7 @@ def doubtful_labels(
     chances = sparse.csr_array((votes, cells), (n_rows, n_classes))
     if n_rows * n_classes <= MOST_CELLS and n_rows >= 4 * N_FOLDS:
         is_sound = (voters == codes[:, None]).any(axis=1)
-        chances = np.sqrt(_predicted(X, codes, is_sound) * (chances.toarray() + LEAST_VOTE))
-        chances /= np.maximum(chances.sum(axis=1, keepdims=True), 1e-30)
+        chances = (_predicted(X, codes, is_sound) + chances) / 2
     own, best = chances[np.arange(n_rows), codes].astype(float), chances.argmax(axis=1)
     usual = (np.bincount(codes, own) + 0.5) / (np.bincount(codes) + 1)
     rows = np.flatnonzero((best != codes) & (own < DOUBT * usual[codes]))

@@ -29,7 +29,8 @@ from lowdim._frames.cells import Categories, as_categories
 from lowdim._validation.metric import blank_rows
 from lowdim._wording import counted, listed, option
 
-KINDS = COPY, NEAR_COPY, LABEL, OUTLIER = "copy", "near copy", "label", "outlier"
+LABEL, OUTLIER = "label", "outlier"
+KINDS = ("copy", "near copy", LABEL, OUTLIER)
 MOST_ON_A_PAGE = 500
 
 

@@ -19,6 +19,7 @@ from lowdim._explore.annotations import Annotations
 from lowdim._explore.clusters import cluster_columns
 from lowdim._features.columns import Columns
 from lowdim._features.counts import CountComponents
+from lowdim._features.encoder import Encoder
 from lowdim._features.images import ImageEncoder
 from lowdim._features.table_encoder import TableEncoder
 from lowdim._features.texts import TextEncoder
@@ -92,7 +93,7 @@ def give_encoder(pipeline: Any, encoder: Any) -> None:
     if encoder is None:
         return
     step = getattr(pipeline, "named_steps", {}).get("features")
-    if not isinstance(step, TextEncoder | ImageEncoder):
+    if not isinstance(step, Encoder):
         raise ValueError(f"{option('encoder')} is for a model of texts or images; this is none.")
     step.set_params(encoder=encoder)
 
@@ -134,7 +135,7 @@ def sections_of(model: Any) -> dict[str, Section]:
     kinds: dict[str, Any] = {
         "model": Estimator,
         "columns": TableEncoder,
-        "features": (CountComponents, ImageEncoder, TextEncoder),
+        "features": (CountComponents, Encoder),
     }
     parts = {"model": last, **dict(zip(keys, first, strict=False))}
     if len(first) > len(keys) or not all(isinstance(parts[key], kinds[key]) for key in parts):

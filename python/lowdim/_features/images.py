@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -14,14 +13,12 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import TransformerMixin
 from sklearn.preprocessing import normalize
 
+from lowdim._features.encoder import Encoder
 from lowdim._features.pictures import Thumbnails, decode, thumbnail
 from lowdim._features.sources import Source
 from lowdim._io.fields import Field, Record, Value
-from lowdim._io.model_file import Section
-from lowdim._io.stored import Stored
 from lowdim._runtime.context import progress, thread_count
 from lowdim._wording import counted, option
 
@@ -50,7 +47,7 @@ class Decoded:
     faults: dict[int, str]
 
 
-class ImageEncoder(TransformerMixin, Stored):
+class ImageEncoder(Encoder):
     """Takes paths or bytes. `encoder` is "pixels", a network's name or folder, or a function.
 
     A function, or an object's ``encode``, gets a list of Pillow's RGB images.
@@ -61,7 +58,7 @@ class ImageEncoder(TransformerMixin, Stored):
         "is_pixels_": Value(bool),
         "_n_features_out": Value(int),
     }
-    network_: Any
+    _PLAIN, _NETWORK = (PIXELS, "their pixels"), "network"
 
     def __init__(
         self, encoder: Any = None, *, n_jobs: int | None = None, verbose: bool | str = "auto"
@@ -73,11 +70,7 @@ class ImageEncoder(TransformerMixin, Stored):
     def fit(self, X: Any = None, y: None = None) -> Self:
         """Nothing is learned from the images."""
         place = self._place()
-        if not (place or self.encoder is None or callable(self._function())):
-            raise ValueError(
-                f'{option("encoder")} must be a name, a folder, "{PIXELS}", a function or an '
-                f"object with encode, got {self.encoder!r}."
-            )
+        self._check_encoder()
         self.is_pixels_, self.network_, network = place == PIXELS, None, None
         if place and not self.is_pixels_:
             network = _Network(place, None)
@@ -91,16 +84,8 @@ class ImageEncoder(TransformerMixin, Stored):
             raise ValueError(f"The image of row {row} cannot be read: {fault}.")
         return found.vectors
 
-    def _describe(self) -> str:
-        """What encodes the images, without any path."""
-        if self.network_ is not None:
-            return str(self.network_["name"] or "the network in the given folder")
-        own = getattr(self.encoder, "__qualname__", type(self.encoder).__qualname__)
-        return "their pixels" if self.is_pixels_ else f"the caller's {own}"
-
-    def _identity(self) -> str:
-        """The same for encoders that give the same vectors."""
-        return f"{self._describe()} {(self.network_ or {}).get('checksum') or ''}".strip()
+    def _is_plain(self) -> bool:
+        return bool(self.is_pixels_)
 
     def _encoded(self, pictures: list[Any]) -> NDArray[np.float32]:
         found = self._method()(pictures)
@@ -130,21 +115,6 @@ class ImageEncoder(TransformerMixin, Stored):
         if self._handle is None or self._handle[0] != place:
             self._handle = place, _Network(place, Source(**self.network_))
         return self._handle[1].encode
-
-    def _place(self) -> str | None:
-        return str(self.encoder) if isinstance(self.encoder, str | os.PathLike) else None
-
-    def _function(self) -> Any:
-        return getattr(self.encoder, "encode", self.encoder)
-
-    def _to_section(self) -> Section:
-        section = super()._to_section()
-        section["parameters"]["encoder"] = None
-        return section
-
-    def _check_fields(self) -> None:
-        if self.network_ is not None and self.network_.keys() != asdict(DEFAULT).keys():
-            raise ValueError("network_ does not describe a network.")
 
 
 def has_extra() -> bool:

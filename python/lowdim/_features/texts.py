@@ -1,6 +1,5 @@
 """From texts to vectors, on this machine."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence, Set
@@ -12,12 +11,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from lowdim._features.encoder import Encoder
 from lowdim._features.networks import OnnxNetwork
 from lowdim._features.passages import stock_passages, without
 from lowdim._features.sources import DEFAULT, FORMER_DEFAULT, Source, has_extra, open_network
@@ -26,7 +26,6 @@ from lowdim._frames.rows import Checked, Data
 from lowdim._groups.words import function_words, languages, plain, words_of
 from lowdim._io.fields import Array, Field, Record, Value
 from lowdim._io.model_file import Section
-from lowdim._io.stored import Stored
 from lowdim._runtime.context import progress, thread_count
 from lowdim._wording import counted, option
 
@@ -39,7 +38,7 @@ SAMPLED_TEXTS = 1000
 _FORMER_WORD = re.compile(r"\b[^\W\d_][\w'\u2019]*\w\b")
 
 
-class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
+class TextEncoder(ClassNamePrefixFeaturesOutMixin, Encoder):
     """Turn texts into vectors, to be compared by the cosine. No text leaves this machine.
 
     HTML, web addresses and mail addresses are dropped first, and so is a long passage that many of
@@ -92,7 +91,7 @@ class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
         "_is_former": Value(bool),
     }
 
-    network_: Any
+    _PLAIN, _NETWORK = (TF_IDF, "TF-IDF"), "sentence model"
     words_: Any
     weights_: Any
 
@@ -155,16 +154,8 @@ class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
         check_is_fitted(self)
         return super().get_feature_names_out() if self.words_ is None else self.words_.copy()
 
-    def _describe(self) -> str:
-        """What encodes the texts, without any path."""
-        if self.network_ is None:
-            own = getattr(self.encoder, "__qualname__", type(self.encoder).__qualname__)
-            return "TF-IDF" if self.words_ is not None else f"the caller's {own}"
-        return str(self.network_["name"] or "the sentence model in the given folder")
-
-    def _identity(self) -> str:
-        """The same for encoders that give the same vectors."""
-        return f"{self._describe()} {(self.network_ or {}).get('checksum') or ''}".strip()
+    def _is_plain(self) -> bool:
+        return self.words_ is not None
 
     def _fit_encoded(self, X: Data, width: int) -> Self:
         """For texts whose vectors are at hand, so that nothing is encoded."""
@@ -194,11 +185,7 @@ class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
     def _learn(self, texts: list[str]) -> list[str]:
         """The texts as they are to be encoded."""
         given, texts = self._place(), [plain(text) or text for text in texts]
-        if not (given or self.encoder is None or callable(self._function())):
-            raise ValueError(
-                f'{option("encoder")} must be a name, a folder, "{TF_IDF}", a function or an '
-                f"object with encode, got {self.encoder!r}."
-            )
+        self._check_encoder()
         self.passages_ = np.array(stock_passages(list(dict.fromkeys(texts))), object)
         self.n_features_in_, self._is_former, self._handle = 1, False, None
         self.network_ = self.words_ = self.weights_ = None
@@ -298,18 +285,6 @@ class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
             raise ValueError(f"{option('encoder')} gave NaN or infinity.")
         return vectors
 
-    def _place(self) -> str | None:
-        """The name or folder, if `encoder` is one."""
-        return str(self.encoder) if isinstance(self.encoder, str | os.PathLike) else None
-
-    def _function(self) -> Any:
-        return getattr(self.encoder, "encode", self.encoder)
-
-    def _to_section(self) -> Section:
-        section = super()._to_section()
-        section["parameters"]["encoder"] = TF_IDF if self._place() == TF_IDF else None
-        return section
-
     @classmethod
     def _from_section(cls, section: Section) -> Self:
         given = {"encoder" if n == "model" else n: v for n, v in section["parameters"].items()}
@@ -328,8 +303,7 @@ class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Stored):
             fitted |= {"network_": asdict(source), "words_": None, "weights_": None}
 
     def _check_fields(self) -> None:
-        if self.network_ is not None and self.network_.keys() != asdict(DEFAULT).keys():
-            raise ValueError("network_ does not describe a sentence model.")
+        super()._check_fields()
         if (self.words_ is None) != (self.weights_ is None):
             raise ValueError("words_ and weights_ are not both there.")
 

@@ -12,6 +12,7 @@ from lowdim._explore.annotations import Annotations
 from lowdim._explore.pipeline import TablePipeline, holds_rows, voters_of
 from lowdim._explore.reading import held_columns
 from lowdim._features.columns import Columns
+from lowdim._features.encoder import Encoder
 from lowdim._features.texts import TextEncoder
 from lowdim._tables.prepare import Prepared
 from lowdim.cli._fit import Clusters
@@ -54,6 +55,9 @@ def open_model(arguments: Namespace) -> tuple[TablePipeline, lowdim.Exploration 
                 getattr(arguments, "n_jobs", None),
                 arguments.verbose or "auto",
             )
-        if isinstance(step, TextEncoder):
-            say("text", f"encoded by {step._describe()}")
+        if isinstance(step, Encoder):
+            say(
+                "text" if isinstance(step, TextEncoder) else "images",
+                f"encoded by {step._describe()}",
+            )
     return pipeline, explored
