@@ -106,6 +106,11 @@ class LocalityPreservingProjection(GraphMethod):
         self.n_neighbors_ = result["n_neighbors"]
         self.neighbor_recall_ = result["neighbor_recall"]
 
+    def _check_fields(self) -> None:
+        super()._check_fields()
+        if self.components_.size == 0:
+            raise ValueError("components_ is empty.")
+
     def _transform(self, X: Data) -> NDArray[np.float64]:
         rows = self._new_rows(X)
         with running(self.n_jobs, self.verbose) as context:
