@@ -7,6 +7,7 @@
 #include "base/magnitude.hpp"
 #include "base/random.hpp"
 #include "graph/components.hpp"
+#include "neighbors/method.hpp"
 
 namespace lowdim {
 namespace {
@@ -89,16 +90,28 @@ void merge_closed_groups(const Rows& points, const Adjacency& graph, RowIds& fir
   const RowIds kept = own_firsts(trial);
   constexpr Index kProbe = 6;
   if (static_cast<Index>(kept.size()) <= 4 * kProbe) return;
-  const Matrix shrunk = points.gather(kept);
-  const Neighbors around = NeighborIndex(shrunk, context).search_self(kProbe, context);
-  RowVector row_values(points.cols());
+  const Rows shrunk = points.subset(kept);
+  const NeighborIndex index(shrunk, context);
+  const auto around = [&](const RowIds& ids) {
+    return without_own(index.search(shrunk.subset(ids), kProbe + 1, context), ids);
+  };
+  RowIds ids;
   for (const RowIds& group : groups) {
-    const Index at = std::lower_bound(kept.begin(), kept.end(), group[0]) - kept.begin();
-    const double room = std::min(around.distances(at, kProbe - 1),
-                                 around.distances(around.indices(at, 0), kProbe - 1));
+    const auto found = std::lower_bound(kept.begin(), kept.end(), group[0]);
+    ids.push_back(static_cast<RowId>(found - kept.begin()));
+  }
+  const Neighbors own = around(ids);
+  for (Index at = 0; at < own.indices.rows(); ++at) ids[at] = own.indices(at, 0);
+  const Neighbors next = around(ids);
+  RowVector centre(points.cols());
+  RowVector row_values(points.cols());
+  for (Index at = 0; at < own.indices.rows(); ++at) {
+    const RowIds& group = groups[at];
+    const double room = std::min(own.distances(at, kProbe - 1), next.distances(at, kProbe - 1));
+    points.read(group[0], centre.data());
     const bool tight = std::all_of(group.begin(), group.end(), [&](RowId row) {
       points.read(row, row_values.data());
-      return ((row_values - shrunk.row(at)) / room).norm() <= kTight;
+      return ((row_values - centre) / room).norm() <= kTight;
     });
     if (!tight) continue;
     for (const RowId row : group) firsts[row] = group[0];
