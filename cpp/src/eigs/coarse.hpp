@@ -27,8 +27,9 @@ class CoarseCorrection {
   /// The rows of `matrix` are in the order of their groups, which begin at `starts`.
   CoarseCorrection(const Adjacency& matrix, RowIds starts, const Context& context);
 
-  /// Writes the corrected `x` to `out`, and returns the mean of that.
-  Quad apply(bool transposed, const Quads& x, Quads& out, const Context& context) const;
+  /// Writes `fine` plus the correction for `x` to `out`, and returns the mean of that.
+  Quad apply(bool transposed, const Quads& x, const Quads& fine, Quads& out,
+             const Context& context) const;
 
   /// In the units of a `WorkLimit`.
   double work() const { return work_; }

@@ -80,12 +80,14 @@ class Watch {
   Index step_ = 0;
 };
 
-/// Of a product, and of the sweeps over the vectors that go with it.
+/// Weights with a larger share of negative ones are too far from a walk for incomplete factors.
+constexpr double kNearlyWalk = 0.05;
+
+}  // namespace
+
 double product_work(const Adjacency& matrix) {
   return static_cast<double>(matrix.offsets.back() + 8 * matrix.size());
 }
-
-}  // namespace
 
 void WorkLimit::spend(double step, double of_solve) {
   spent += step;
@@ -103,13 +105,20 @@ RootSolver::RootSolver(const Adjacency& matrix, const Context& context) : contex
   matrix_ = renumbered(matrix, order_, context);
   turned_ = transposed(matrix_, context);
   coarse_.emplace(matrix_, std::move(groups.starts), context);
+  if (positive_share(matrix_) < kNearlyWalk) fine_.emplace(matrix_, context);
+}
+
+Quad RootSolver::precondition(bool transpose, const Quads& x, Quads& out) const {
+  if (fine_) fine_->solve(transpose, x, out);
+  return coarse_->apply(transpose, x, fine_ ? out : x, out, context_);
 }
 
 double RootSolver::solve(bool transpose, Quads& given, double goal, WorkLimit& limit) const {
   const Context& context = context_;
   const Adjacency& matrix = transpose ? turned_ : matrix_;
   const Index size = matrix.size();
-  Watch watch(given, goal, 3000, limit, 2 * (product_work(matrix) + coarse_->work()));
+  const double work = product_work(matrix) + coarse_->work() + (fine_ ? fine_->work() : 0);
+  Watch watch(given, goal, 3000, limit, 2 * work);
   const Vector shadow = Random(1).matrix(size, 1);
   Quads r = given(order_, Eigen::indexing::all);
   Quads x = Quads::Zero(size, kQuad);  // Before its correction.
@@ -125,7 +134,7 @@ double RootSolver::solve(bool transpose, Quads& given, double goal, WorkLimit& l
       for (Index i = begin; i < end; ++i)
         p.row(i) = r.row(i) + beta * (p.row(i) - omega * v.row(i));
     });
-    Quad mean = coarse_->apply(transpose, p, corrected, context);
+    Quad mean = precondition(transpose, p, corrected);
     const Quad alpha = watch.ratio(
         rho, sweep_product<1>(matrix, corrected, v, context, [&](Index i, Sums<1>& sums) {
           v.row(i) += mean;
@@ -134,7 +143,7 @@ double RootSolver::solve(bool transpose, Quads& given, double goal, WorkLimit& l
     context.parallel_for(size, kRowChunk, [&](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) r.row(i) -= alpha * v.row(i);
     });
-    mean = coarse_->apply(transpose, r, corrected, context);
+    mean = precondition(transpose, r, corrected);
     const Sums<2> along =
         sweep_product<2>(matrix, corrected, t, context, [&](Index i, Sums<2>& sums) {
           t.row(i) += mean;
@@ -152,7 +161,7 @@ double RootSolver::solve(bool transpose, Quads& given, double goal, WorkLimit& l
     beta = watch.ratio(left.row(0) * alpha, rho * omega);
     rho = left.row(0);
   }
-  coarse_->apply(transpose, x, corrected, context);
+  precondition(transpose, x, corrected);
   if (corrected.allFinite()) given(order_, Eigen::indexing::all) = corrected;
   return watch.error();
 }

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "eigs/coarse.hpp"
+#include "eigs/incomplete.hpp"
 
 // Solves by products alone. Each replaces the right-hand sides `x` by the solutions, and returns 0
 // if all reached the relative residual `goal`, or else the largest that is left.
@@ -27,6 +28,9 @@ struct WorkLimit {
   double spent = 0;
 };
 
+/// Of a product, and of the sweeps over the vectors that go with it.
+double product_work(const Adjacency& matrix);
+
 /// (A + 1 1^T / size) x = b or its transpose, for A = I - W, by BiCGSTAB (van der Vorst 1992).
 class RootSolver {
  public:
@@ -35,11 +39,15 @@ class RootSolver {
   double solve(bool transpose, Quads& given, double goal, WorkLimit& limit) const;
 
  private:
+  /// Writes the preconditioned `x` to `out`, and returns the mean of that.
+  Quad precondition(bool transpose, const Quads& x, Quads& out) const;
+
   const Context& context_;
   RowIds order_;  // Of the rows in the members below.
   Adjacency matrix_;
   Adjacency turned_;
   std::optional<CoarseCorrection> coarse_;
+  std::optional<IncompleteFactors> fine_;
 };
 
 /// The positive definite matrix outer * inner + shift * I. Without `inner` it is outer + shift * I.

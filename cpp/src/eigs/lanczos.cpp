@@ -51,7 +51,9 @@ class Lanczos {
   }
 
   double value(Index pair) const { return std::max(ritz_.values[pair], 1e-16 * ritz_.values[0]); }
-  double residual(Index pair) const { return leak_.row(pair).norm() / value(pair); }
+  double residual(Index pair) const {
+    return leak_.row(pair).norm() / value(pair) * inverse_.leverage(value(pair));
+  }
 
   bool has_converged(Index count, double tol) const {
     for (Index pair = 0; pair < count; ++pair) {
@@ -166,6 +168,8 @@ RitzPairs lanczos(Inverse& inverse, const Matrix& known, Index count, const Eige
     const Index wanted = count - pairs.values.size();
     // Steps cannot make up for solves that fail.
     if (++pairs.n_iter >= options.max_iter || pairs.solve_error > options.tol) break;
+    const Index last = kept_pairs(count) - pairs.values.size() - 1;
+    if (inverse.is_hopeless(search.value(0), search.value(last))) break;
     if (search.value(0) <= inverse.widest_range() * search.value(wanted - 1)) {
       if (search.has_converged(wanted, options.tol)) break;
       continue;

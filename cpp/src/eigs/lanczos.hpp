@@ -17,6 +17,13 @@ class Inverse {
   /// Every value carries the error of the largest. This is the most by which that may exceed it.
   virtual double widest_range() const { return 1e7; }
 
+  /// If it only stands in for the inverse: how many times larger a relative error in the matrix's
+  /// eigenvalue is than that in this `value`.
+  virtual double leverage(double /*value*/) const { return 1; }
+
+  /// Whether to stop, given the largest Ritz value and the last that is kept beyond those wanted.
+  virtual bool is_hopeless(double /*largest*/, double /*unwanted*/) { return false; }
+
   /// Tells it of further known eigenvectors.
   virtual void lock(const Matrix& /*vectors*/) {}
 };

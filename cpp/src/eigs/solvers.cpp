@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "eigs/factors.hpp"
+#include "eigs/filter.hpp"
 #include "eigs/krylov.hpp"
 #include "eigs/problem.hpp"
 #include "linalg/large_eigen.hpp"
@@ -224,6 +225,8 @@ RitzPairs solve_iteratively(const Problem& problem, Index count, const EigenOpti
     turned = transposed(problem.matrix, context);
     definite.outer = &turned;
     definite.inner = &problem.matrix;
+  } else if (positive_share(problem.matrix) == 0) {
+    if (auto pairs = solve_by_filter(problem, count, options, limit, context)) return *pairs;
   }
   IteratedInverse inverse(definite, solve_goal(options), limit, context);
   return inverted(lanczos(inverse, problem.null_vector, count, options, context), definite.shift);
