@@ -152,6 +152,39 @@ TEST(a_null_vector_need_not_be_constant) {
   }
 }
 
+TEST(a_filter_gives_way_where_a_laplacian_is_nearly_split) {
+  // Two tori with uneven weights, and one edge between them.
+  for (const double bridge : {0.1, 1e-10}) {
+    Matrix matrix = Matrix::Zero(288, 288);
+    matrix.topLeftCorner(144, 144) -= dense_of(torus_walk(12));
+    matrix.bottomRightCorner(144, 144) -= dense_of(torus_walk(12));
+    const Matrix sizes = Random(17).matrix(288, 288).cwiseAbs();
+    matrix = matrix.cwiseProduct(sizes + sizes.transpose()).eval();
+    matrix.diagonal() = (-matrix.rowwise().sum()).eval();
+    matrix.block(143, 143, 2, 2) += bridge * Matrix{{1, -1}, {-1, 1}};
+    const Spectrum found = bottom_of_symmetric(sparse_of(matrix), Vector::Ones(288),
+                                               {EigenSolver::iterative}, Context())(3);
+    check_against_dense(found, matrix, symmetric_eigen(matrix));
+  }
+}
+
+TEST(incomplete_factors_solve_small_groups_and_their_transposes) {
+  // Ten groups of five. No entry is small, so none is dropped.
+  Matrix matrix = Matrix::Identity(50, 50);
+  for (Index row = 0; row < 50; ++row) {
+    for (Index step = 1; step < 5; ++step)
+      matrix(row, (row + 10 * step) % 50) = -0.099 * static_cast<double>(step);
+  }
+  const eigs::IncompleteFactors factors(sparse_of(matrix), Context());
+  const Matrix wanted = Random(16).matrix(50, eigs::kQuad);
+  for (const bool turn : {false, true}) {
+    eigs::Quads x = eigs::Quads::Zero(50, eigs::kQuad);
+    factors.add_solution(turn, wanted.array(), x, Context());
+    const Matrix image = product(turn ? Matrix(matrix.transpose()) : matrix, Matrix(x.matrix()));
+    CHECK_AT_MOST((image - wanted).norm(), 1e-12);
+  }
+}
+
 TEST(errors_in_the_entries_do_not_hide_small_eigenvalues) {
   // A path, whose first eigenvalue is no larger than the errors.
   const RowId size = 20000;

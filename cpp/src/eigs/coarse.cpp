@@ -137,8 +137,8 @@ CoarseCorrection::CoarseCorrection(const Adjacency& matrix, RowIds starts, const
   work_ = elimination.n_entries() + 4 * static_cast<double>(matrix.size());
 }
 
-Quad CoarseCorrection::apply(bool transposed, const Quads& x, const Quads& fine, Quads& out,
-                             const Context& context) const {
+Quad CoarseCorrection::apply(bool transposed, const Quads& x, double kept, double stride,
+                             Quads& out, const Context& context) const {
   const Index n_groups = static_cast<Index>(turns_.size());
   const Index chunk = 1 + n_groups * kRowChunk / x.rows();
   Matrix coarse(kQuad, n_groups);
@@ -155,9 +155,9 @@ Quad CoarseCorrection::apply(bool transposed, const Quads& x, const Quads& fine,
   const auto term = [&](Index begin, Index end) {
     Quad sum = Quad::Zero();
     for (Index group = begin; group < end; ++group) {
-      const Quad step = coarse.col(turns_[group]).transpose();
+      const Quad step = stride * coarse.col(turns_[group]).transpose();
       for (Index row = starts_[group]; row < starts_[group + 1]; ++row) {
-        sum += out.row(row) = fine.row(row) + (transposed ? weights_[row] : 1) * step;
+        sum += out.row(row) = kept * x.row(row) + (transposed ? weights_[row] : 1) * step;
       }
     }
     return sum;

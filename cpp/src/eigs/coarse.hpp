@@ -27,8 +27,8 @@ class CoarseCorrection {
   /// The rows of `matrix` are in the order of their groups, which begin at `starts`.
   CoarseCorrection(const Adjacency& matrix, RowIds starts, const Context& context);
 
-  /// Writes `fine` plus the correction for `x` to `out`, and returns the mean of that.
-  Quad apply(bool transposed, const Quads& x, const Quads& fine, Quads& out,
+  /// Writes `kept` * x + `stride` * its correction to `out`, and returns the mean of that.
+  Quad apply(bool transposed, const Quads& x, double kept, double stride, Quads& out,
              const Context& context) const;
 
   /// In the units of a `WorkLimit`.

@@ -6,25 +6,29 @@
 #include <queue>
 
 #include "base/row_ids.hpp"
+#include "eigs/coarse.hpp"
 
 namespace lowdim::eigs {
 namespace {
 
+/// The vectors of a block stay in the cache, and threads take a block each. Blocks of a quarter of
+/// this size take half as many steps again on sentence vectors.
+constexpr Index kBlockRows = 32768;
 /// Smaller entries cost a solve more than the steps that they save.
-constexpr double kLeastEntry = 0.005;
-/// Of what a row drops, this share goes to its pivot. All of it would make the factors singular.
-constexpr double kKeptShare = 0.9;
+constexpr double kLeastEntry = 0.004;
 /// A group that no edge leaves ends in a pivot of 0.
 constexpr double kLeastPivot = 1e-4;
 
-/// Rows that few others list come first, since they cause little fill.
-RowIds least_listed_first(const Adjacency& matrix) {
-  RowIds listed(matrix.size());
-  for (const RowId target : matrix.targets) ++listed[target];
-  RowIds order = all_rows(matrix.size());
-  std::stable_sort(order.begin(), order.end(),
-                   [&](RowId a, RowId b) { return listed[a] < listed[b]; });
-  return order;
+Adjacency diagonal_block(const Adjacency& matrix, RowId first, RowId end) {
+  Adjacency block;
+  for (RowId row = first; row < end; ++row) {
+    for (Index at = matrix.offsets[row]; at < matrix.offsets[row + 1]; ++at) {
+      const RowId column = matrix.targets[at];
+      if (column >= first && column < end) block.add(column - first, matrix.values[at]);
+    }
+    block.end_row();
+  }
+  return block;
 }
 
 /// (I + lower) (diag(pivots) + upper).
@@ -55,28 +59,19 @@ Triangles thinned_triangles(const Adjacency& matrix, const Context& context) {
       }
     };
     add(matrix, row, 1);
-    double dropped = 0;
     while (!earlier.empty()) {
       const RowId column = earlier.top();
       earlier.pop();
-      if (std::abs(sums[column]) < kLeastEntry) {
-        dropped += sums[column];
-      } else {
-        factors.lower.add(column, sums[column] / factors.pivots[column]);
-        add(factors.upper, column, -factors.lower.values.back());
-      }
+      if (std::abs(sums[column]) < kLeastEntry) continue;
+      factors.lower.add(column, sums[column] / factors.pivots[column]);
+      add(factors.upper, column, -factors.lower.values.back());
     }
     const double least = kLeastEntry * std::max(std::abs(sums[row]), kLeastPivot);
     for (const RowId column : later) {
-      if (std::abs(sums[column]) < least) {
-        dropped += sums[column];
-      } else {
-        factors.upper.add(column, sums[column]);
-      }
+      if (std::abs(sums[column]) >= least) factors.upper.add(column, sums[column]);
     }
     later.clear();
-    const double pivot = sums[row] + kKeptShare * dropped;
-    factors.pivots[row] = std::abs(pivot) > kLeastPivot ? pivot : kLeastPivot;
+    factors.pivots[row] = std::abs(sums[row]) > kLeastPivot ? sums[row] : kLeastPivot;
     factors.lower.end_row();
     factors.upper.end_row();
   }
@@ -115,29 +110,52 @@ double positive_share(const Adjacency& matrix) {
   return positive / total;
 }
 
-IncompleteFactors::IncompleteFactors(const Adjacency& matrix, const Context& context)
-    : order_(least_listed_first(matrix)) {
-  const Triangles factors = thinned_triangles(renumbered(matrix, order_, context), context);
-  const Vector ones = Vector::Ones(matrix.size());
-  forward_ = {substitution(factors.lower, ones, false),
-              substitution(transposed(factors.upper, context), factors.pivots, false)};
-  backward_ = {substitution(factors.upper, factors.pivots, true),
-               substitution(transposed(factors.lower, context), ones, true)};
+IncompleteFactors::IncompleteFactors(const Adjacency& matrix, const Context& context) {
+  const Aggregates groups = aggregates_of(matrix, matrix.size() / kBlockRows + 1, context);
+  RowIds listed(matrix.size());
+  for (const RowId target : matrix.targets) ++listed[target];
+  // Rows that few others list come first, since they cause little fill.
+  RowIds order = groups.order;
+  blocks_.resize(groups.starts.size() - 1);
+  for (std::size_t at = 0; at < blocks_.size(); ++at) {
+    std::stable_sort(order.begin() + groups.starts[at], order.begin() + groups.starts[at + 1],
+                     [&](RowId a, RowId b) { return listed[a] < listed[b]; });
+  }
+  const Adjacency ordered = renumbered(matrix, order, context);
+  context.parallel_for(static_cast<Index>(blocks_.size()), 1, [&](Index at, Index) {
+    const RowId first = groups.starts[at];
+    const RowId end = groups.starts[at + 1];
+    const Triangles factors = thinned_triangles(diagonal_block(ordered, first, end), context);
+    const Vector ones = Vector::Ones(end - first);
+    blocks_[at] = {{order.begin() + first, order.begin() + end},
+                   {substitution(factors.lower, ones, false),
+                    substitution(transposed(factors.upper), factors.pivots, false)},
+                   {substitution(factors.upper, factors.pivots, true),
+                    substitution(transposed(factors.lower), ones, true)}};
+  });
 }
 
-void IncompleteFactors::solve(bool transposed, const Quads& x, Quads& out) const {
-  const Index size = x.rows();
-  Quads ordered(size, kQuad);
-  for (Index at = 0; at < size; ++at) out.row(at) = x.row(order_[at]);
-  multiply_rows(forward_[transposed ? 1 : 0], 0, size, out, out);
-  for (Index at = 0; at < size; ++at) ordered.row(at) = out.row(size - 1 - at);
-  multiply_rows(backward_[transposed ? 1 : 0], 0, size, ordered, ordered);
-  for (Index at = 0; at < size; ++at) out.row(order_[at]) = ordered.row(size - 1 - at);
+void IncompleteFactors::add_solution(bool transposed, const Quads& x, Quads& out,
+                                     const Context& context) const {
+  context.parallel_for(static_cast<Index>(blocks_.size()), 1, [&](Index which, Index) {
+    const Block& block = blocks_[which];
+    const Index size = count_of(block.rows);
+    Quads own(size, kQuad);
+    for (Index at = 0; at < size; ++at) own.row(at) = x.row(block.rows[at]);
+    multiply_rows(block.forward[transposed ? 1 : 0], 0, size, own, own);
+    own.colwise().reverseInPlace();
+    multiply_rows(block.backward[transposed ? 1 : 0], 0, size, own, own);
+    for (Index at = 0; at < size; ++at) out.row(block.rows[at]) += own.row(size - 1 - at);
+  });
 }
 
 double IncompleteFactors::work() const {
-  return static_cast<double>(forward_[0].offsets.back() + backward_[0].offsets.back() +
-                             4 * count_of(order_));
+  Index total = 0;
+  for (const Block& block : blocks_) {
+    total += block.forward[0].offsets.back() + block.backward[0].offsets.back() +
+             4 * count_of(block.rows);
+  }
+  return static_cast<double>(total);
 }
 
 }  // namespace lowdim::eigs

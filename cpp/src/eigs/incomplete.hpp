@@ -9,24 +9,29 @@ namespace lowdim::eigs {
 /// The share of the entries off the diagonal that is positive, by size. It is 0 for a walk.
 double positive_share(const Adjacency& matrix);
 
-/// A preconditioner for A = I - W: its LU factors without their small entries (Saad 1994).
-/// They solve the many small, tight groups of real data, which a walk takes long to leave.
-/// They are stable if W is a walk (Meijerink and van der Vorst 1977), and far from one seldom are.
+/// A preconditioner for A = I - W: the LU factors of large blocks of tied rows, without their small
+/// entries (Saad 1994). They solve the many small, tight groups of real data, which a walk takes
+/// long to leave. They are stable if W is a walk (Meijerink and van der Vorst 1977), and far from
+/// one seldom are.
 class IncompleteFactors {
  public:
   IncompleteFactors(const Adjacency& matrix, const Context& context);
 
-  /// Writes the solution for `x` to `out`.
-  void solve(bool transposed, const Quads& x, Quads& out) const;
+  /// Adds the solution for `x` to `out`.
+  void add_solution(bool transposed, const Quads& x, Quads& out, const Context& context) const;
 
   /// In the units of a `WorkLimit`.
   double work() const;
 
  private:
-  RowIds order_;  // Of elimination.
-  // The forward and the backward substitution, for A and then for its transpose.
-  std::array<Adjacency, 2> forward_;
-  std::array<Adjacency, 2> backward_;
+  struct Block {
+    RowIds rows;  ///< In the order of elimination.
+    // The substitutions, for A and then for its transpose.
+    std::array<Adjacency, 2> forward;
+    std::array<Adjacency, 2> backward;
+  };
+
+  std::vector<Block> blocks_;
 };
 
 }  // namespace lowdim::eigs

@@ -82,6 +82,8 @@ class Watch {
 
 /// Weights with a larger share of negative ones are too far from a walk for incomplete factors.
 constexpr double kNearlyWalk = 0.05;
+/// Vectors that are constant on each group correct a smooth error too little (Braess 1995).
+constexpr double kCoarseStride = 1.5;
 
 }  // namespace
 
@@ -108,16 +110,24 @@ RootSolver::RootSolver(const Adjacency& matrix, const Context& context) : contex
   if (positive_share(matrix_) < kNearlyWalk) fine_.emplace(matrix_, context);
 }
 
-Quad RootSolver::precondition(bool transpose, const Quads& x, Quads& out) const {
-  if (fine_) fine_->solve(transpose, x, out);
-  return coarse_->apply(transpose, x, fine_ ? out : x, out, context_);
+Quad RootSolver::precondition(bool transpose, const Quads& x, Quads& out, Quads& rest) const {
+  if (!fine_) return coarse_->apply(transpose, x, 1, 1, out, context_);
+  coarse_->apply(transpose, x, 0, kCoarseStride, out, context_);
+  context_.parallel_for(x.rows(), kRowChunk, [&](Index begin, Index end) {
+    multiply_rows(transpose ? turned_ : matrix_, begin, end, out, rest);
+    for (Index i = begin; i < end; ++i) rest.row(i) = x.row(i) - rest.row(i);
+  });
+  fine_->add_solution(transpose, rest, out, context_);
+  return sweep<1>(x.rows(), context_, [&](Index i, Sums<1>& sums) { sums += out.row(i); }) /
+         x.rows();
 }
 
 double RootSolver::solve(bool transpose, Quads& given, double goal, WorkLimit& limit) const {
   const Context& context = context_;
   const Adjacency& matrix = transpose ? turned_ : matrix_;
   const Index size = matrix.size();
-  const double work = product_work(matrix) + coarse_->work() + (fine_ ? fine_->work() : 0);
+  const double work = product_work(matrix) + coarse_->work() +
+                      (fine_ ? static_cast<double>(matrix.offsets.back()) + fine_->work() : 0);
   Watch watch(given, goal, 3000, limit, 2 * work);
   const Vector shadow = Random(1).matrix(size, 1);
   Quads r = given(order_, Eigen::indexing::all);
@@ -134,7 +144,7 @@ double RootSolver::solve(bool transpose, Quads& given, double goal, WorkLimit& l
       for (Index i = begin; i < end; ++i)
         p.row(i) = r.row(i) + beta * (p.row(i) - omega * v.row(i));
     });
-    Quad mean = precondition(transpose, p, corrected);
+    Quad mean = precondition(transpose, p, corrected, t);
     const Quad alpha = watch.ratio(
         rho, sweep_product<1>(matrix, corrected, v, context, [&](Index i, Sums<1>& sums) {
           v.row(i) += mean;
@@ -143,7 +153,7 @@ double RootSolver::solve(bool transpose, Quads& given, double goal, WorkLimit& l
     context.parallel_for(size, kRowChunk, [&](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) r.row(i) -= alpha * v.row(i);
     });
-    mean = precondition(transpose, r, corrected);
+    mean = precondition(transpose, r, corrected, t);
     const Sums<2> along =
         sweep_product<2>(matrix, corrected, t, context, [&](Index i, Sums<2>& sums) {
           t.row(i) += mean;
@@ -161,7 +171,7 @@ double RootSolver::solve(bool transpose, Quads& given, double goal, WorkLimit& l
     beta = watch.ratio(left.row(0) * alpha, rho * omega);
     rho = left.row(0);
   }
-  precondition(transpose, x, corrected);
+  precondition(transpose, x, corrected, t);
   if (corrected.allFinite()) given(order_, Eigen::indexing::all) = corrected;
   return watch.error();
 }

@@ -39,8 +39,8 @@ class RootSolver {
   double solve(bool transpose, Quads& given, double goal, WorkLimit& limit) const;
 
  private:
-  /// Writes the preconditioned `x` to `out`, and returns the mean of that.
-  Quad precondition(bool transpose, const Quads& x, Quads& out) const;
+  /// Writes the preconditioned `x` to `out`, and returns the mean of that. It works in `rest`.
+  Quad precondition(bool transpose, const Quads& x, Quads& out, Quads& rest) const;
 
   const Context& context_;
   RowIds order_;  // Of the rows in the members below.

@@ -16,7 +16,8 @@ using Quad = Eigen::Array<double, 1, kQuad>;
 /// The rows that a thread takes at a time.
 constexpr Index kRowChunk = 2048;
 
-/// Writes the rows [begin, end) of matrix * x to the same rows of `out`.
+/// Writes the rows [begin, end) of matrix * x to the same rows of `out`. It takes them in turn, so
+/// where `out` is `x`, a row reads the new values of those before it.
 inline void multiply_rows(const Adjacency& matrix, Index begin, Index end, const Quads& x,
                           Quads& out) {
   kernels::active<kernels::QuadSteps>().multiply(

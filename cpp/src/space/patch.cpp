@@ -4,11 +4,14 @@
 #include <cmath>
 
 #include "base/magnitude.hpp"
+#include "kernels/long_rows.hpp"
 #include "linalg/product.hpp"
 #include "linalg/small.hpp"
 
 namespace lowdim {
 namespace {
+
+constexpr Index kLongRow = 64;
 
 /// rows rows^T. Plain loops beat the packed product on the narrowest patches.
 template <class Operand>
@@ -24,6 +27,20 @@ void gram_of_rows(const Operand& rows, Matrix& gram) {
   }
 }
 
+/// The same for rows that are longer than they are many, which are not worth packing.
+void gram_of_long_rows(const Matrix& rows, Matrix& gram) {
+  if (rows.cols() < kLongRow) return gram_of_rows(rows, gram);
+  gram.resize(rows.rows(), rows.rows());
+  const kernels::RowSet<const double> all{rows.data(), rows.rows(), rows.cols()};
+  kernels::active<kernels::LongRows>().dots(all, all, rows.cols(),
+                                            {gram.data(), gram.rows(), gram.cols()});
+}
+
+void prefetch_row(const Rows& points, Index row) {
+  const auto* bytes = static_cast<const char*>(points.stored_row(row));
+  for (Index at = 0; bytes && at < points.row_bytes(); at += 64) __builtin_prefetch(bytes + at);
+}
+
 }  // namespace
 
 void Patch::gather(const Rows& points, IdRange members, const Rows& origins, Index row) {
@@ -32,6 +49,7 @@ void Patch::gather(const Rows& points, IdRange members, const Rows& origins, Ind
   origins.read(row, origin_.data());
   offsets_.resize(members.size(), cols);
   for (Index at = 0; at < members.size(); ++at) {
+    if (cols >= kLongRow && at + 1 < members.size()) prefetch_row(points, members[at + 1]);
     double* offset = &offsets_(at, 0);
     const double* stored = points.double_row(members[at]);
     if (!stored) points.read(members[at], offset);
@@ -67,13 +85,14 @@ void Patch::decompose(Index count, Around around) {
   if (narrow) {
     gram_of_rows(centred_.transpose(), gram_);
   } else {
-    gram_of_rows(centred_, gram_);
+    gram_of_long_rows(centred_, gram_);
   }
   small_eigen(gram_, variances_, vectors_);
   variances_ = variances_.cwiseMax(0);
   count = std::min(count, variances_.size());
   scores_.setZero(size(), count);
   origin_scores_.setZero(count);
+  Vector along_mean;
   // A new row may lie far from a sliver of a patch, so its weights give up on the sliver sooner.
   const double faint = (around == Around::near_mean ? 1e-5 : 1e-9) * variances_[0];
   for (Index axis = 0; axis < count && variances_[axis] > 1e-14 * variances_[0]; ++axis) {
@@ -87,9 +106,10 @@ void Patch::decompose(Index count, Around around) {
         origin_scores_[axis] -= mean_[c] * step;
       }
     } else {
+      if (axis == 0) along_mean = centred_.lazyProduct(mean_.transpose());
       for (Index at = 0; at < size(); ++at) {
         scores_(at, axis) = fade * vectors_(at, axis);
-        origin_scores_[axis] -= scores_(at, axis) * centred_.row(at).dot(mean_) / variance;
+        origin_scores_[axis] -= scores_(at, axis) * along_mean[at] / variance;
       }
     }
   }
@@ -119,7 +139,7 @@ void Patch::tangent_weights(Eigen::Ref<Vector> weights) const {
 }
 
 void Patch::regularized_weights(double reg, Eigen::Ref<Vector> weights) {
-  gram_of_rows(offsets_, gram_);
+  gram_of_long_rows(offsets_, gram_);
   const double trace = gram_.trace();
   gram_.diagonal().array() += trace > 0 ? std::max(reg, 1e-13) * trace : 1;
   weights.setOnes();
