@@ -13,11 +13,10 @@ const Names<Whiten> kWhitenings{
 const Names<EigenSolver> kEigenSolvers{{"auto", EigenSolver::automatic},
                                        {"direct", EigenSolver::direct},
                                        {"iterative", EigenSolver::iterative}};
-const Names<LleMethod> kLleMethods{{"affine", LleMethod::affine},
-                                   {"standard", LleMethod::standard},
-                                   {"modified", LleMethod::modified},
-                                   {"hessian", LleMethod::hessian},
-                                   {"ltsa", LleMethod::ltsa}};
+const Names<LleMethod> kLleMethods{
+    {"affine", LleMethod::affine},     {"standard", LleMethod::standard},
+    {"modified", LleMethod::modified}, {"hessian", LleMethod::hessian},
+    {"ltsa", LleMethod::ltsa},         {"paper", LleMethod::paper}};
 
 /// A number, or a word for `kAutomatic` or `kEveryRow`.
 void read_count(OptionReader& given, const char* name, Index& count) {

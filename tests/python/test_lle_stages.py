@@ -55,6 +55,42 @@ def test_eigenpairs_and_new_rows(method, whiten):
     assert_allclose(ours.transform(new), theirs.transform(new), atol=1e-4)
 
 
+PAPERS_INPUTS = {
+    "roll": lambda: roll(700)[0],
+    "sheared": lambda: sheared(roll(700)[0], 1),
+    "lifted": lambda: lifted(roll(700)[0], 20),
+    "wide": lambda: np.random.default_rng(0).normal(size=(400, 30)),
+    "stray": lambda: np.vstack([roll(700)[0], [[0, 80, 0]]]),
+}
+
+
+@pytest.mark.filterwarnings("ignore:The map keeps only", "ignore:Axis . of the map")
+@pytest.mark.parametrize("name", PAPERS_INPUTS)
+def test_the_papers_method_is_the_references(name):
+    X = PAPERS_INPUTS[name]()
+    ours, theirs = lowdim.AffineLLE(method="paper").fit(X), Steps(method="paper").fit(X)
+    assert not ours.whitened_
+    assert_allclose(ours.eigenvalues_, theirs.eigenvalues_, rtol=1e-4)
+    assert_allclose(ours.embedding_, theirs.embedding_, atol=1e-4)
+
+
+def test_the_papers_weights_need_no_ridge_among_many_columns():
+    X = np.random.default_rng(0).normal(size=(50, 30))
+    indices = Steps.neighbors(X, 12)[1]
+    errors = np.einsum("pk,pkn->pn", Steps.paper_weights(X, indices, 1.0), X[indices]) - X
+    steps = X[indices] - X[indices[:, :1]]
+    assert_allclose(np.einsum("pkn,pn->pk", steps, errors), 0, atol=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore:The map keeps only")
+def test_the_papers_method_takes_every_noisy_row_and_joins_scan_lines():
+    X, _ = lowdim.datasets.swiss_roll(5000, noise=0.5, random_state=0)
+    assert lowdim.AffineLLE().fit(X).n_landmarks_ is not None
+    assert lowdim.AffineLLE(method="paper").fit(X).n_landmarks_ is None
+    model = lowdim.AffineLLE(method="paper").fit(grid(100, 7, bend=0.1)[0])
+    assert not model.component_labels_.any()
+
+
 def test_eigenpairs_off_a_sheet():
     X = np.random.default_rng(0).normal(size=(400, 5)) * [5, 4, 3, 2, 1]
     ours, theirs = lowdim.AffineLLE().fit(X), reference.AffineLLE(whiten=False).fit(X)

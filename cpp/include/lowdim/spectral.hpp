@@ -38,6 +38,9 @@ enum class LleMethod {
   modified,  ///< Several weight vectors a row (Zhang and Wang, 2007).
   hessian,   ///< Donoho and Grimes (2003).
   ltsa,      ///< Local tangent space alignment (Zhang and Zha, 2004).
+  /// Mehta et al. (2017) as published: least-squares weights on the nearest rows that are not
+  /// collinear. Nothing that is automatic is done: no whitening, landmarks or mending.
+  paper,
 };
 
 /// What is 1 along each axis of an LLE map.

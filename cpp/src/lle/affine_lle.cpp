@@ -29,7 +29,8 @@ struct Cost {
 Cost reconstruction_cost(Chart& chart, Objective objective, const LleOptions& options,
                          const Context& context) {
   const Index dimension = chart.n_axes;
-  if (objective == Objective::affine_weights || objective == Objective::standard_weights) {
+  if (objective == Objective::affine_weights || objective == Objective::standard_weights ||
+      objective == Objective::least_squares_weights) {
     // M = (I - W)^T (I - W), which is never formed and so keeps twice the digits.
     open_closed_classes(chart.graph, context);
     chart.graph =

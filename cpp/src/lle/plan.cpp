@@ -85,6 +85,8 @@ Objective lle_objective(LleMethod method, bool is_aligned) {
       return Objective::hessian;
     case LleMethod::ltsa:
       return Objective::ltsa;
+    case LleMethod::paper:
+      return Objective::least_squares_weights;
     default:
       return is_aligned ? Objective::aligned_weights : Objective::affine_weights;
   }
@@ -140,6 +142,12 @@ Request plan_request(const Rows& rows, const LleOptions& options, const Context&
   } else {
     request.lengthen = Lengthen::always;
   }
+  if (options.method == LleMethod::paper) {
+    if (request.whiten == Whiten::automatic) request.whiten = Whiten::never;
+    if (request.n_centroids == kAutomatic) request.n_centroids = kEveryRow;
+    request.exact = Exactness::always;
+    request.strays = Strays::kept;
+  }
   const Adjustment adjustment{options.homogenize, has_labels(options) ? options.label_weight : 0};
   if (adjustment.homogenize || adjustment.label_weight > 0) {
     request.own_lists = [&, adjustment](const StableIndex& index, const RowIds& ids, Index count) {
@@ -167,7 +175,7 @@ ChartPlan plan_chart(const LleOptions& options, const Request& request, const Ge
 
   // Only a curved sheet has layers to jump between, or a height to fold along.
   if (!geometry.is_thin || n_columns <= n_axes || options.classical ||
-      options.method == LleMethod::standard) {
+      options.method == LleMethod::standard || options.method == LleMethod::paper) {
     return plan;
   }
   if (is_aligned && !request.is_foreign() && size * n_columns * n_axes <= kMostPlaneValues) {
@@ -227,8 +235,9 @@ bool shows_layers(const Chart& chart, const Verdict& map) {
 
 spectral::Joining plan_joining(const LleOptions& options, const Request& request,
                                Objective objective, const Verdict& map) {
-  constexpr std::array kNames{"affine weights",   "aligned weights", "standard weights",
-                              "modified weights", "hessian",         "ltsa"};
+  constexpr std::array kNames{"affine weights",       "aligned weights", "standard weights",
+                              "modified weights",     "hessian",         "ltsa",
+                              "least-squares weights"};
   spectral::Joining joining{kNames[static_cast<int>(objective)]};
   joining.has_unit_variance = true;
   if (options.classical) {

@@ -21,6 +21,7 @@ enum class Objective {
   modified_weights,
   hessian,
   ltsa,
+  least_squares_weights,  ///< The error under weights that are regularised only where they must be.
 };
 
 /// Checks the options. They and `context` must outlive the result.

@@ -5,12 +5,25 @@
 #include "space/patch.hpp"
 
 namespace lowdim {
+namespace {
+
+/// Whether least squares settles the weights, which needs members that are affinely independent.
+bool has_one_solution(Patch& patch) {
+  const Index needed = patch.size() - 1;
+  if (needed > patch.offsets().cols()) return false;
+  patch.decompose(0);
+  return needed == 0 || patch.variances()[needed - 1] > 1e-10 * patch.variances()[0];
+}
+
+}  // namespace
 
 Adjacency lle::single_weights(const Rows& points, Adjacency graph, Index dimension,
                               const LleOptions& options, const Context& context) {
   const auto solve = [&](Patch& patch, Index row) {
     if (options.method == LleMethod::standard) {
       patch.regularized_weights(options.reg, graph.row_values(row));
+    } else if (options.method == LleMethod::paper) {
+      patch.regularized_weights(has_one_solution(patch) ? 0 : options.reg, graph.row_values(row));
     } else {
       patch.decompose(dimension);
       patch.tangent_weights(graph.row_values(row));

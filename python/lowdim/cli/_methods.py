@@ -17,6 +17,7 @@ METHODS: dict[str, tuple[str, dict[str, str]]] = {
     "nndp": ("NNDP", {}),
     "nndp-neighbors": ("NNDP", {"keep": "neighbors"}),
     "affine-lle": ("AffineLLE", {}),
+    "paper-lle": ("AffineLLE", {"method": "paper"}),
     "standard-lle": ("AffineLLE", {"method": "standard"}),
     "modified-lle": ("AffineLLE", {"method": "modified"}),
     "hessian-lle": ("AffineLLE", {"method": "hessian"}),

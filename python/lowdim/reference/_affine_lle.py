@@ -21,10 +21,12 @@ class AffineLLE:
     ----------
     n_components : int or "mle"
     n_neighbors : int
-    method : {"affine", "standard"}
-    whiten : bool
+    method : {"affine", "paper", "standard"}
+        "paper" is the algorithm as published.
+    whiten : "auto" or bool
+        "auto" whitens for every method but "paper".
     reg : float
-        The ridge of the "standard" weights, relative to the trace of a patch.
+        The ridge of the "standard" and "paper" weights, relative to the trace of a patch.
     """
 
     def __init__(
@@ -33,7 +35,7 @@ class AffineLLE:
         *,
         n_neighbors: int = 12,
         method: str = "affine",
-        whiten: bool = True,
+        whiten: bool | str = "auto",
         reg: float = 1e-3,
     ) -> None:
         self.n_components = n_components
@@ -46,7 +48,8 @@ class AffineLLE:
         """Set ``embedding_``, ``eigenvalues_``, ``intrinsic_dimension_`` and ``n_components_``."""
         X, copies = np.unique(np.asarray(X, dtype=float), axis=0, return_inverse=True)
         self.centre_ = X.mean(axis=0)
-        self.axes_ = self.whitening(X) if self.whiten else np.eye(X.shape[1])
+        whiten = self.method != "paper" if self.whiten == "auto" else self.whiten
+        self.axes_ = self.whitening(X) if whiten else np.eye(X.shape[1])
         Z = self.points_ = (X - self.centre_) @ self.axes_
 
         distances, neighbors = self.neighbors(Z, max(self.n_neighbors, min(10, len(Z) - 1)))
@@ -60,6 +63,8 @@ class AffineLLE:
             neighbors = self.without_jumps(Z, neighbors, d)
         if self.method == "affine":
             weights = self.affine_weights(Z, neighbors, Z, d)
+        elif self.method == "paper":
+            weights = self.paper_weights(Z, neighbors, self.reg)
         else:
             weights = self.standard_weights(Z, neighbors, self.reg)
         A = np.eye(len(Z))
@@ -154,14 +159,22 @@ class AffineLLE:
         return shares + np.sqrt(shares) * np.einsum("pkd,pd->pk", scores[..., :d], within)
 
     @staticmethod
-    def standard_weights(Z: Array, neighbors: Array, reg: float) -> Array:
+    def standard_weights(Z: Array, neighbors: Array, reg: Array | float) -> Array:
         """Step 4, as Roweis and Saul have it."""
         listed = (neighbors >= 0)[..., None]
         offsets = listed * (Z[neighbors] - Z[:, None])
         gram = offsets @ offsets.mT
-        gram += reg * np.trace(gram, axis1=1, axis2=2)[:, None, None] * np.eye(gram.shape[1])
+        gram += (reg * np.trace(gram, axis1=1, axis2=2))[:, None, None] * np.eye(gram.shape[1])
         weights = np.linalg.solve(gram, listed)[..., 0]
         return weights / weights.sum(axis=1, keepdims=True)
+
+    @classmethod
+    def paper_weights(cls, Z: Array, neighbors: Array, reg: float) -> Array:
+        """Step 4, as the paper's equation 4. A ridge chooses where that has many solutions."""
+        spreads = _patches(Z, neighbors)[1]
+        ranks = (spreads > 1e-5 * spreads[:, :1]).sum(axis=1)
+        is_unique = ranks == (neighbors >= 0).sum(axis=1) - 1
+        return cls.standard_weights(Z, neighbors, np.where(is_unique, 1e-13, reg))
 
     @staticmethod
     def alignment(Z: Array, neighbors: Array, d: int, trust: Array) -> Array:

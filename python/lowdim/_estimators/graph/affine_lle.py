@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from lowdim import _core
 from lowdim._estimators.graph.base import GraphEmbedding
 from lowdim._estimators.graph.options import (
-    LLE_METHODS,
+    CLASSICAL_METHODS,
     WHEN,
     eigen_options,
     landmark_options,
@@ -29,10 +29,11 @@ class AffineLLE(GraphEmbedding):
     n_neighbors : "auto" or int, default="auto"
         At least 3, and above `n_components`. Copies of a row count once. "auto" is 12, but the
         "affine" method takes up to 24 on a curve.
-    method : {"affine", "standard", "modified", "hessian", "ltsa"}, default="affine"
+    method : {"affine", "paper", "standard", "modified", "hessian", "ltsa"}, default="affine"
         "affine" rebuilds each row exactly within its tangent plane, and on a thin sheet also aligns
-        whole patches; it checks its map, and mends a poor one. "standard" uses regularised weights
-        alone. The others put several constraints on each patch.
+        whole patches; it checks its map, and mends a poor one. "paper" is the algorithm of Mehta
+        et al. as published, for which "auto" means no whitening and no landmarks. "standard" uses
+        regularised weights alone. The others put several constraints on each patch.
     whiten : "auto" or bool, default="auto"
         Whitening gives the affine invariance, but makes noise directions as large as the signal.
         "auto" whitens if that shows the data to be a thin sheet. If the "affine" method's map of
@@ -55,6 +56,7 @@ class AffineLLE(GraphEmbedding):
         neighbours, so that patches lean less towards dense regions.
     reg : float, default=1e-3
         The ridge of the "standard" and "modified" weights, relative to the trace of a patch.
+        "paper" uses it where least squares has many solutions.
     metric : {"euclidean", "cosine"}, default="euclidean"
         "cosine" scales each row to length 1 first.
     eigen_solver : {"auto", "direct", "iterative"}, default="auto"
@@ -157,7 +159,7 @@ class AffineLLE(GraphEmbedding):
         self.verbose = verbose
 
     def _options(self) -> dict[str, Any]:
-        check_choice("method", self.method, LLE_METHODS)
+        check_choice("method", self.method, ["affine", "paper", *CLASSICAL_METHODS])
         check_real("reg", self.reg, 0)
         check_choice("restore_lengths", self.restore_lengths, list(WHEN))
         check_real("label_weight", self.label_weight, 0, 1)

@@ -7,7 +7,7 @@ from sklearn.neighbors import NearestNeighbors
 from lowdim import _core
 from lowdim._estimators.graph.base import GraphEmbedding
 from lowdim._estimators.graph.options import (
-    LLE_METHODS,
+    CLASSICAL_METHODS,
     size_options,
     stopping_options,
 )
@@ -109,7 +109,7 @@ class LocallyLinearEmbedding(GraphEmbedding):
         return index.fit(kept_rows(self))
 
     def _options(self) -> dict[str, Any]:
-        check_choice("method", self.method, LLE_METHODS[1:])
+        check_choice("method", self.method, CLASSICAL_METHODS)
         check_choice("eigen_solver", self.eigen_solver, ["auto", "arpack", "dense"])
         searches = ["auto", "brute", "kd_tree", "ball_tree"]
         check_choice("neighbors_algorithm", self.neighbors_algorithm, searches)

@@ -8,7 +8,7 @@ from lowdim._validation.metric import METRICS
 from lowdim._validation.parameters import check_choice, check_integer, check_real, draw_seed
 
 MAX_NEIGHBORS = 1000
-LLE_METHODS = ["affine", "standard", "modified", "hessian", "ltsa"]
+CLASSICAL_METHODS = ["standard", "modified", "hessian", "ltsa"]
 WHEN = {"auto": "auto", True: "always", False: "never"}
 
 
