@@ -1,5 +1,6 @@
 """AffineLLE and the other graph methods against their peers. The peers use 12 neighbours."""
 
+import math
 import os
 from collections.abc import Iterator
 
@@ -198,3 +199,41 @@ def isomap(settings: Settings) -> Iterator[str]:
         at_least("Speed over scikit-learn", ratio(theirs.seconds, ours.seconds), 30),
         at_most(f"Peak MB at {100 * n_rows:,}", big.peak_mb, 4000),
     )
+
+
+#: scikit-learn's counterpart of each method, and the settings of which the fastest counts.
+REAL_PEERS: dict[str, tuple[str, list[dict[str, object]]]] = {
+    "AffineLLE": (THEIRS, [{"eigen_solver": each} for each in ("arpack", "dense")]),
+    "LaplacianEigenmaps": (
+        "sklearn.SpectralEmbedding",
+        [{"eigen_solver": each} for each in ("arpack", "amg", "lobpcg")],
+    ),
+    "DiffusionMap": ("", []),
+    "Isomap": ("sklearn.Isomap", [{"eigen_solver": "arpack"}]),
+}
+
+
+@case("graph-real", "The graph methods on sentence vectors and images")
+def real_rows(settings: Settings) -> Iterator[str]:
+    few = settings.size(5000, 400)
+    sizes = {"fashion": settings.size(70_000, 800), "sentences": 30_000}
+    rows = []
+    for data in list(sizes)[: settings.size(2, 1)]:
+        for method, (peer, choices) in REAL_PEERS.items():
+            runs = [
+                measure(contenders.map_real_rows, f"lowdim.{method}", {}, data, n_rows)
+                for n_rows in (sizes[data], few)
+            ]
+            theirs = [
+                measure(contenders.map_real_rows, peer, _peer(**each), data, few, timeout=60)
+                for each in choices
+            ]
+            runs.append(min(theirs, key=lambda run: run.seconds or math.inf, default=Result()))
+            figures = [figure for run in runs for figure in (run.seconds, run["5-NN accuracy"])]
+            rows.append([data, method, sizes[data], *figures])
+    yield (
+        f"Seconds with the defaults, and the 5-neighbour accuracy on the map. On {few:,} rows, "
+        "scikit-learn has the fastest of its eigensolvers."
+    )
+    timed = ("Seconds", f"On {few:,} rows", "scikit-learn")
+    yield table(["", "", "Rows", *(name for each in timed for name in (each, "Accuracy"))], rows)

@@ -17,6 +17,7 @@ import lowdim
 from fashion import fashion_mnist
 from lowdim import reference
 from measure import Job
+from real_data import labelled
 
 Array = NDArray[Any]
 NEIGHBORS = 12
@@ -96,6 +97,12 @@ def map_images(name: str, parameters: dict[str, Any], data: str, n_rows: int) ->
     X, labels = (
         fashion_mnist(n_rows) if data == "fashion" else datasets.load_digits(return_X_y=True)
     )
+    mapper = _mapper(name, parameters)
+    return Job(lambda: mapper(X), lambda Y: _accuracy(Y, labels))
+
+
+def map_real_rows(name: str, parameters: dict[str, Any], data: str, n_rows: int) -> Job:
+    X, labels = labelled(data, n_rows)
     mapper = _mapper(name, parameters)
     return Job(lambda: mapper(X), lambda Y: _accuracy(Y, labels))
 

@@ -19,6 +19,7 @@ from sklearn.preprocessing import scale
 
 import lowdim
 from lowdim import datasets
+from manifolds import manifold
 from pictures import Panels
 from report import table
 
@@ -54,6 +55,17 @@ VARIANTS: dict[str, Callable[[int], Any]] = {
     "AffineLLE, not whitened": lambda k: lowdim.AffineLLE(n_neighbors=k, whiten=False),
     "Isomap, whitened": lambda k: lowdim.Isomap(n_neighbors=k, whiten=True),
     "AffineLLE with LTSA": lambda k: lowdim.AffineLLE(n_neighbors=k, method="ltsa"),
+}
+
+_BARE = {"whiten": True, "n_landmarks": None, "restore_lengths": False}
+#: From the published method to the default one. Each step keeps those before it.
+ADDITIONS: dict[str, dict[str, Any]] = {
+    "As published": {"method": "paper"},
+    "With whitening": {"method": "paper", "whiten": True},
+    "With tangent weights, alignment, and no jumps or folds": _BARE,
+    "With the choice of whitening": _BARE | {"whiten": "auto"},
+    "With centroids": {"restore_lengths": False},
+    "With path lengths: the default": {},
 }
 
 
@@ -187,6 +199,24 @@ def _discriminant() -> Iterator[str]:
         )
 
 
+def _additions() -> Iterator[str]:
+    rolls = [SHEETS["Swiss roll"](seed) for seed in SEEDS]
+    samples = {
+        "Roll": rolls,
+        "Sheared roll": [(_sheared(X, DRAWN_SHEAR), T) for X, T in rolls],
+        "Noisy roll": [datasets.swiss_roll(5000, noise=0.5, random_state=seed) for seed in SEEDS],
+        "Noisy saddle": [manifold("saddle, noisy", 1000, seed) for seed in SEEDS],
+        "Twisted ribbon": [manifold("ramp", 1000, seed) for seed in SEEDS],
+        "Noisy pictures": [manifold("spot, noisy", 1000, seed) for seed in SEEDS],
+    }
+    rows = []
+    for name, parameters in ADDITIONS.items():
+        model = lowdim.AffineLLE(**parameters)
+        scores = [[_r2(_embed(model, X), T) for X, T in each] for each in samples.values()]
+        rows.append([name, *(f"{np.mean(each):.2f}" for each in scores)])
+    yield table(["Mean R²", *samples], rows)
+
+
 def results() -> dict[str, list[str]]:
     maps = [[_map("AffineLLE", "Swiss roll", s, seed)[0] for s in SHEARS] for seed in SEEDS]
     change = np.ptp(maps, axis=1).max()
@@ -197,4 +227,5 @@ def results() -> dict[str, list[str]]:
         "shear": list(_shear()),
         "other_sheets": list(_other_sheets()),
         "discriminant": list(_discriminant()),
+        "additions": list(_additions()),
     }
