@@ -13,10 +13,10 @@ from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+import lowdim
 from fashion import fashion_mnist
 
 FOLDER = Path(__file__).resolve().parent.parent / "build-data"
-SENTENCE_MODEL = "Xenova/all-MiniLM-L6-v2"
 SECTIONS = ["admin", "database", "editors", "electronics", "fonts", "games", "graphics", "hamradio"]
 SECTIONS += ["mail", "math", "net", "science", "sound", "text", "video"]
 
@@ -47,24 +47,7 @@ def packages() -> NDArray[np.str_]:
 @kept
 def sentence_vectors() -> NDArray[np.float32]:
     """The descriptions through all-MiniLM-L6-v2 (Wang et al. 2020), scaled to length 1."""
-    from huggingface_hub import hf_hub_download
-    from onnxruntime import InferenceSession
-    from tokenizers import Tokenizer
-
-    tokenizer = Tokenizer.from_file(hf_hub_download(SENTENCE_MODEL, "tokenizer.json"))
-    tokenizer.padding = None
-    model = InferenceSession(hf_hub_download(SENTENCE_MODEL, "onnx/model.onnx"))
-    encode = tokenizer.compile().encode
-    tokens = [encode(text).ids for text in packages()[:, 0].tolist()]
-    lengths = np.array([len(ids) for ids in tokens])
-    vectors = np.empty((len(tokens), 384), np.float32)
-    for length in np.unique(lengths):  # Texts of one length need no padding.
-        alike = np.flatnonzero(lengths == length)
-        for rows in np.array_split(alike, len(alike) // 64 + 1):
-            ids = np.array([tokens[row] for row in rows])
-            feed = {"input_ids": ids, "attention_mask": 0 * ids + 1, "token_type_ids": 0 * ids}
-            vectors[rows] = model.run(None, feed)[0].mean(axis=1)
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    return lowdim.TextEncoder().fit_transform(packages()[:, 0].tolist()).astype(np.float32)
 
 
 def tf_idf() -> Any:
