@@ -13,9 +13,10 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 import lowdim
-from freeze_models import MODELS, dense_result
+from freeze_models import FROZEN, MODELS, dense_result
 from lowdim._io.fields import Value
 from lowdim._io.model_file import reading_sections
+from lowdim._io.state import FORMAT_VERSION
 
 FILES = sorted(
     path.relative_to(MODELS).as_posix() for path in MODELS.glob("*/*") if len(path.suffixes) == 1
@@ -47,6 +48,11 @@ def test_a_model_of_the_released_explore_gives_the_same_places_and_names(run, na
         assert list(pd.read_csv(io.StringIO(rows))["cluster_name"][150:]) == list(
             ours["cluster_name"]
         )
+
+
+def test_every_kind_of_model_is_frozen_in_todays_format():
+    wanted = {f"version-{FORMAT_VERSION}/{n}.{kind}" for n in FROZEN for kind in ("npz", "pickle")}
+    assert wanted <= {*FILES}
 
 
 def test_no_file_of_format_version_1_is_lost():
