@@ -21,25 +21,11 @@ from pictures import DOCS
 from report import at_least, at_most, table, targets
 
 #: The words of Banking77's intents that carry no content.
-NO_CONTENT = {
-    "a",
-    "about",
-    "after",
-    "by",
-    "for",
-    "into",
-    "my",
-    "not",
-    "of",
-    "or",
-    "to",
-    "up",
-    "via",
-}
+NO_CONTENT = {*re.findall(r"\w+", "a about after by for into my not of or to up via")}
 
 
 @contextmanager
-def opened(page: Path) -> Iterator[tuple[Any, float]]:
+def opened(page: Path, size: tuple[int, int] = (1300, 1000)) -> Iterator[tuple[Any, float]]:
     """Headless Chromium on a page, and the seconds until that was drawn."""
     from selenium import webdriver
     from selenium.webdriver.support.ui import WebDriverWait
@@ -50,7 +36,7 @@ def opened(page: Path) -> Iterator[tuple[Any, float]]:
         "headless=new",
         "no-sandbox",
         "enable-unsafe-swiftshader",
-        "window-size=1300,1000",
+        f"window-size={size[0]},{size[1]}",
     ):
         options.add_argument(f"--{flag}")
     with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as chrome:

@@ -212,13 +212,12 @@ def test_counts_are_mapped_by_components_and_named_by_genes(run, has_components)
     assert_array_equal(frame(run("transform m.npz t.h5ad"))["cluster"], KINDS)
 
 
-needs_text = pytest.mark.skipif(not texts.has_extra(), reason="needs the extra [text]")
-
-
 @pytest.mark.parametrize(
-    "encoder", ["TF-IDF", pytest.param("all-MiniLM-L6-v2", marks=[pytest.mark.slow, needs_text])]
+    "encoder", ["TF-IDF", pytest.param("all-MiniLM-L6-v2", marks=pytest.mark.slow)]
 )
-def test_raw_texts(run, monkeypatch, encoder):
+def test_raw_texts(run, monkeypatch, request, encoder):
+    if encoder != "TF-IDF":
+        request.getfixturevalue("sentence_model")
     monkeypatch.setattr(texts, "has_extra", lambda: encoder != "TF-IDF")
     pd.DataFrame({"post": [*POSTS, ""], "grower": [*WINES["grower"], "x"]}).to_csv(
         "t.csv", index=False

@@ -187,7 +187,7 @@ def test_a_failed_run_leaves_existing_files(run):
 
 @pytest.mark.slow
 def test_a_wrong_flag_as_a_process():
-    command = [sys.executable, "-m", "lowdim.cli", "embed", "--colour", "red"]
+    command = [sys.executable, "-m", "lowdim", "embed", "--colour", "red"]
     process = subprocess.run(command, capture_output=True, text=True)
     assert process.returncode == 2
     assert process.stderr == "error: unrecognized arguments: --colour; see lowdim --help.\n"

@@ -18,7 +18,7 @@ import lowdim
 from lowdim.cli import main
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "CHANGELOG.md"]
 BLOCK = re.compile(r"^(?<!<!-- not run -->\n)```(\w+)\n(.*?)^```$", re.M | re.S)
 MODULES = [
     module.name
@@ -41,7 +41,11 @@ def run_doctest(test):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 @pytest.mark.slow
-def test_page(page):
+def test_page(page, request):
+    if page.name == "texts.md":
+        request.getfixturevalue("sentence_model")
+    elif page.name == "cells.md":
+        pytest.importorskip("scanpy")
     text = page.read_text(encoding="utf-8")
     namespace = {}
     for language, code in BLOCK.findall(text):
@@ -65,12 +69,16 @@ def test_docstrings():
 
 def test_the_api_page_names_everything_public():
     page = (ROOT / "docs/api.md").read_text(encoding="utf-8")
-    for module in ("", ".metrics", ".datasets", ".plot"):
-        for name in importlib.import_module("lowdim" + module).__all__:
-            assert re.search(rf"`(lowdim\.)?{name}\b", page), name
+    listed = re.findall(r"^   (\w+)$", page, re.M)
+    assert {*listed, "__version__"} == {*lowdim.__all__, "plot", "reference"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_changelog_begins_with_this_release():
+    changelog = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
+    assert re.findall("^## (.*)", changelog, re.M)[0] == lowdim.__version__

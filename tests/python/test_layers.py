@@ -138,7 +138,7 @@ def test_every_part_of_the_package_has_its_layer():
     parts = {
         path.relative_to(PACKAGE).parts[0].removesuffix(".py") for path in PACKAGE.rglob("*.py")
     }
-    assert parts - {"__init__", "reference"} == {*PYTHON_LAYERS}
+    assert parts - {"__init__", "__main__", "reference"} == {*PYTHON_LAYERS}
 
 
 @pytest.mark.parametrize("part", PYTHON_LAYERS)

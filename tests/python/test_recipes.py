@@ -1,4 +1,4 @@
-"""The recipes in docs/clustering.md, run as they are written against the real packages."""
+"""The recipes of the guides, run as they are written against the real packages."""
 
 import re
 from pathlib import Path
@@ -11,11 +11,11 @@ from sklearn.metrics import adjusted_rand_score as agreement
 import lowdim
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:The map keeps only")]
-PAGE = (Path(__file__).parents[2] / "docs/clustering.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
 
 
-def run_recipe(title, **names):
-    section = PAGE.split(f"\n## {title}\n")[1].split("\n## ")[0]
+def run_recipe(page, title, **names):
+    section = (DOCS / page).read_text("utf-8").split(f"\n## {title}\n")[1].split("\n## ")[0]
     names["lowdim"] = lowdim
     for code in re.findall(r"^```python\n(.*?)^```$", section, re.M | re.S):
         exec(code, names)
@@ -34,6 +34,7 @@ def test_bertopic(tmp_path, monkeypatch):
     texts = [f"notes about {word} number {at}" for at, word in enumerate(words[subject])]
     known = np.where(np.arange(1000) % 10 == 0, -1, subject[:1000])
     made = run_recipe(
+        "texts.md",
         "Topics with BERTopic",
         texts=texts[:1000],
         vectors=vectors[:1000],
@@ -64,7 +65,7 @@ def test_scanpy_with_harmony():
     uncorrected = lowdim.NeighborClustering(random_state=0).fit_predict(adata.obsm["X_pca"])
     assert agreement(uncorrected, kind[:800]) < 0.7
 
-    run_recipe("Cell types with scanpy and Harmony", adata=adata, query=query)
+    run_recipe("cells.md", "Cell types with scanpy and Harmony", adata=adata, query=query)
     assert pyplot.gca().collections[0].get_offsets().shape == (800, 2)
     pyplot.close("all")
     assert agreement([*adata.obs["cluster"], *query.obs["cluster"]], kind) > 0.98

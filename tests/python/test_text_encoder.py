@@ -184,7 +184,7 @@ def test_a_model_holds_no_path_and_refuses_another_network(tmp_path):
         opened.set_params(encoder=write_network(tmp_path / "other", -TABLE)).transform(TEXTS)
 
 
-@needs_text
+@pytest.mark.usefixtures("sentence_model")
 @pytest.mark.slow
 def test_the_default_network_is_pinned_and_a_vector_depends_on_its_text_alone():
     encoder = TextEncoder(n_jobs=2)
@@ -196,7 +196,7 @@ def test_the_default_network_is_pinned_and_a_vector_depends_on_its_text_alone():
     assert together[0] @ together[1] > together[0] @ together[2]
 
 
-@needs_text
+@pytest.mark.usefixtures("sentence_model")
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "text", ["กระเป๋าใบนี้สวยมาก", "酒店的房间很干净", "Поезд опять опоздал", "पानी नहीं आया"]

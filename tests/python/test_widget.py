@@ -1,4 +1,4 @@
-"""The README's notebook in a kernel, and the widget in a JupyterLab that the test starts."""
+"""The example notebook in a kernel, and the widget in a JupyterLab that the test starts."""
 
 import json
 import os
@@ -33,15 +33,14 @@ found = lowdim.explore(table, missing="drop")
 ]
 
 
-def test_the_notebook_runs_and_the_readme_has_its_lines(tmp_path):
+def test_the_notebook_runs(tmp_path, sentence_model):
     notebook = nbformat.read(ROOT / "examples/topics.ipynb", 4)
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
     _, *steps = (cell for cell in notebook.cells if cell.cell_type == "code")
     shown = [cell.outputs[-1]["data"]["text/html"] for cell in steps]
     assert shown[0].startswith("<iframe") and "parcel" in shown[1] and "novelty" in shown[3]
     lines = [line for cell in steps for line in cell.source.splitlines()]
-    readme = (ROOT / "README.md").read_text("utf-8")
-    assert len(lines) <= 8 and all(f"\n{line}" in readme for line in lines)
+    assert len(lines) <= 8
 
 
 def test_a_selection_takes_what_a_subset_takes():

@@ -5,7 +5,8 @@ from typing import Any
 from lowdim import _core
 from lowdim._runtime.context import thread_count
 
-__version__ = "0.1.0"
+#: pyproject.toml and CMakeLists.txt read this line.
+__version__ = "0.2.0"
 
 
 def build_info() -> dict[str, Any]:
