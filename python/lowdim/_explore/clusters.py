@@ -97,15 +97,15 @@ def typical_rows(X: Checked, labels: Labels, metric: str, most: int) -> list[NDA
     """For each cluster, its distinct rows from the nearest to its mean outwards."""
     sizes, step = sizes_of(labels), 1 + BLOCK_VALUES * X.shape[0] // max(X.size, 1)
     blocks = [slice(top, top + step) for top in range(0, len(labels), step)]
+    kind = np.result_type(X.dtype, np.float32)
 
     def read(rows: slice) -> Checked:
-        block = X[rows].astype(np.result_type(X.dtype, np.float32), copy=False)
+        block = X[rows].astype(kind, copy=False)
         return normalize(block) if metric == "cosine" else block
 
     members = indicators(labels.astype(np.intp), len(sizes))
-    means = sparse.diags_array(1 / np.maximum(sizes, 1)) @ sum(
-        members[b].T @ read(b) for b in blocks
-    )
+    shares = (members @ sparse.diags_array(1 / np.maximum(sizes, 1))).astype(kind)
+    means: Any = sum(shares[b].T @ read(b) for b in blocks)
     distances = np.zeros(len(labels))
     for rows in blocks if len(sizes) else ():
         block, own = read(rows), labels[rows]

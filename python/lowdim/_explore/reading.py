@@ -124,7 +124,7 @@ def held_like(old: Held, data: Prepared) -> Held:
     mapped = [name for name in data.shown if name not in (data.columns.id, data.columns.label)]
     if len(mapped) == len(old.naming) and not places.keys() & {*old.naming}:
         # The model has matched them in order, as one side has no names.
-        places |= dict(zip(old.naming, map(table.names.index, mapped), strict=True))
+        places |= dict(zip(old.naming, (table.places[n] for n in mapped), strict=True))
     coded = {old.typed.names[at] for at in old.typed.categories}
     typed = [
         (name, _column(table, at, name in coded, name == old.label)[0])
@@ -272,7 +272,7 @@ def _input(data: Prepared, sheet: Sheet | None, options: Options) -> Input:
     names = [name for name in table.names[table.matrix_width :] if name not in left_out]
     columns = {
         name: _typed(table, name, name == data.columns.id)
-        if name in table.names
+        if name in table.places
         else data.carried[name]
         for name in [*filter(None, [data.columns.id]), *names, *data.carried]
     }
@@ -283,7 +283,7 @@ def _typed(table: Table, name: str, is_id: bool) -> pa.Array:
     """Text that spells numbers becomes numbers."""
     if not is_text(cells := table.cells(name)) or name in table.text:
         return cells
-    column = None if is_id else read_column(table, table.names.index(name))
+    column = None if is_id else read_column(table, table.places[name])
     is_numeric = isinstance(column, np.ndarray) and not np.isnan(column).all()
     return with_whole_numbers(pa.array(column, from_pandas=True) if is_numeric else cells)
 

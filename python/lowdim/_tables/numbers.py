@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import permutations
 from typing import Any, cast
 
@@ -54,7 +54,7 @@ class Numbers:
     #: How many of those still resemble a number.
     n_near_misses: int = 0
 
-    @property
+    @cached_property
     def n_good(self) -> int:
         return int(np.isfinite(self.values).sum())
 

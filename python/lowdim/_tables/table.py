@@ -63,7 +63,7 @@ class Table:
 
     def cells(self, at: int | str) -> pa.Array:
         """The column at a position or of a name, with the type that it has in the input."""
-        if (at := self.names.index(at) if isinstance(at, str) else at) >= self.matrix_width:
+        if (at := self.places[at] if isinstance(at, str) else at) >= self.matrix_width:
             return self.columns[at - self.matrix_width]
         values = self.matrix[:, [at]]
         values = (values.toarray() if sparse.issparse(values) else values)[:, 0].astype(np.float64)
@@ -83,6 +83,11 @@ class Table:
         table = replace(self, aside=self.aside.union(names))
         table.read.update(self.read)
         return table
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """By each column's exact name."""
+        return {name: at for at, name in enumerate(self.names)}
 
     @cached_property
     def _names(self) -> Names:

@@ -49,6 +49,8 @@ def with_vectors(table: Table) -> Table:
 def _parts(cells: pa.Array) -> np.ndarray | None:
     """None if they are no vectors. Lists of whole numbers may be codes, of any length."""
     if is_text(cells):
+        if is_plain_number(cells[0].as_py() or "") and is_plain_number(cells[-1].as_py() or ""):
+            return None
         head = [cell.strip() for cell in cells[:50].to_pylist() if cell]
         head = [cell for cell in head if cell.lower() not in (*MISSING, "[]")]
         if (

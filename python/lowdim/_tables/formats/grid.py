@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lowdim._tables.formats.layout import HEAD_ROWS, Row, find_layout
+from lowdim._tables.formats.layout import HEAD_CELLS, HEAD_ROWS, Row, find_layout
 from lowdim._tables.formats.text import TextFile
 from lowdim._tables.formats.workbook import Worksheet
 from lowdim._tables.numbers import find_decimal_mark, is_plain_number
@@ -18,8 +18,6 @@ from lowdim._wording import counted, listed
 
 Grid = TextFile | Worksheet
 
-#: Of a wide table fewer rows are judged, though at least ten.
-HEAD_CELLS = 100_000
 #: The shortest of GloVe's vectors. Fewer numbers beside a word may be measures in any units.
 SHORTEST_WORD_VECTOR = 25
 

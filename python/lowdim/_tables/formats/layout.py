@@ -21,6 +21,8 @@ from lowdim._wording import counted, option
 Row = list[str]
 
 HEAD_ROWS = 200
+#: Of a wide table fewer rows are judged, though at least ten.
+HEAD_CELLS = 100_000
 
 
 @dataclass(frozen=True)
@@ -166,7 +168,7 @@ def _with_second_row(layout: Layout, rows: list[Row], numeric: list[int]) -> Lay
 def _is_no_item(row: Row, later: list[Row], numeric: list[int]) -> bool:
     """Whether it has words over numbers, and is no row of data with a bad cell or several alike."""
     words = {row[at] for at in numeric if at < len(row) and is_text(row[at])}
-    has_others = any(cell for at, cell in enumerate(row) if at not in numeric)
+    has_others = any(row[at] for at in {*range(len(row))} - {*numeric})
     if len(words) < 1 + has_others or any(map(_is_numeric, row)):
         return False
     return not any(c and c == d for other in later for c, d in zip(row, other, strict=False))

@@ -19,7 +19,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from lowdim._tables.formats.layout import HEAD_ROWS, Row, are_sentences, wrong_width
+from lowdim._tables.formats.layout import HEAD_CELLS, HEAD_ROWS, Row, are_sentences, wrong_width
 from lowdim._tables.numbers import is_plain_number
 from lowdim._tables.options import Options
 from lowdim._tables.vectors import is_vector
@@ -96,7 +96,7 @@ class TextFile:
         """From row `start` on, with the empty rows."""
         head = list(islice(rows := self.rows(), start))
         data, mark = self._data[_after_lines(self._data, rows.line_num) :], self.delimiter.encode()
-        head += islice(rows, HEAD_ROWS)
+        head += islice(rows, min(HEAD_ROWS, 10 + HEAD_CELLS // max(width, 1)))
         if head != list(islice(self.rows(False), len(head))) or (mark == b" " and b"  " in data):
             cell = b"(%b)?" % _QUOTED if self._is_quoted else b"()"
             data = re.sub(rb"(?<![^%b\r\n]) *+%b" % (re.escape(mark), cell), rb"\1", data)
@@ -191,7 +191,7 @@ def _fit(rows: list[Row], delimiter: str, kind: str) -> tuple[int, ...]:
 
     Empty if it makes no table at all.
     """
-    rows = [[cell.strip() for cell in row] for row in rows if any(map(str.strip, row))]
+    rows = [[*map(str.strip, row[:50]), *row[50:]] for row in rows if any(map(str.strip, row))]
     if kind == "labels":
         return (1,) if len({len(row) for row in rows[1:]}) == 1 and len(rows[1]) > 1 else ()
     vector = 50 * (delimiter != " " and kind == "table")

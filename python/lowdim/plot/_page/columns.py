@@ -33,13 +33,18 @@ _Entry = tuple[tuple[int, int], str, NDArray[Any], str]
 
 
 def packed(values: NDArray[Any] | list[Any]) -> Packed:
-    """An array's bytes or a list's JSON, deflated, as page.js unpacks it."""
+    """An array's bytes or a list's JSON, deflated, as columns.js unpacks it."""
     if isinstance(values, list):
         kind, content = "json", json.dumps(values, separators=(",", ":")).encode()
+        deflater = zlib.compressobj(6)
     else:
         kind, content = values.dtype.name, values.astype(values.dtype.newbyteorder("<")).tobytes()
-    level = 6 if kind == "json" else 2  # Numbers gain next to nothing from more effort.
-    return {"type": kind, "bytes": base64.b64encode(zlib.compress(content, level)).decode()}
+        # Numbers gain next to nothing from more effort, and short ones that seldom repeat nothing
+        # from a search for repeats.
+        is_varied = values.itemsize == 4 and len(np.unique(values.flat[:2000])) > 1600
+        deflater = zlib.compressobj(2, strategy=zlib.Z_RLE) if is_varied else zlib.compressobj(2)
+    content = deflater.compress(content) + deflater.flush()
+    return {"type": kind, "bytes": base64.b64encode(content).decode()}
 
 
 def size_of(column: Packed) -> int:
