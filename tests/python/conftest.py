@@ -4,6 +4,7 @@ import shlex
 import pytest
 from hypothesis import HealthCheck, settings
 
+from lowdim._features import images
 from lowdim._features.sources import open_network
 from lowdim.cli import main
 
@@ -20,15 +21,24 @@ settings.register_profile(
 settings.load_profile("lowdim")
 
 
-@pytest.fixture(scope="session")
-def sentence_model():
-    """For a test of the default sentence model, which is a download. CI must have it."""
+def download(name, fetch):
+    """Skips a test if the extra or the connection is missing. CI must have the connection."""
     try:
-        open_network(None)
+        fetch()
     except (ImportError, ValueError) as error:
         if os.environ.get("CI") and not isinstance(error, ImportError):
             raise
-        pytest.skip(f"needs the default sentence model: {error}")
+        pytest.skip(f"needs {name}: {error}")
+
+
+@pytest.fixture(scope="session")
+def sentence_model():
+    download("the default sentence model", lambda: open_network(None))
+
+
+@pytest.fixture(scope="session")
+def image_network():
+    download("the default network for images", images.ImageEncoder(images.DEFAULT.name).fit)
 
 
 @pytest.fixture

@@ -242,7 +242,7 @@ def test_without_the_extra_photographs_are_compared_by_pixels_and_that_is_said(m
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not images.has_extra(), reason="needs the extra images")
+@pytest.mark.usefixtures("image_network")
 def test_the_network_is_the_default_for_photographs(tmp_path):
     found = lowdim.explore(crops())
     assert "images: encoded on this machine by facebook/dinov2-small" in found.notes

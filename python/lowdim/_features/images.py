@@ -17,7 +17,7 @@ from sklearn.preprocessing import normalize
 
 from lowdim._features.encoder import Encoder
 from lowdim._features.pictures import Thumbnails, decode, thumbnail
-from lowdim._features.sources import Source
+from lowdim._features.sources import Source, choose_source, found_source
 from lowdim._io.fields import Field, Record, Value
 from lowdim._runtime.context import progress, thread_count
 from lowdim._wording import counted, option
@@ -199,19 +199,13 @@ class _Network:
                 f"A network for images needs lowdim's extra [images]; {option('encoder', PIXELS)} "
                 "needs none."
             )
-        wanted = fitted or (DEFAULT if place == DEFAULT.name else Source())
-        if (place := place or wanted.name) is None:
-            raise ValueError(
-                "The model was fitted with a network from a folder, whose path it does not hold; "
-                f"name that folder with {option('encoder')}."
-            )
-        is_folder = Path(place).is_dir()
+        place, wanted = choose_source(place, fitted, DEFAULT)
         try:
             from transformers import AutoModel
             from transformers.models.auto.image_processing_auto import AutoImageProcessor
             from transformers.utils.logging import disable_progress_bar
 
-            folder = Path(place) if is_folder else _fetch(place, wanted)
+            folder = Path(place) if Path(place).is_dir() else _fetch(place, wanted)
             disable_progress_bar()
             self._processor = AutoImageProcessor.from_pretrained(folder, trust_remote_code=False)
             model = AutoModel.from_pretrained(folder, use_safetensors=True, trust_remote_code=False)
@@ -226,14 +220,7 @@ class _Network:
             with path.open("rb") as file:
                 for block in iter(lambda: file.read(1 << 20), b""):
                     checksum.update(block)
-        if wanted.checksum not in (None, checksum.hexdigest()):
-            raise ValueError(
-                f"The network in {place} differs from the one that "
-                f"{'the model was fitted with' if fitted else 'lowdim expects'}, as its checksum "
-                f"shows; name the right one with {option('encoder')}."
-            )
-        name, revision = (None, None) if is_folder else (place, folder.name)
-        self.source = Source(name, revision, DEFAULT.file, checksum.hexdigest())
+        self.source = found_source(place, folder, str(DEFAULT.file), checksum.hexdigest(), wanted)
 
     def encode(self, pictures: list[Any]) -> NDArray[np.float32]:
         """An image a run, so that its vector does not depend on the others."""

@@ -1,4 +1,4 @@
-"""Where a sentence model's files come from, and whether they are the ones that a fit used."""
+"""Where a network's files come from, and whether they are the ones that a fit used."""
 
 import hashlib
 import logging
@@ -48,39 +48,50 @@ def has_extra() -> bool:
     return all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub")))
 
 
+def choose_source(given: str | None, fitted: Source | None, default: Source) -> tuple[str, Source]:
+    """The folder or name to open, and what must be found there. `given` is either, or None."""
+    is_default = given is None or (given == default.name and not Path(given).is_dir())
+    wanted = fitted or (default if is_default else Source())
+    if (place := given or wanted.name) is None:
+        raise ValueError(
+            "The model was fitted with a network from a folder, whose path it does not hold; "
+            f"name that folder with {option('encoder')}."
+        )
+    return place, wanted
+
+
+def found_source(place: str, folder: Path, file: str, checksum: str, wanted: Source) -> Source:
+    """What the `folder` of a `place` holds, which must be the `wanted` network."""
+    if wanted.checksum not in (None, checksum):
+        is_pinned = wanted.name == place
+        raise ValueError(
+            f"The network in {place} differs from the one that "
+            f"{'lowdim expects' if is_pinned else 'the model was fitted with'}, as its checksum "
+            f"shows; name the right one with {option('encoder')}."
+        )
+    name, revision = (None, None) if Path(place).is_dir() else (place, folder.name)
+    return Source(name, revision, file, checksum)
+
+
 def open_network(
     given: str | None, fitted: Source | None = None, is_former: bool = False
 ) -> tuple[OnnxNetwork | TorchNetwork, Source]:
-    """`given` is a folder, a name on Hugging Face, or None. It must be the `fitted` network."""
-    is_folder = given is not None and Path(given).is_dir()
-    wanted = fitted or (DEFAULT if given in (None, DEFAULT.name) and not is_folder else Source())
-    if (place := given or wanted.name) is None:
-        raise ValueError(
-            "The model was fitted with a sentence model from a folder, whose path it does not "
-            f"hold; name that folder with {option('encoder')}."
-        )
-    folder = Path(place) if is_folder else _fetch(place, wanted)
+    """A sentence model, which must be the `fitted` one."""
+    place, wanted = choose_source(given, fitted, DEFAULT)
+    folder = Path(place) if Path(place).is_dir() else _fetch(place, wanted)
     file = _weights([file for file in (*_ONNX, *_TORCH) if (folder / file).is_file()], wanted)
     if file is None:
         raise ValueError(f"{option('encoder')}: {place} has no {_ONNX[0]} or {_TORCH[0]}.")
-    if wanted.checksum not in (None, checksum := _checksum(folder, file)):
-        raise ValueError(
-            f"The network in {place} differs from the one that "
-            f"{'the model was fitted with' if fitted else 'lowdim expects'}, as its checksum "
-            f"shows; name the right one with {option('encoder')}."
-        )
+    source = found_source(place, folder, file, _checksum(folder, file), wanted)
     if file in _TORCH and not find_spec("sentence_transformers"):
         raise ValueError(_NEEDS_TORCH.format(place))
     if file in _ONNX:
         _require("onnxruntime", "tokenizers")
-    name, revision = (None, None) if is_folder else (place, folder.name)
-    source = Source(name, revision, file, checksum)
     try:
-        return TorchNetwork(folder) if file in _TORCH else OnnxNetwork(
-            folder, file, is_former
-        ), source
+        network = TorchNetwork(folder) if file in _TORCH else OnnxNetwork(folder, file, is_former)
     except Exception as error:  # Each library has several kinds.
         raise ValueError(f"{option('encoder')}: {place} cannot be used: {error}.") from None
+    return network, source
 
 
 def _weights(files: Collection[str], wanted: Source) -> str | None:
