@@ -137,6 +137,15 @@ def test_a_file_that_cannot_be_read_is_listed_and_keeps_its_row(folder, tmp_path
         lowdim.explore(write(tmp_path / "bad", bad))
 
 
+def test_paths_that_were_written_on_windows_are_found(tmp_path):
+    write(tmp_path, dict(zip(NAMES[:30], map(saved, PIXELS), strict=False)))
+    paths = pd.Series(NAMES[:30], name="file")
+    paths.to_csv(tmp_path / "here.csv")
+    paths.str.replace("/", "\\").to_csv(tmp_path / "there.csv")
+    here, there = (lowdim.explore(tmp_path / n, images="file") for n in ("here.csv", "there.csv"))
+    assert_array_equal(there.vectors, here.vectors)
+
+
 def test_paths_and_bytes_in_any_table_give_the_same_vectors(found, folder, tmp_path):
     names = found.rows.index.tolist()
     whole, labels = [str(folder / name) for name in names], found.rows["label"].tolist()

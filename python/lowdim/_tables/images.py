@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -212,6 +213,11 @@ def _of_bytes(table: Table, name: str, cells: Callable[[], Iterator[Any]], folde
 
 def _located(paths: Sequence[Any], folder: Path) -> list[str | None]:
     """From the table's own folder, unless its first paths lead from the working one."""
-    head = [str(path) for path in paths[:100] if path]
-    start = max((folder, Path()), key=lambda top: sum(os.path.isfile(top / p) for p in head))
-    return [os.path.join(start, os.path.expanduser(str(path))) if path else None for path in paths]
+    names = [os.path.expanduser(str(path)) if path else None for path in paths]
+    head = [name for name in names[:100] if name]
+    # A table that was written on Windows has backslashes.
+    start, mark = max(
+        product((folder, Path()), "\\/"),
+        key=lambda way: sum(os.path.isfile(way[0] / name.replace("\\", way[1])) for name in head),
+    )
+    return [name and os.path.join(start, name.replace("\\", mark)) for name in names]
