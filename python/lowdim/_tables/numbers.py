@@ -100,15 +100,16 @@ def read_categories(table: Table, position: int, with_gaps: bool = False) -> Cat
     `with_gaps`, NA and its like are missing. None is a level, as in "none, mild, severe".
     """
     if (key := (position, with_gaps)) not in table.read:
-        if is_text(cells := table.cells(position)):
-            spellings = [gap for gap in MISSING if gap != "none"] if with_gaps else [""]
-            distinct = pc.unique(cells)
-            found = as_categories(
-                as_cells(pc.if_else(_are_missing(distinct, spellings), None, distinct))
-            )
+        kind = (cells := table.cells(position)).type
+        if is_text(cells) or pa.types.is_boolean(kind) or pa.types.is_integer(kind):
+            levels = distinct = pc.unique(cells)
+            if is_text(cells):
+                spellings = [gap for gap in MISSING if gap != "none"] if with_gaps else [""]
+                levels = pc.if_else(_are_missing(distinct, spellings), None, distinct)
+            found = as_categories(as_cells(levels))
             table.read[key] = found[np.asarray(pc.index_in(cells, distinct))]
         else:
-            is_declared = pa.types.is_dictionary(cells.type)
+            is_declared = pa.types.is_dictionary(kind)
             table.read[key] = as_categories(cells if is_declared else as_cells(cells))
     return cast(Categories, table.read[key])
 
