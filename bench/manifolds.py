@@ -143,6 +143,41 @@ def _solid(n: int, rng: Generator) -> Sample:
     return np.sin(T @ rng.normal(0, 0.67, (5, 50)) + rng.uniform(0, 2 * np.pi, 50)), T
 
 
+def _pleat(layers: int, gap: float, n: int, rng: Generator) -> Sample:
+    """A curved sheet that is folded back and forth, with about `gap` between its layers."""
+    T = rng.uniform(size=(n, 2))
+    angle, radius = 1.2 * np.cos(layers * np.pi * T[:, 0]), 1 + layers * gap * T[:, 0]
+    return np.c_[radius * np.sin(angle), 2 * T[:, 1], radius * np.cos(angle)], T
+
+
+def _tight_roll(turns: int, height: float, n: int, rng: Generator) -> Sample:
+    """Sampled evenly by angle, and so most thinly on its outer layers."""
+    angle, across = rng.uniform([5, 0], [5 + 2 * np.pi * turns, height], (n, 2)).T
+    return np.c_[angle * np.cos(angle), across, angle * np.sin(angle)], np.c_[angle**2, across]
+
+
+def _in_clumps(low: list[float], high: list[float], spread: float, n: int, rng: Generator) -> Array:
+    """Twelve Gaussian clumps, and a tenth of the rows spread evenly."""
+    T = rng.uniform(low, high, (12, 2))[rng.integers(12, size=n)] + rng.normal(0, spread, (n, 2))
+    T[: n // 10] = rng.uniform(low, high, (n // 10, 2))
+    return T
+
+
+def _clumped_s(n: int, rng: Generator) -> Sample:
+    T = _in_clumps([-4.2, 0], [4.2, 2], 0.25, n, rng)
+    return np.c_[np.sin(T[:, 0]), T[:, 1], np.sign(T[:, 0]) * (np.cos(T[:, 0]) - 1)], T
+
+
+def _clumped_wave(n: int, rng: Generator) -> Sample:
+    T = _in_clumps([0, 0], [3, 3], 0.25, n, rng)
+    return np.c_[T, 0.15 * np.sin(3 * T[:, 0])], T
+
+
+def _drawn(make: Callable[..., Sample], shear: float, n: int, rng: Generator) -> Sample:
+    X, T = make(n, random_state=int(rng.integers(1 << 30)))
+    return X @ [[1, 0, shear / 2], [shear, 1, 0], [0, 0, 1]], T
+
+
 def _beside_noise(
     make: Callable[[int, Generator], Sample], spreads: Array, n: int, rng: Generator
 ) -> Sample:
@@ -191,7 +226,30 @@ _NOISE_COLUMNS = {
     ]
 }
 NOISE_COLUMN_NAMES = list(_NOISE_COLUMNS)
+
+#: Sheets whose map is easily wrong while it keeps most neighbours.
+_TRAPS: dict[str, tuple[Callable[[int, Generator], Sample], float]] = {
+    **{
+        f"{layers} layers {gap} apart": (partial(_pleat, layers, gap), gap / 20)
+        for layers in (2, 3, 5)
+        for gap in (0.01, 0.03, 0.1)
+    },
+    **{
+        f"{turns} turns {height} high": (partial(_tight_roll, turns, height), 0.2)
+        for turns in (3, 4, 6, 8)
+        for height in (10, 21, 100)
+    },
+    "clumped S": (_clumped_s, 0.1),
+    "clumped wave": (_clumped_wave, 0.06),
+    "shallow bowl": (partial(_height, lambda u, v: 0.1 * (u * u + v * v)), 0.003),
+    "bump": (partial(_height, lambda u, v: 0.1 * np.exp(-8 * (u * u + v * v))), 0.003),
+    "crease": (partial(_drawn, datasets.corner_planes, 0), 0.003),
+    "sheared roll": (partial(_drawn, datasets.swiss_roll, 3), 0.1),
+    "sheared sphere": (partial(_drawn, datasets.punctured_sphere, 3), 0.003),
+}
+TRAP_NAMES = [name + suffix for name in _TRAPS for suffix in ("", ", noisy")]
 SOLID = "five dimensions"
+_MAKERS |= _TRAPS
 _MAKERS |= {name: (make, 0) for name, make in (_NOISE_COLUMNS | {SOLID: _solid}).items()}
 
 
