@@ -36,7 +36,8 @@ def doubtful_labels(
     if n_rows * n_classes <= MOST_CELLS and n_rows >= 4 * N_FOLDS:
         is_sound = (voters == codes[:, None]).any(axis=1)
         chances = (_predicted(X, codes, is_sound) + chances) / 2
-    own, best = chances[np.arange(n_rows), codes].astype(float), chances.argmax(axis=1)
+    own = np.ravel(chances[np.arange(n_rows), codes]).astype(float)
+    best = np.ravel(chances.argmax(axis=1))  # A column, in older SciPy.
     usual = (np.bincount(codes, own) + 0.5) / (np.bincount(codes) + 1)
     rows = np.flatnonzero((best != codes) & (own < DOUBT * usual[codes]))
     return rows, best[rows], 1 - own[rows]

@@ -77,8 +77,10 @@ def as_column(cells: Any, *, as_typed: bool = False) -> Column:
     series = _as_series(cells)
     if series is not None and series.dtype in (nw.Categorical, nw.Enum):
         levels = None
+        if isinstance(kind := series.dtype, nw.Enum):
+            levels = list(map(as_text, kind.categories))
         # polars shares the levels of all its plain categories, and pandas hides those of Arrow's.
-        if series.dtype == nw.Enum or not series.implementation.is_polars():
+        elif not series.implementation.is_polars():
             with suppress(AttributeError):
                 levels = list(map(as_text, series.cat.get_categories().to_list()))
         return _factorized(series.to_list(), levels)
