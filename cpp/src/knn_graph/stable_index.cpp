@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "base/row_ids.hpp"
+#include "lowdim/neighbor_graph.hpp"
 #include "neighbors/method.hpp"
 
 namespace lowdim {
@@ -43,14 +44,27 @@ class StableIndex::Built {
     const std::lock_guard<std::mutex> lock(mutex_);
     if (index_) return *index_;
     IndexOptions options = options_;
-    if (options.metric.is_precomputed()) options.columns = points_.origins();
+    if (options.metric.is_precomputed()) {
+      options.columns = points_.origins();
+    } else if (options.is_bounded && options.n_neighbors < size()) {
+      const NeighborGraph graph(
+          points_, {options.n_neighbors, options.metric, options.exact, options.seed}, context);
+      if (graph.n_nodes() == size()) return index_.emplace(*graph_.emplace(graph).index());
+    }
     return index_.emplace(points_, options, context);
+  }
+
+  Adjacency search_self(Index count, const Context& context) {
+    const NeighborIndex& built = index(context);
+    return graph_ && count == options_.n_neighbors ? graph_->edges()
+                                                   : as_graph(built.search_self(count, context));
   }
 
  private:
   Points points_;
   IndexOptions options_;
   std::mutex mutex_;
+  std::optional<NeighborGraph> graph_;
   std::optional<NeighborIndex> index_;
 };
 
@@ -111,7 +125,7 @@ Adjacency StableIndex::search(const Queries& queries, Index count, const Context
   if (!numbers_ && queries.own.empty()) {
     found = as_graph(index.search(queries.points, count, context));
   } else if (!numbers_ && count_of(queries.own) == points_.size()) {
-    found = as_graph(index.search_self(count, context));
+    found = built_->search_self(count, context);
   } else {
     found = as_graph(search_past(queries, count, numbers_ ? 2 : 1, context));
   }

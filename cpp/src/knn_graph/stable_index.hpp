@@ -34,6 +34,7 @@ Adjacency stable_lists(Adjacency lists, Index count, const Context& context);
 class StableIndex {
  public:
   /// In a table of distances, the points are rows that were selected from the whole table.
+  /// A bounded search of distinct points takes its index and their lists from a `NeighborGraph`.
   explicit StableIndex(Points points, const IndexOptions& options = {Metric(), Exactness::always});
 
   const Points& points() const { return points_; }
