@@ -27,6 +27,13 @@ def twisted_ribbon(n_rows, seed=0):
     return np.c_[T[:, 1] * np.cos(T[:, 0]), T[:, 1] * np.sin(T[:, 0]), 1.5 * T[:, 0]], T
 
 
+def pleat(n_rows, layers, gap, seed=0):
+    """A curved sheet that is folded back and forth, with about `gap` between its layers."""
+    T = np.random.default_rng(seed).uniform(size=(n_rows, 2))
+    angle, radius = 1.2 * np.cos(layers * np.pi * T[:, 0]), 1 + layers * gap * T[:, 0]
+    return np.c_[radius * np.sin(angle), 2 * T[:, 1], radius * np.cos(angle)], T
+
+
 def test_the_recall_is_that_of_the_map_with_its_steps_made_even():
     X = np.random.default_rng(0).normal(size=(600, 3)) * [5, 2, 1]
     model = lowdim.Isomap().fit(X)
@@ -224,3 +231,41 @@ def test_the_height_of_a_low_roll_is_not_dropped_as_noise():
     turn, height = np.random.default_rng(0).uniform([5, 0], [5 + 12 * np.pi, 10], (700, 2)).T
     with pytest.warns(UserWarning, match="folds over|ribbon"):
         AffineLLE().fit(np.c_[turn * np.cos(turn), height, turn * np.sin(turn)])
+
+
+@pytest.mark.parametrize("n_rows", [1000, 4000])
+@pytest.mark.parametrize(("layers", "gap"), [(2, 0.01), (3, 0.03), (5, 0.01)])
+def test_layers_that_the_map_merges_warn(n_rows, layers, gap):
+    X = pleat(n_rows, layers, gap)[0]
+    X += np.random.default_rng(1).normal(scale=gap / 20, size=X.shape)
+    for rows in (X, lifted(sheared(X, 3), 10)):
+        with pytest.warns(UserWarning, match="distinct layers"):
+            assert AffineLLE().fit(rows).neighbor_recall_ > 0.9
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", ["normal", "uniform", "laplace", "rounded", "repeated"])
+def test_noise_is_not_taken_for_layers(kind):
+    rng = np.random.default_rng(0)
+    T = rng.uniform([-1.2, 0], [1.2, 2], (1500, 2))
+    X = np.c_[np.sin(T[:, 0]), T[:, 1], np.cos(T[:, 0])]
+    if kind == "rounded":
+        X = np.round(X / 0.02) * 0.02
+    elif kind == "repeated":
+        again = np.r_[0:1000, 0:500]
+        X, T = (X + rng.normal(0, 0.02, X.shape))[again] + rng.normal(0, 1e-3, X.shape), T[again]
+    else:
+        X += 0.02 * getattr(rng, kind)(size=X.shape)
+    assert r_squared(AffineLLE().fit_transform(X), T) > 0.9
+
+
+def test_an_s_that_is_sampled_in_clumps_is_not_twisted_silently():
+    for seed in range(16):
+        rng = np.random.default_rng(seed)
+        box = [-4.2, 0], [4.2, 2]
+        T = rng.uniform(*box, (12, 2))[rng.integers(12, size=1000)] + rng.normal(0, 0.25, (1000, 2))
+        T[:100] = rng.uniform(*box, (100, 2))
+        X = np.c_[np.sin(T[:, 0]), T[:, 1], np.sign(T[:, 0]) * (np.cos(T[:, 0]) - 1)]
+        with warnings.catch_warnings(record=True, action="always") as doubts:
+            Y = AffineLLE().fit_transform(X + rng.normal(scale=0.1, size=X.shape))
+        assert doubts or r_squared(Y, T) > 0.5, seed

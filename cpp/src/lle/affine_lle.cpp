@@ -2,6 +2,7 @@
 
 #include "lle/alignment.hpp"
 #include "lle/folds.hpp"
+#include "lle/misleading.hpp"
 #include "lle/pruning.hpp"
 #include "lle/restoring.hpp"
 #include "lle/weights.hpp"
@@ -16,8 +17,9 @@ namespace {
 struct Attempt {
   Input input;
   std::vector<Chart> charts;
-  Objective objective{};  ///< Of the largest chart.
-  Verdict verdict{};      ///< The fidelity of all the charts, and the rest of the largest.
+  Objective objective{};      ///< Of the largest chart.
+  Verdict verdict{};          ///< The fidelity of all the charts, and the rest of the largest.
+  bool is_ambiguous = false;  ///< Whether another attempt gave a different map that is as good.
 };
 
 /// The cost y^T M y of a coordinate y.
@@ -101,7 +103,6 @@ Attempt best_of_two(Attempt first, const LleOptions& options, const Context& con
   Input input = spectral::examine(first.input.rows, *request, context);
   if (!input.geometry.is_thin) return first;
   Attempt second = solve(std::move(input), options, context);
-  if (!replaces(second.verdict, first.verdict)) return first;
   // Shear can press the layers of a sheet into one, which then maps well. Whitening parts them.
   const auto overlap_of = [&](const Chart& chart) {
     return overlap(whitened(chart.anchors, held.geometry.whitening, context), chart.layout.places,
@@ -110,7 +111,10 @@ Attempt best_of_two(Attempt first, const LleOptions& options, const Context& con
   const bool hides_layers =
       shows_layers(held, first.verdict) &&
       overlap_of(second.charts[0]) > std::max(kSlightOverlap, overlap_of(held));
-  return std::move(hides_layers ? first : second);
+  if (hides_layers) return first;
+  first.is_ambiguous = second.is_ambiguous =
+      are_rivals(first.verdict, second.verdict) && disagree(held, second.charts[0], context);
+  return std::move(replaces(second.verdict, first.verdict) ? second : first);
 }
 
 }  // namespace
@@ -127,15 +131,20 @@ Embedding affine_lle(const Rows& rows, const LleOptions& options, const Context&
 
   const spectral::Joining joining =
       plan_joining(options, best.input.request, best.objective, best.verdict);
-  const bool may_twist = best.verdict.stress && lle::may_twist(best.charts[0]);
+  const bool is_twisted = best.verdict.stress && may_twist(best.charts[0]);
+  const Geometry geometry = best.charts[0].geometry;
+  const RowIds mapped = best.charts[0].rows.value_or(best.input.distinct);
   Embedding map = spectral::join_charts(best.input, std::move(best.charts), joining, context);
-  if (may_twist && map.warnings.empty()) {
-    map.warnings.emplace_back(
-        "The sheet is a ribbon only a few rows wide, so the map may bend or twist where it does "
-        "not, and its second axis is unreliable. Sample it more densely, or use n_components=1.");
-  }
-  if (is_self_correcting(options))
+  if (is_self_correcting(options)) {
     map.plan.emplace_back("lengths_restored", best.verdict.stress.has_value());
+    const auto doubt = [&]() -> const char* {
+      if (is_twisted) return kTwistWarning;
+      if (best.is_ambiguous) return kRivalWarning;
+      return merges_layers(rows, mapped, geometry, map.places, context) ? kLayersWarning : nullptr;
+    };
+    if (const char* text = map.warnings.empty() ? doubt() : nullptr)
+      map.warnings.emplace_back(text);
+  }
   if (options.scale == AxisScale::length) scale_to_unit_length(map);
   return map;
 }

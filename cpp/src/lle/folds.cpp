@@ -8,6 +8,7 @@
 #include "linalg/symmetric_eigen.hpp"
 #include "space/patch.hpp"
 #include "spectral/axes.hpp"
+#include "spectral/plan.hpp"
 
 namespace lowdim::lle {
 namespace {
@@ -60,12 +61,13 @@ double overlap(const Rows& points, const Matrix& places, const Context& context)
   const Matrix sample = points.gather(ids);
   const StableIndex in_data{Points(Rows{sample})};
   const StableIndex on_map{Points(Rows(places).gather(ids))};
-  const Adjacency around = in_data.nearest(in_data.everyone(), 12, context);
+  const Adjacency around = in_data.nearest(in_data.everyone(), spectral::kUsualNeighbors, context);
   const Adjacency beside = on_map.nearest(on_map.everyone(), 3, context);
   double far = 0;
   for (Index row = 0; row < sample.rows(); ++row) {
     for (const RowId other : beside.row(row)) {
-      const double radius = std::max(around.row_values(row)[11], around.row_values(other)[11]);
+      const double radius =
+          std::max(around.row_values(row).maxCoeff(), around.row_values(other).maxCoeff());
       if (((sample.row(other) - sample.row(row)) / radius).norm() > 2) ++far;
     }
   }
@@ -81,17 +83,11 @@ Spectrum unfolded(Spectrum plain, const Rows& points, const Adjacency& graph, co
   Spectrum more = bottom(dimension + 1);
   Facets facets = facets_of(more.vectors, graph, context);
   spectral::align_signs(facets.normals, graph, context);
-  // Seen along v, the signed area is v . total, in which parts that fold back cancel.
-  const Vector total = facets.normals.transpose().lazyProduct(facets.areas);
-  const auto folds = [&](const Vector& sight) {
-    const Vector cosines = facets.normals.lazyProduct(sight);
-    return !(std::abs(total.dot(sight)) > 0.7 * cosines.cwiseAbs().dot(facets.areas));
-  };
-  if (const Vector sight = total.normalized(); std::abs(sight[dimension]) < 0.95 && !folds(sight)) {
-    Spectrum turned = seen_along(std::move(more), sight);
-    if (2 * overlap(points, turned.vectors, context) < before) return turned;
-  }
-  return plain;
+  // Seen along v, the signed area is v . sum(area * normal), in which parts that fold back cancel.
+  const Vector sight = facets.normals.transpose().lazyProduct(facets.areas).normalized();
+  if (std::abs(sight[dimension]) > 0.95) return plain;  // That is nearly the plain view.
+  Spectrum turned = seen_along(std::move(more), sight);
+  return 2 * overlap(points, turned.vectors, context) < before ? turned : plain;
 }
 
 }  // namespace lowdim::lle

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "base/require.hpp"
 #include "lle/adjusted_lists.hpp"
@@ -15,8 +16,6 @@ namespace {
 constexpr Index kMostAlignedPairs = Index{1} << 26;
 /// Finding jumps holds a tangent plane for each row: at most 128 MB.
 constexpr Index kMostPlaneValues = Index{1} << 24;
-/// Among more rows, noise hides the nearest neighbours, and only centroids see the sheet.
-constexpr Index kMostNoisyRows = 10'000;
 
 /// Maps of clean sheets by single weights measure about 0.965. Restoring would take twice as long
 /// as the rest of their fit, and gain them little.
@@ -25,8 +24,6 @@ constexpr double kFaithfulByWeights = 0.95;
 constexpr double kGood = 0.91;
 /// Sheets that noise has thickened only a little still reach this.
 constexpr double kBlurred = 0.8;
-/// A sound whitened map gives way only to one that is better by so much.
-constexpr double kWorthOfInvariance = 0.05;
 /// Stretching and noise leave the trust above this.
 constexpr double kOneToOne = 0.95;
 /// A map that keeps lengths is not stretched, so its strangers come from an overlap. Short cuts
@@ -194,9 +191,7 @@ bool needs_no_restoring(const Fidelity& map, Objective objective) {
 bool is_better(const Verdict& challenger, const Verdict& holder) {
   // A sphere cannot keep its lengths. Its LLE map is stretched but whole, and one that keeps more
   // neighbours may do so by tearing or crumpling.
-  const bool is_doubtful =
-      challenger.stress.value_or(0) > kTorn || challenger.trust < holder.trust - kRecallError;
-  const bool holds = (is_one_to_one(holder) && is_doubtful) ||
+  const bool holds = (is_one_to_one(holder) && challenger.stress.value_or(0) > kTorn) ||
                      (holder.trust >= spectral::Advice().least_trust && is_crumpled(challenger));
   if (!holder.stress && holds) return false;
   return merit(challenger) > merit(holder);
@@ -212,8 +207,7 @@ std::optional<Request> second_request(const Input& input, const Chart& chart, co
   const bool drops_whitening = chart.geometry.is_whitened && options.whiten == Whiten::automatic;
   // Centroids even out noise, but may lie too far apart for the sheet's bends and gaps.
   const bool drops_centroids = !chart.rows && options.n_landmarks == kAutomatic && !is_sound(map) &&
-                               !spectral::has_many_rows(input) &&
-                               count_of(input.distinct) <= kMostNoisyRows;
+                               !spectral::has_many_rows(input);
   if (!drops_whitening && !drops_centroids) return {};
   Request request = plan_request(input.rows, options, context);
   request.n_components = input.request.n_components;
@@ -226,7 +220,12 @@ bool replaces(const Verdict& second, const Verdict& first) {
   if (is_one_to_one(second) && !is_crumpled(second) && !is_one_to_one(first)) return true;
   // Pieces are easier to map than the whole.
   return second.n_charts <= first.n_charts && is_better(second, first) &&
-         merit(second) > merit(first) + (is_sound(first) ? kWorthOfInvariance : kRecallError);
+         merit(second) > merit(first) + kRecallError;
+}
+
+bool are_rivals(const Verdict& one, const Verdict& other) {
+  return one.n_charts == 1 && other.n_charts == 1 && is_one_to_one(one) && is_one_to_one(other) &&
+         std::abs(merit(one) - merit(other)) < 2 * kRecallError;
 }
 
 bool shows_layers(const Chart& chart, const Verdict& map) {

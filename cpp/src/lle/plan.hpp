@@ -63,6 +63,9 @@ std::optional<Request> second_request(const Input& input, const Chart& chart, co
 /// Whether the map of that request measures enough better than the first.
 bool replaces(const Verdict& second, const Verdict& first);
 
+/// Whether the measure cannot tell which of two maps is right.
+bool are_rivals(const Verdict& one, const Verdict& other);
+
 /// Whether rows that are far apart in the chart's space are so on the sheet, and not by noise that
 /// whitening has magnified.
 bool shows_layers(const Chart& chart, const Verdict& map);

@@ -136,12 +136,6 @@ class Fabric {
   RowIds marks_;  // For each row, the last one from which it was reached in two steps.
 };
 
-/// Short edges are steep by noise alone.
-bool is_steep(const Adjacency& graph, Index row, Index edge, double slope) {
-  const double reach = graph.values[edge] / graph.values[graph.offsets[row + 1] - 1];
-  return slope > kSteep && slope * reach * reach > 0.1;
-}
-
 /// Takes the edges from the shortest and most level on. One that joins two pieces is kept, as in
 /// Kruskal's algorithm. Any other must not be steep, and its ends must already be close, unless its
 /// slope is below `level`.
@@ -170,8 +164,7 @@ Adjacency woven(const Adjacency& graph, const std::vector<double>& slopes, doubl
     poll_now_and_then(edge, context);
     const RowId target = graph.targets[edge];
     if (!fabric.are_connected(row, target) ||
-        (!is_steep(graph, row, edge, slopes[edge]) &&
-         (slopes[edge] < level || fabric.are_close(row, target)))) {
+        (slopes[edge] <= kSteep && (slopes[edge] < level || fabric.are_close(row, target)))) {
       fabric.add(row, target);
       is_kept[edge] = 1;
     }

@@ -10,7 +10,4 @@ std::optional<double> restore_lengths(Chart& chart, const ChartPlan& plan,
                                       const Yardstick& yardstick, const Adjacency& graph,
                                       const Context& context);
 
-/// Whether the chart's restored layout is of a sheet so narrow that paths cannot tell its sides.
-bool may_twist(const Chart& chart);
-
 }  // namespace lowdim::lle

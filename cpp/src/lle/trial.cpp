@@ -9,7 +9,7 @@
 namespace lowdim::lle {
 
 double trial_recall(const Points& points, Index dimension, const Context& context) {
-  const Index count = std::max<Index>(12, 2 * dimension);
+  const Index count = std::max(spectral::kUsualNeighbors, 2 * dimension);
   const StableIndex index(points.select(Random(0).sample(points.size(), spectral::kMeasuredRows)));
   const Adjacency graph = index.nearest(index.everyone(), count, context);
   const std::vector<RowIds> parts = connected_components(graph, context).members();

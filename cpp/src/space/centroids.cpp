@@ -64,7 +64,7 @@ Flattest flattest_clusters(const Points& points, double own, const CentroidOptio
     Labels clusters = kmeans(points, count, options.seed, context);
     const double rough = centroid_roughness(points, clusters, options.dimension, context);
     best.roughness = std::min(best.roughness, rough);
-    if (rough > std::max(kSmooth, kMedianSpread * best.roughness)) break;
+    if (rough > kMedianSpread * best.roughness) break;
     best.clusters = std::move(clusters);
   }
   return best;
@@ -103,10 +103,10 @@ std::optional<Labels> choose_clusters(const Points& points, const CentroidOption
     return kmeans(narrow, options.count, options.seed, context);
   const double own = roughness(narrow, options.dimension, context);
   if (options.choice == Centroids::if_noisy) {
-    if (own <= std::min(kSmooth, options.smooth)) return {};
+    if (own <= kSmooth) return {};
     Flattest best = flattest_clusters(narrow, own, options, context);
-    // Centroids lose detail, so they must be flatter by more than two such medians differ.
-    return own > 1.5 * best.roughness ? std::move(best.clusters) : std::nullopt;
+    // Centroids lose detail, so they must be flatter by more than chance makes them.
+    return own > kMedianSpread * best.roughness ? std::move(best.clusters) : std::nullopt;
   }
   if (own < kSmooth) return clusters_of_smooth_sheet(narrow, options, context);
   Flattest best = flattest_clusters(narrow, own, options, context);

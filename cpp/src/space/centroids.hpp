@@ -41,7 +41,6 @@ struct CentroidOptions : KmeansOptions {
   Centroids choice = Centroids::none;
   Index count = 0;      ///< The most.
   Index dimension = 0;  ///< Of the sheet.
-  double smooth = 0;    ///< Points of at most this roughness are not noisy.
   std::uint64_t seed = 0;
 };
 

@@ -22,9 +22,9 @@ class Span {
   /// Returns whether the first `count` offsets of `patch` span `dimension` dimensions.
   bool measure(const Patch& patch, Index count, Index dimension) {
     if (count != count_) {
-      // A list in general position falls below this share about once in ten million.
+      // A list in general position falls below this share less than once in a million.
       const auto spare = static_cast<double>(std::max<Index>(1, count - dimension));
-      least_ = std::min(0.01, 0.25 * std::pow(1e-7, 2 / spare));
+      least_ = std::min(0.01, std::pow(1e-7, 2 / spare));
       count_ = count;
     }
     const Matrix& offsets = patch.offsets();
@@ -83,8 +83,8 @@ class Span {
     ++rank_;
   }
 
-  /// The nearest row on one side, and the last two that are about as near. Those spread along
-  /// the nearest one's own line, which keeps the patch wider than it is bent.
+  /// The nearest row on one side, and those that are about as near. They spread along the
+  /// nearest one's own line, which keeps the patch wider than it is bent.
   void pick_in_cone(Index axis, double side, Index count, const Vector& squares,
                     std::vector<Index>& picks) const {
     std::vector<Index> cone;
@@ -98,7 +98,6 @@ class Span {
                           along * along > (side > 0 ? kSteep : 0.3) * dot(at, at) * dot(axis, axis);
       if (inside && squares[at] < limit) cone.push_back(at);
     }
-    if (cone.size() > 3) cone.erase(cone.begin() + 1, cone.end() - 2);
     for (const Index at : cone) {
       if (std::find(picks.begin(), picks.end(), at) == picks.end()) picks.push_back(at);
     }

@@ -11,8 +11,8 @@
 namespace lowdim {
 namespace {
 
+/// A floor of noise lies this many times below the signal, and falls by less to its middle.
 constexpr double kFloorGap = 30;
-constexpr double kFloorSlope = 10;
 constexpr int kTrimmingRounds = 4;
 
 /// The number of variances above the last gap that has a level floor below it, or 0.
@@ -20,7 +20,7 @@ Index above_noise_floor(const Vector& variances, Index fewest) {
   for (Index count = variances.size() - 1; count >= fewest; --count) {
     const double middle = variances[(count + variances.size() - 1) / 2];
     if (variances[count - 1] >= kFloorGap * variances[count] &&
-        variances[count] <= kFloorSlope * middle) {
+        variances[count] <= kFloorGap * middle) {
       return count;
     }
   }

@@ -112,8 +112,6 @@ CentroidOptions plan_centroids(const Input& input, Index n_points, const Geometr
   }
   centroids.count = are_many || asked != kAutomatic ? share : budget;
   centroids.dimension = request.n_components;
-  // The more rows, the further the bias of slight noise is carried across the sheet.
-  centroids.smooth = 20 / static_cast<double>(n_points);
   centroids.seed = request.seed;
   return centroids;
 }
@@ -122,7 +120,10 @@ IndexOptions plan_search(const Request& request, const Geometry& geometry) {
   // Which rows an approximate search misses depends on the axes, and whitening promises a map that
   // does not.
   const bool is_exact = !geometry.whitening.is_identity() || request.neighbors;
-  return {request.metric, is_exact ? Exactness::always : request.exact, request.n_neighbors + 1};
+  IndexOptions search{request.metric, is_exact ? Exactness::always : request.exact,
+                      request.n_neighbors + 1};
+  search.is_bounded = search.exact != Exactness::always;
+  return search;
 }
 
 AnchorOptions plan_anchors(const Request& request, const Geometry& geometry) {

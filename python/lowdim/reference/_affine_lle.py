@@ -211,7 +211,6 @@ def _woven(neighbors: Array, offsets: Array, planes: Array, level: float) -> lis
     here = np.einsum("pkn,pdn->pkd", offsets, planes)
     there = np.einsum("pkn,pkdn->pkd", offsets, planes[neighbors])
     slopes = 1 - (here**2 + there**2).sum(axis=2) / (2 * squares)
-    is_steep = (slopes > 0.501) & (slopes * squares > 0.1 * squares.max(axis=1)[:, None])
     pieces = np.arange(len(neighbors))
     links: list[set[int]] = [{row} for row in range(len(neighbors))]
     is_kept = np.zeros(neighbors.shape, bool)
@@ -225,7 +224,7 @@ def _woven(neighbors: Array, offsets: Array, planes: Array, level: float) -> lis
         if other >= 0 and (
             pieces[row] != pieces[other]
             or (
-                not is_steep[row, at]
+                slopes[row, at] <= 0.501
                 and (slopes[row, at] < level or within_two(row) & within_two(other))
             )
         ):
