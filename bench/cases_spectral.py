@@ -215,7 +215,7 @@ REAL_PEERS: dict[str, tuple[str, list[dict[str, object]]]] = {
 
 @case("graph-real", "The graph methods on sentence vectors and images")
 def real_rows(settings: Settings) -> Iterator[str]:
-    few = settings.size(5000, 400)
+    few = settings.size(3000, 400)
     sizes = {"fashion": settings.size(70_000, 800), "sentences": 30_000}
     rows = []
     for data in list(sizes)[: settings.size(2, 1)]:

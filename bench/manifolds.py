@@ -173,6 +173,12 @@ def _clumped_wave(n: int, rng: Generator) -> Sample:
     return np.c_[T, 0.15 * np.sin(3 * T[:, 0])], T
 
 
+def _scan_lines(n: int, rng: Generator) -> Sample:
+    """An arch that is sampled along eight lines."""
+    T = np.c_[rng.uniform(0, 2, n), rng.integers(8, size=n) / 4]
+    return np.c_[T[:, 0], np.sin(T[:, 1]), np.cos(T[:, 1])], T
+
+
 def _drawn(make: Callable[..., Sample], shear: float, n: int, rng: Generator) -> Sample:
     X, T = make(n, random_state=int(rng.integers(1 << 30)))
     return X @ [[1, 0, shear / 2], [shear, 1, 0], [0, 0, 1]], T
@@ -239,6 +245,7 @@ _TRAPS: dict[str, tuple[Callable[[int, Generator], Sample], float]] = {
         for turns in (3, 4, 6, 8)
         for height in (10, 21, 100)
     },
+    "scan lines": (_scan_lines, 0.001),
     "clumped S": (_clumped_s, 0.1),
     "clumped wave": (_clumped_wave, 0.06),
     "shallow bowl": (partial(_height, lambda u, v: 0.1 * (u * u + v * v)), 0.003),
