@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 import lowdim
@@ -114,11 +115,16 @@ def topics(contender: str, folder: Path, count: int) -> Job:
         from bertopic import BERTopic
         from umap import UMAP
 
+        how = {"compatibility_layout": False} if is_fast else {"low_memory": False}
+        reducer = UMAP(15, 5, min_dist=0, metric="cosine", **how)
+        # So that its compiling is not timed.
+        noise = np.random.default_rng(0).normal(size=(count, 8)).astype(np.float32)
+        clone(reducer).set_params(n_epochs=11).fit(noise)
+
     def by_bertopic() -> Any:
         if not is_fast:
             return BERTopic().fit_transform(texts)[0]
         vectors = lowdim.TextEncoder().fit_transform(texts)
-        reducer = UMAP(15, 5, min_dist=0, metric="cosine", compatibility_layout=False)
         return BERTopic(umap_model=reducer).fit_transform(texts, vectors)[0]
 
     def judge(labels: Any) -> dict[str, Any]:
@@ -143,6 +149,6 @@ def raw_texts(settings: Settings) -> Iterator[str]:
     }
     yield (
         f"{count:,} Stack Overflow titles with 20 tags (Xu et al. 2017), all through "
-        "all-MiniLM-L6-v2. Each run is the first in its process, so UMAP's includes its compiling."
+        "all-MiniLM-L6-v2. Each loads its network, and UMAP has been compiled beforehand."
     )
     yield results({name: measure(topics, key, settings.data, count) for name, key in names.items()})

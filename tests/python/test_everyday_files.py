@@ -136,9 +136,7 @@ def test_json_keeps_long_ids_and_dates_and_takes_what_python_writes():
         ("t.csv", pd.DataFrame({"text": SENTENCES}).to_csv(index=False)),
         (
             "t.csv",
-            pd.DataFrame({"key": list("vwxyz"), "text": SENTENCES}).to_csv(
-                index=False, lineterminator=",\n"
-            ),
+            pd.DataFrame({"key": list("vwxyz"), "text": SENTENCES, "": ""}).to_csv(index=False),
         ),
         ("t.json", json.dumps(SENTENCES)),
     ],

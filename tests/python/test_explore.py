@@ -114,7 +114,7 @@ def test_texts(form):
 def test_a_row_that_is_related_to_nothing_has_no_label():
     found = lowdim.explore(POSTS, label=KINDS, encoder="tf-idf")
     new = found.transform(["a reef and a sail", "zebra safari"])
-    assert list(new["predicted_label"]) == ["1", None]
+    assert new["predicted_label"][0] == "1" and pd.isna(new["predicted_label"][1])
     assert list(new["label_confidence"]) == [pytest.approx(1), 0] and new["novelty"][1] > 1
 
 
