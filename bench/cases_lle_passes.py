@@ -52,7 +52,7 @@ def scores(without: str, sizes: list[int], n_names: int) -> list[list[tuple[floa
     return [[(one.score, one.warned) for one in group] for group in groups]
 
 
-@case("lle-passes", "AffineLLE: what each pass gains")
+@case("lle-passes", "What each pass of AffineLLE gains")
 def passes(settings: Settings) -> Iterator[str]:
     sizes, n_names = [settings.size(1000, 200), settings.size(2000, 300)], settings.size(100, 1)
     changes = [_switch(name, *condition) for name, condition in CONDITIONS.items()]

@@ -1,8 +1,7 @@
 """The experiments of Mehta et al. (2017): rivals on the roll, shear, and a classifier's errors."""
 
-import time
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
@@ -54,7 +53,6 @@ METHODS: dict[str, Callable[[int], Any]] = {
 VARIANTS: dict[str, Callable[[int], Any]] = {
     "AffineLLE, not whitened": lambda k: lowdim.AffineLLE(n_neighbors=k, whiten=False),
     "Isomap, whitened": lambda k: lowdim.Isomap(n_neighbors=k, whiten=True),
-    "AffineLLE with LTSA": lambda k: lowdim.AffineLLE(n_neighbors=k, method="ltsa"),
 }
 
 _BARE = {"whiten": True, "n_landmarks": None, "restore_lengths": False}
@@ -105,52 +103,20 @@ def _colours(T: Array) -> Array:
     return np.asarray(colormaps["turbo"]((T[:, 0] - T[:, 0].min()) / np.ptp(T[:, 0])))
 
 
-def _ranking(what: str, scores: Mapping[str, float], digits: int, sign: int) -> str:
-    """A list item that names the methods ahead of AffineLLE, at the precision of the tables."""
-    rounded = {method: round(score, digits) for method, score in scores.items()}
-    ours = rounded.pop("AffineLLE")
-    order = sorted(rounded, key=lambda method: -sign * rounded[method])
-    ahead = [f"{m} ({rounded[m]:.{digits}f})" for m in order if sign * (rounded[m] - ours) > 0]
-    level = [method for method in order if rounded[method] == ours]
-    verdict = f"is behind {'; '.join(ahead)}" if ahead else "is first"
-    tie = f", level with {'; '.join(level)}" if level and not ahead else ""
-    return f"- {what}: AffineLLE ({ours:.{digits}f}) {verdict}{tie}."
-
-
 def _small_roll() -> Iterator[str]:
     methods = {"MDS": lambda k: MDS(2, init="classical_mds", n_init=1)} | METHODS
     rolls = [datasets.swiss_roll(800, random_state=seed) for seed in SEEDS]
     panels = Panels(3, 4)
-    (X, T), rows, medians, worst = rolls[0], [], {}, {}
+    (X, T), rows = rolls[0], []
     panels.scatter("Swiss roll", X, _colours(T))
     panels.scatter("True coordinates", T, _colours(T))
     for method, make in methods.items():
-        maps, times = [], []
-        for X, _ in rolls:
-            start = time.perf_counter()
-            maps.append(_embed(make(8), X))
-            times.append(time.perf_counter() - start)
+        maps = [_embed(make(8), X) for X, _ in rolls]
         scores = [_r2(Y, truth) for Y, (_, truth) in zip(maps, rolls, strict=True)]
-        medians[method], worst[method] = float(np.median(scores)), min(scores)
-        figures = (f"{score:.3f}" for score in (medians[method], worst[method]))
-        rows.append([method, *figures, 1000 * np.median(times)])
+        rows.append([method, f"{np.median(scores):.3f}", f"{min(scores):.3f}"])
         panels.scatter(f"{method}, R² = {scores[0]:.2f}", maps[0], _colours(T))
     yield panels.save("roll-methods", "Every method on a roll of 800 rows")
-    yield table(["", "Median R²", "Worst R²", "Milliseconds"], rows)
-    yield "\n".join([_ranking("Median R²", medians, 3, 1), _ranking("Worst R²", worst, 3, 1)])
-
-
-def _median_r2(sheet: str, shear: float) -> dict[str, float]:
-    return {
-        method: float(np.median([_r2(*_map(method, sheet, shear, seed)) for seed in SEEDS]))
-        for method in METHODS | VARIANTS
-    }
-
-
-def _r2_table(columns: Mapping[str, Mapping[str, float]]) -> Iterator[str]:
-    rows = [[m, *(f"{column[m]:.3f}" for column in columns.values())] for m in METHODS | VARIANTS]
-    yield table(["Median R²", *columns], rows)
-    yield "\n".join(_ranking(title, column, 3, 1) for title, column in columns.items())
+    yield table(["", "Median R²", "Worst R²"], rows)
 
 
 def _draw_row(panels: Panels, sheet: str, shear: float, methods: list[str]) -> None:
@@ -161,42 +127,33 @@ def _draw_row(panels: Panels, sheet: str, shear: float, methods: list[str]) -> N
         panels.scatter(f"{method}, R² = {_r2(Y, T):.2f}", Y, _colours(T))
 
 
-def _shear() -> Iterator[str]:
+def _sheets() -> Iterator[str]:
     panels = Panels(2, 4)
     for shear in (0, DRAWN_SHEAR):
         _draw_row(panels, "Swiss roll", shear, ["LLE", "LTSA", "AffineLLE"])
     yield panels.save("shear", "The roll before and after shear")
-    yield from _r2_table({f"Shear {shear}": _median_r2("Swiss roll", shear) for shear in SHEARS})
-
-
-def _other_sheets() -> Iterator[str]:
-    sheets = list(SHEETS)[1:]
     panels = Panels(2, 4)
-    for sheet in sheets:
+    for sheet in list(SHEETS)[1:]:
         _draw_row(panels, sheet, 0, ["LLE", "LTSA", "AffineLLE"])
     yield panels.save("corner-and-sphere", "Corner planes and the punctured sphere")
-    yield from _r2_table({sheet: _median_r2(sheet, 0) for sheet in sheets})
+    columns = {"Roll": ("Swiss roll", 0), "Sheared roll": ("Swiss roll", DRAWN_SHEAR)}
+    columns |= {sheet: (sheet, 0) for sheet in list(SHEETS)[1:]}
+
+    def median(method: str, sheet: str, shear: float) -> str:
+        return f"{np.median([_r2(*_map(method, sheet, shear, seed)) for seed in SEEDS]):.3f}"
+
+    rows = [[m, *(median(m, *column) for column in columns.values())] for m in METHODS | VARIANTS]
+    yield table(["Median R²", *columns], rows)
 
 
 def _discriminant() -> Iterator[str]:
-    for title, shear in (("Clean", 0), (f"Shear {DRAWN_SHEAR}", DRAWN_SHEAR)):
-        errors = {
-            method: [
-                np.mean([_percent_wrong(*_map(method, sheet, shear, seed)) for seed in SEEDS])
-                for sheet in SHEETS
-            ]
-            for method in ["True coordinates", *METHODS, *VARIANTS]
-        }
-        for row in errors.values():
-            row.append(np.mean(row))
-        names = [*SHEETS, "Average"]
-        rows = [[method, *(f"{error:.1f}" for error in row)] for method, row in errors.items()]
-        yield table([f"{title}, % wrong", *names], rows)
-        del errors["True coordinates"]
-        yield "\n".join(
-            _ranking(name, {method: float(row[at]) for method, row in errors.items()}, 1, -1)
-            for at, name in enumerate(names)
-        )
+    def error(method: str, shear: float) -> str:
+        maps = [_map(method, sheet, shear, seed) for sheet in SHEETS for seed in SEEDS]
+        return f"{np.mean([_percent_wrong(*each) for each in maps]):.1f}"
+
+    methods = ["True coordinates", *METHODS, *VARIANTS]
+    rows = [[method, error(method, 0), error(method, DRAWN_SHEAR)] for method in methods]
+    yield table(["% wrong", "As they are", "Sheared"], rows)
 
 
 def _additions() -> Iterator[str]:
@@ -224,8 +181,7 @@ def results() -> dict[str, list[str]]:
         "n_samples": [str(len(SEEDS))],
         "small_roll": list(_small_roll()),
         "change": [f"{change:.1e}"],
-        "shear": list(_shear()),
-        "other_sheets": list(_other_sheets()),
+        "sheets": list(_sheets()),
         "discriminant": list(_discriminant()),
         "additions": list(_additions()),
     }
