@@ -83,10 +83,10 @@ def seconds(settings: Settings) -> Iterator[str]:
     images, kinds = fashion_mnist(settings.size(70_000, 3000))
     X, (codes, changed), rows = images.astype(np.float32), with_changed_labels(kinds, 0), []
     for name, by in {"`explore` and `audit`": by_lowdim, "`Datalab`": by_datalab}.items():
-        start, share = time.perf_counter(), precision(by(X, codes), changed)
-        rows.append([name, time.perf_counter() - start, share])
+        start, share = time.process_time(), precision(by(X, codes), changed)
+        rows.append([name, time.process_time() - start, share])
     yield f"{len(X):,} Fashion-MNIST images as vectors, with 3% of the labels changed."
-    yield table(["", "Seconds", "Changed labels among the most doubted"], rows)
+    yield table(["", "CPU seconds", "Changed labels among the most doubted"], rows)
     yield targets(at_least("Times as fast", rows[1][1] / rows[0][1], 5))  # type: ignore[operator]
 
 
