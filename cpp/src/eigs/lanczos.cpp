@@ -55,11 +55,10 @@ class Lanczos {
     return leak_.row(pair).norm() / value(pair) * inverse_.leverage(value(pair));
   }
 
-  bool has_converged(Index count, double tol) const {
-    for (Index pair = 0; pair < count; ++pair) {
-      if (!(residual(pair) <= tol)) return false;
-    }
-    return true;
+  double worst_residual(Index count) const {
+    Vector residuals(count);
+    for (Index pair = 0; pair < count; ++pair) residuals[pair] = residual(pair);
+    return residuals.maxCoeff<Eigen::PropagateNaN>();
   }
 
   /// The leading Ritz vectors after one more product with the inverse, which the recurrence gives
@@ -171,14 +170,17 @@ RitzPairs lanczos(Inverse& inverse, const Matrix& known, Index count, const Eige
     const Index last = kept_pairs(count) - pairs.values.size() - 1;
     if (inverse.is_hopeless(search.value(0), search.value(last))) break;
     if (search.value(0) <= inverse.widest_range() * search.value(wanted - 1)) {
-      if (search.has_converged(wanted, options.tol)) break;
+      const double residual = search.worst_residual(wanted);
+      if (residual <= options.tol) break;
+      inverse.relax(residual);
       continue;
     }
     // The values near the largest are set aside, and the search starts again.
     const double least = search.value(0) / std::sqrt(inverse.widest_range());
     Index leading = 1;
     while (search.value(leading) > least) ++leading;
-    if (search.has_converged(leading, std::min(options.tol, 1e-8))) {
+    inverse.relax(1);
+    if (search.worst_residual(leading) <= std::min(options.tol, 1e-8)) {
       take(search, leading, pairs);
       search.lock(pairs.vectors.bottomRows(leading));
     }

@@ -26,6 +26,10 @@ class Inverse {
 
   /// Tells it of further known eigenvectors.
   virtual void lock(const Matrix& /*vectors*/) {}
+
+  /// The next block enters the wanted pairs with a weight of about their `residual`, so its solves
+  /// may be that much coarser (Simoncini, 2005).
+  virtual void relax(double /*residual*/) {}
 };
 
 /// Eigenpairs of an `Inverse`, the largest first.

@@ -16,7 +16,11 @@ namespace lowdim::eigs {
 namespace {
 
 /// Solves with a matrix or its transpose in place, and returns the error as `Inverse::apply` does.
-using Solve = std::function<double(Matrix& vectors, bool transposed)>;
+/// It may be `slack` times as coarse as usual.
+using Solve = std::function<double(Matrix& vectors, bool transposed, double slack)>;
+
+/// Iterative solves are this many times as fine as the eigenvectors, until they are relaxed.
+constexpr double kSolveMargin = 1e3;
 
 class FactoredInverse : public Inverse {
  public:
@@ -65,16 +69,20 @@ class SquaredInverse : public Inverse {
       : solve_(std::move(solve)), left_(left_null_vector.normalized()), context_(context) {}
 
   double apply(Matrix& vectors) override {
-    const double error = solve_(vectors, true);
+    const double error = solve_(vectors, true, slack_);
     project_out(left_, vectors, context_);
     // Solves magnify whatever is left along a locked vector.
     if (left_.rows() > 1) project_out(left_, vectors, context_);
-    return std::max(error, solve_(vectors, false));
+    return std::max(error, solve_(vectors, false, slack_));
+  }
+
+  void relax(double residual) override {
+    slack_ = residual < 1 ? std::min(1 / residual, kSolveMargin) : 1;
   }
 
   void lock(const Matrix& vectors) override {
     Matrix partners = vectors;
-    solve_(partners, true);
+    solve_(partners, true, 1);
     Random random(2);
     orthonormalize(left_, partners, random, context_);
     left_.conservativeResize(left_.rows() + partners.rows(), Eigen::NoChange);
@@ -83,6 +91,7 @@ class SquaredInverse : public Inverse {
 
  private:
   Solve solve_;
+  double slack_ = 1;
   Matrix left_;  // The left singular vectors that go with the known eigenvectors.
   const Context& context_;
 };
@@ -121,7 +130,7 @@ class PinnedFactors {
   }
 
   SquaredInverse inverse() {
-    const auto exactly = [this](Matrix& vectors, bool transpose) {
+    const auto exactly = [this](Matrix& vectors, bool transpose, double) {
       solve(vectors, transpose);
       return 0.0;
     };
@@ -150,23 +159,25 @@ class PinnedFactors {
 };
 
 /// The relative residual at which iterative solves stop.
-double solve_goal(const EigenOptions& options) { return std::max(options.tol * 1e-3, 1e-14); }
+double solve_goal(const EigenOptions& options) {
+  return std::max(options.tol / kSolveMargin, 1e-14);
+}
 
 std::optional<RitzPairs> iterate_on_root(const Problem& problem, Index count,
                                          const EigenOptions& options, WorkLimit& limit,
                                          const Context& context) {
   const RootSolver root(problem.matrix, context);
-  const Solve solve = [&](Matrix& vectors, bool transpose) {
+  const Solve solve = [&](Matrix& vectors, bool transpose, double slack) {
     double error = 0;
     const auto solve_quads = [&](Quads& x) {
       if (error > options.tol) return;
-      error = std::max(error, root.solve(transpose, x, solve_goal(options), limit));
+      error = std::max(error, root.solve(transpose, x, slack * solve_goal(options), limit));
     };
     change_rows(vectors, solve_quads, context);
     return error;
   };
   Matrix left = problem.null_vector;
-  if (solve(left, true) > options.tol) return {};
+  if (solve(left, true, 1) > options.tol) return {};
   SquaredInverse inverse(solve, left, context);
   RitzPairs pairs = lanczos(inverse, problem.null_vector, count, options, context);
   if (pairs.solve_error > options.tol) return {};
