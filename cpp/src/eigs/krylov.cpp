@@ -83,7 +83,7 @@ class Watch {
 /// Weights with a larger share of negative ones are too far from a walk for incomplete factors.
 constexpr double kNearlyWalk = 0.05;
 /// Vectors that are constant on each group correct a smooth error too little (Braess 1995).
-constexpr double kCoarseStride = 1.5;
+constexpr double kCoarseStride = 1.8;
 
 }  // namespace
 
