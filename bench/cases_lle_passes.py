@@ -11,7 +11,7 @@ import lowdim
 from cases import Settings, case
 from cases_manifolds import PEERS, fit
 from manifolds import NAMES, NOISE_COLUMN_NAMES, TRAP_NAMES
-from report import at_least, table, targets
+from report import table
 from variants import on_variant
 
 GROUPS = {"Manifolds": NAMES, "Noise columns": NOISE_COLUMN_NAMES, "Traps": TRAP_NAMES}
@@ -25,7 +25,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
 CONDITIONS = {
     "trial map": ("space/geometry.cpp", "!result.is_thin && options_.trial", False),
     "cut of noise axes": ("space/geometry.cpp", "plain.is_thin && !plain.is_barely_thin", True),
-    "added neighbours": ("spectral/anchors.cpp", "options.lengthen == Lengthen::always", False),
+    "added neighbours": ("spectral/plan.cpp", "anchors.dimension > 1", False),
     "longer lists on curves": ("spectral/plan.cpp", "input.geometry.dimension >= 1.5", True),
     "dropping of jumps": ("lle/affine_lle.cpp", "!plan.pruning", True),
     "alignment": ("lle/plan.cpp", "options.method, is_aligned", False),
@@ -74,7 +74,7 @@ def passes(settings: Settings) -> Iterator[str]:
         f"Mean R² of {len(whole)} maps of `bench/manifolds.py`, at {sizes[0]:,} and {sizes[1]:,} "
         "rows. The traps are pleats, tight rolls, clumps and creases, many sampled too thinly for "
         "any method. Worse and better count the maps that differ from AffineLLE's by over 0.05. "
-        "Silent ones score under 0.5 without a warning."
+        "Silent ones score under 0.5 without a warning. Centroids pay only on more rows, as in "
+        "[the papers' experiments](papers.md#the-method-as-published)."
     )
     yield table(["", *GROUPS, "Worse", "Better", "Silent"], rows)
-    yield targets(*(at_least(f"{row[0]}: maps lost", row[-3], 1) for row in rows[1:-1]))

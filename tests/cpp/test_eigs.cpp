@@ -185,6 +185,19 @@ TEST(incomplete_factors_solve_small_groups_and_their_transposes) {
   }
 }
 
+TEST(incomplete_factors_that_fill_up_are_given_up) {
+  Random random(17);
+  Adjacency matrix;
+  for (RowId row = 0; row < 2000; ++row) {
+    matrix.add(row, 1);
+    for (const RowId other : random.sample(2000, 6)) {
+      if (other != row) matrix.add(other, 4 * random.uniform() - 2);
+    }
+    matrix.end_row();
+  }
+  CHECK(!eigs::IncompleteFactors(matrix, Context()).are_stable());
+}
+
 TEST(errors_in_the_entries_do_not_hide_small_eigenvalues) {
   // A path, whose first eigenvalue is no larger than the errors.
   const RowId size = 20000;

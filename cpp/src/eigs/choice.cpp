@@ -17,6 +17,7 @@ constexpr double kWorkPerEntry = 24;
 /// The solves with each four vectors that a search takes: 5 if they are hard, and 12 if easy.
 constexpr double kUsualSolves = 8;
 /// No iteration ends within this many products with the matrix, so cheaper factors are not raced.
+/// A squared problem takes twice the solves, and each costs twice as much with its preconditioner.
 constexpr double kFewestProducts = 600;
 /// After a stall, factors are worth this many times the work that has been spent.
 constexpr double kRescueFactor = 30;
@@ -97,8 +98,8 @@ RitzPairs SparseSearch::solve(Index count) {
     return factorise(count);
   }
 
-  const double least_iteration = kFewestProducts * sides() * solves_for(count) / kUsualSolves *
-                                 static_cast<double>(problem_.matrix.offsets.back());
+  const double least_iteration = kFewestProducts * sides() * sides() * solves_for(count) /
+                                 kUsualSolves * static_cast<double>(problem_.matrix.offsets.back());
   // Where the factors must be large, even ordering them takes long, so a guess comes first.
   const double least_direct = sides() * least_products(pattern_, context_) / kProductsPerWork;
   const double most = least_direct > least_iteration ? 3 * least_direct : direct_work(count);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <optional>
 #include <queue>
 
 #include "base/row_ids.hpp"
@@ -18,6 +19,8 @@ constexpr Index kBlockRows = 32768;
 constexpr double kLeastEntry = 0.004;
 /// A group that no edge leaves ends in a pivot of 0.
 constexpr double kLeastPivot = 1e-4;
+/// Stable factors have two or three times the matrix's entries. Unstable ones fill up.
+constexpr Index kMostFill = 4;
 
 Adjacency diagonal_block(const Adjacency& matrix, RowId first, RowId end) {
   Adjacency block;
@@ -38,7 +41,7 @@ struct Triangles {
   Vector pivots;
 };
 
-Triangles thinned_triangles(const Adjacency& matrix, const Context& context) {
+std::optional<Triangles> thinned_triangles(const Adjacency& matrix, const Context& context) {
   Triangles factors{{}, {}, Vector(matrix.size())};
   Vector sums(matrix.size());
   RowIds last_met(matrix.size(), -1);
@@ -46,6 +49,9 @@ Triangles thinned_triangles(const Adjacency& matrix, const Context& context) {
   RowIds later;
   for (RowId row = 0; row < matrix.size(); ++row) {
     if (row % 256 == 0) context.poll();
+    if (factors.lower.offsets.back() + factors.upper.offsets.back() >
+        kMostFill * matrix.offsets.back())
+      return {};
     const auto add = [&](const Adjacency& from, RowId source, double factor) {
       for (Index at = from.offsets[source]; at < from.offsets[source + 1]; ++at) {
         const RowId column = from.targets[at];
@@ -125,7 +131,9 @@ IncompleteFactors::IncompleteFactors(const Adjacency& matrix, const Context& con
   context.parallel_for(static_cast<Index>(blocks_.size()), 1, [&](Index at, Index) {
     const RowId first = groups.starts[at];
     const RowId end = groups.starts[at + 1];
-    const Triangles factors = thinned_triangles(diagonal_block(ordered, first, end), context);
+    const auto found = thinned_triangles(diagonal_block(ordered, first, end), context);
+    if (!found) return;
+    const Triangles& factors = *found;
     const Vector ones = Vector::Ones(end - first);
     blocks_[at] = {{order.begin() + first, order.begin() + end},
                    {substitution(factors.lower, ones, false),
@@ -133,6 +141,11 @@ IncompleteFactors::IncompleteFactors(const Adjacency& matrix, const Context& con
                    {substitution(factors.upper, factors.pivots, true),
                     substitution(transposed(factors.lower), ones, true)}};
   });
+}
+
+bool IncompleteFactors::are_stable() const {
+  return std::none_of(blocks_.begin(), blocks_.end(),
+                      [](const Block& block) { return block.rows.empty(); });
 }
 
 void IncompleteFactors::add_solution(bool transposed, const Quads& x, Quads& out,

@@ -17,6 +17,9 @@ class IncompleteFactors {
  public:
   IncompleteFactors(const Adjacency& matrix, const Context& context);
 
+  /// If not, they were given up and solve nothing.
+  bool are_stable() const;
+
   /// Adds the solution for `x` to `out`.
   void add_solution(bool transposed, const Quads& x, Quads& out, const Context& context) const;
 

@@ -108,6 +108,7 @@ RootSolver::RootSolver(const Adjacency& matrix, const Context& context) : contex
   turned_ = transposed(matrix_, context);
   coarse_.emplace(matrix_, std::move(groups.starts), context);
   if (positive_share(matrix_) < kNearlyWalk) fine_.emplace(matrix_, context);
+  if (fine_ && !fine_->are_stable()) fine_.reset();
 }
 
 Quad RootSolver::precondition(bool transpose, const Quads& x, Quads& out, Quads& rest) const {
