@@ -74,7 +74,8 @@ def passes(settings: Settings) -> Iterator[str]:
         f"Mean R² of {len(whole)} maps of `bench/manifolds.py`, at {sizes[0]:,} and {sizes[1]:,} "
         "rows. The traps are pleats, tight rolls, clumps and creases, many sampled too thinly for "
         "any method. Worse and better count the maps that differ from AffineLLE's by over 0.05. "
-        "Silent ones score under 0.5 without a warning. Centroids pay only on more rows, as in "
+        "Silent ones score under 0.5 without a warning. `whiten=False` also keeps the axes of "
+        "noise. Centroids pay only on more rows, as in "
         "[the papers' experiments](papers.md#the-method-as-published)."
     )
     yield table(["", *GROUPS, "Worse", "Better", "Silent"], rows)
