@@ -243,6 +243,11 @@ def test_layers_that_the_map_merges_warn(n_rows, layers, gap):
             assert AffineLLE().fit(rows).neighbor_recall_ > 0.9
 
 
+def test_layers_that_only_whitening_shows_warn_for_the_unwhitened_map():
+    with pytest.warns(UserWarning, match="folds over"):
+        assert not AffineLLE().fit(pleat(1000, 3, 0.1)[0]).whitened_
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("kind", ["normal", "uniform", "laplace", "rounded", "repeated"])
 def test_noise_is_not_taken_for_layers(kind):

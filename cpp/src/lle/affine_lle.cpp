@@ -112,6 +112,8 @@ Attempt best_of_two(Attempt first, const LleOptions& options, const Context& con
       shows_layers(held, first.verdict) &&
       overlap_of(second.charts[0]) > std::max(kSlightOverlap, overlap_of(held));
   if (hides_layers) return first;
+  // Layers that one space shows are there in the other too.
+  if (!first.verdict.are_layers_apart) second.verdict.are_layers_apart = false;
   first.is_ambiguous = second.is_ambiguous =
       are_rivals(first.verdict, second.verdict) && disagree(held, second.charts[0], context);
   return std::move(replaces(second.verdict, first.verdict) ? second : first);
