@@ -84,6 +84,10 @@ if(LOWDIM_TARGETS_X86_64)
     add_simd_level(avx2 64 -mavx2 -mfma -Wno-psabi)
   else()
     add_simd_level(avx2 32 -mavx2 -mfma)
+    # An assembler from before 2021 does not know this form.
+    check_cxx_source_compiles(
+      "int main() { __asm__(\"{vex} vpdpbusd %ymm0, %ymm1, %ymm2\"); }" LOWDIM_AVX_VNNI)
+    target_compile_definitions(lowdim_avx2 PRIVATE $<$<BOOL:${LOWDIM_AVX_VNNI}>:LOWDIM_AVX_VNNI>)
   endif()
   add_simd_level(avx512 64 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma)
   target_compile_definitions(lowdim_core PUBLIC $<BUILD_INTERFACE:LOWDIM_X86_LEVELS>)

@@ -22,7 +22,10 @@ TEST(cells_find_the_recall_that_they_report) {
     CHECK(!cells.is_exact());
     CHECK_AT_MOST(0.95, recall);
     CHECK_AT_MOST(std::abs(cells.recall() - recall), 0.02);
-    CHECK(cells.search(points, 9, Context()).indices.rightCols(8) == found.indices);
+    CHECK(cells.search_self(8, Context()).indices == found.indices);
+    const Matrix asked = cells.search(points, 9, Context()).distances;
+    CHECK(asked.col(0).isZero(1e-12));
+    CHECK_AT_MOST(0.95, ((asked.rightCols(8).colwise() - last).array() <= 0).cast<double>().mean());
   }
 }
 

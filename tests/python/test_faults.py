@@ -73,7 +73,7 @@ LONG_CALLS = {
     "laplacian": fit_of("laplacian", lambda: sheet(80_000)),
     "a table": fit_of("nndp-precomputed", lambda: inputs("nndp-precomputed", 2500)[0]),
     "neighbour map": fit_of("neighbor-map", lambda: blob(40_000, 10)),
-    "cells and links": lambda: lowdim.NeighborIndex(exact=False, n_jobs=1).fit(blob(40_000, 40)),
+    "cells of noise": lambda: lowdim.NeighborIndex(exact=False, n_jobs=1).fit(blob(40_000, 40)),
     "sparse search": lambda: lowdim.nearest_neighbors(
         sparse.random(20_000, 2000, 0.01, "csr", None, np.random.default_rng(0)), 10, n_jobs=1
     ),

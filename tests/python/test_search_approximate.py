@@ -233,7 +233,7 @@ def test_auto_approximates_only_where_that_saves_time():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("dtype", "metric", "k"), [("f4", "cosine", 30), ("f8", "euclidean", 40)])
-def test_neighbours_scattered_over_many_cells_are_found_by_links(dtype, metric, k):
+def test_neighbours_scattered_over_many_cells_are_found(dtype, metric, k):
     """Like sentence vectors, each row mixes a few of many topics."""
     rng = np.random.default_rng(0)
     topics = rng.normal(size=(400, 200))
@@ -242,7 +242,7 @@ def test_neighbours_scattered_over_many_cells_are_found_by_links(dtype, metric, 
     )
     X, queries = np.split(rows.astype(dtype), [25_000])
     index = NeighborIndex(k, metric=metric, exact=False, random_state=0, n_jobs=3).fit(X)
-    assert index.plan_["search"] == "cells and links"
+    assert index.plan_["search"] == "cells"
     own = index.kneighbors()
     assert_array_equal(index.kneighbors(queries[5:6]), np.array(index.kneighbors(queries))[:, 5:6])
     if k == 30:

@@ -88,8 +88,8 @@ double PairKeys::operator()(RowId query, RowId point) {
 void MeasuredRows::prefetch(RowId row) const {
   const void* start = stored.stored_row(row);
   if (!start) return;
-  // The processor's own prefetching takes over after a few lines.
-  const Index bytes = std::min<Index>(stored.row_bytes(), 448);
+  // The processor's own prefetching takes over in a longer row.
+  const Index bytes = std::min<Index>(stored.row_bytes(), 4096);
   for (Index at = 0; at < bytes + 63; at += 64) {
     __builtin_prefetch(static_cast<const char*>(start) + std::min(at, bytes - 1));
   }

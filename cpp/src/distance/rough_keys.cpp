@@ -34,24 +34,26 @@ void RoughKeys::ask(IdRange queries) {
   asking_ = queries.first;
   if (!points_.metric.definition().has_square_key() || point_.size() < kernels::kLeastRoughWidth)
     return;
-  rows_.resize(queries.size(), point_.size());
+  rows_ = aligned_array<float>(queries.size() * point_.size());
   least_keys_.resize(queries.size());
   for (Index at = 0; at < queries.size(); ++at) {
     const kernels::ScaledRow row = scaled_row(queries_, queries[at], point_.data());
+    if (at + 1 < queries.size()) queries_.prefetch(queries[at + 1]);
+    Eigen::Map<Eigen::VectorXf> own(&rows_[at * point_.size()], point_.size());
     if (row.scale == 0) {
-      rows_.row(at).setConstant(HUGE_VALF);
+      own.setConstant(HUGE_VALF);
     } else {
-      rows_.row(at) = row.scale * Eigen::ArrayXf::Map(row.values, point_.size()) - row.shift;
+      own = row.scale * Eigen::ArrayXf::Map(row.values, point_.size()) - row.shift;
     }
-    least_keys_[at] = kLeastRoughShare * rows_.row(at).squaredNorm() + 1e-25f;
+    least_keys_[at] = kLeastRoughShare * own.squaredNorm() + 1e-25f;
   }
 }
 
 void RoughKeys::of_many(IdRange positions, RowId point, double* keys) {
   const kernels::ScaledRow row =
-      rows_.size() > 0 ? scaled_row(points_, point, point_.data()) : kernels::ScaledRow{};
+      rows_ ? scaled_row(points_, point, point_.data()) : kernels::ScaledRow{};
   if (row.scale > 0) {
-    kernels_.rough_distances(rows_.data(), positions.first, positions.size(), row, point_.size(),
+    kernels_.rough_distances(rows_.get(), positions.first, positions.size(), row, point_.size(),
                              keys);
   }
   for (Index at = 0; at < positions.size(); ++at) {

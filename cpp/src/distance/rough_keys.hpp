@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/adjacency.hpp"
+#include "base/aligned_array.hpp"
 #include "distance/pair_keys.hpp"
 
 namespace lowdim {
@@ -27,7 +28,7 @@ class RoughKeys {
   double factor_;
   PairKeys exact_;
   const RowId* asking_ = nullptr;
-  MatrixF rows_;  ///< The queries as the metric sees them.
+  AlignedArray<float> rows_;  ///< The queries as the metric sees them.
   Eigen::VectorXf least_keys_;
   Eigen::VectorXf point_;
 };

@@ -8,6 +8,9 @@ namespace lowdim::kernels {
 template <class Table, SimdLevel level>
 const Table& compiled();
 
+/// Whether the processor has a dot product of bytes for the vectors of the level in use.
+bool has_byte_dots();
+
 /// The table for the level in use.
 template <class Table>
 const Table& active() {

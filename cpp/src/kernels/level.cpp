@@ -2,7 +2,11 @@
 #include <string_view>
 
 #include "base/require.hpp"
-#include "lowdim/simd.hpp"
+#include "kernels/dispatch.hpp"
+
+#if defined(__aarch64__) && defined(__linux__)
+#include <sys/auxv.h>
+#endif
 
 namespace lowdim {
 namespace {
@@ -14,9 +18,9 @@ struct Registers {
   unsigned a, b, c, d;
 };
 
-Registers cpuid(unsigned leaf) {
+Registers cpuid(unsigned leaf, unsigned part = 0) {
   Registers out{};
-  __asm__("cpuid" : "=a"(out.a), "=b"(out.b), "=c"(out.c), "=d"(out.d) : "a"(leaf), "c"(0));
+  __asm__("cpuid" : "=a"(out.a), "=b"(out.b), "=c"(out.c), "=d"(out.d) : "a"(leaf), "c"(part));
   return out;
 }
 
@@ -71,6 +75,23 @@ SimdLevel best_simd_level() {
 SimdLevel simd_level() {
   static const SimdLevel level = requested_level();
   return level;
+}
+
+bool kernels::has_byte_dots() {
+#if defined(LOWDIM_X86_LEVELS)
+  // AVX512-VNNI and AVX-VNNI.
+  static const bool has =
+      simd_level() == SimdLevel::avx512
+          ? (cpuid(7).c >> 11 & 1) != 0
+          : simd_level() == SimdLevel::avx2 && cpuid(7).a > 0 && (cpuid(7, 1).a >> 4 & 1) != 0;
+  return has;
+#elif defined(__ARM_FEATURE_DOTPROD)
+  return true;
+#elif defined(__aarch64__) && defined(__linux__)
+  return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+#else
+  return false;
+#endif
 }
 
 const char* simd_name(SimdLevel level) {

@@ -25,6 +25,8 @@ struct RowScales {
 
 constexpr std::ptrdiff_t kLeastRoughWidth = 16;
 
+constexpr std::ptrdiff_t kMostRanked = 96;
+
 /// A row that reads as `scale` times its values, less `shift`.
 struct ScaledRow {
   const float* values;
@@ -48,6 +50,10 @@ struct Search {
   /// `kLeastRoughWidth` values.
   void (*rough_distances)(const float* a, const std::int32_t* chosen, std::ptrdiff_t count,
                           ScaledRow b, std::ptrdiff_t size, double* out);
+  /// For each of at most `kMostRanked` keys, how many come before it by key and then by unsigned
+  /// id. `out` has room for that many.
+  void (*ranks)(const double* keys, const std::int32_t* ids, std::ptrdiff_t count,
+                std::int32_t* out);
 };
 
 }  // namespace lowdim::kernels

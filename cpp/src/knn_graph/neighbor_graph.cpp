@@ -33,6 +33,8 @@ std::shared_ptr<const Adjacency> shared(Adjacency graph) {
 void search_remote_rows_again(Adjacency& lists, const Rows& points, Metric metric,
                               const Context& context) {
   constexpr std::size_t kMostRows = 1024;
+  // For so few queries, no index is worth making.
+  constexpr std::size_t kMostScanned = 64;
   const auto radius = [&](RowId node) { return lists.values[lists.offsets[node + 1] - 1]; };
   std::vector<std::pair<double, RowId>> remote;
   for (RowId node = 0; node < lists.size(); ++node) {
@@ -48,9 +50,15 @@ void search_remote_rows_again(Adjacency& lists, const Rows& points, Metric metri
   RowIds nodes;
   for (const auto& entry : remote) nodes.push_back(entry.second);
   const Index count = lists.row(0).size();
-  const NeighborIndex exact(points, {metric, Exactness::always, count + 1}, context);
-  const Neighbors found =
-      without_own(exact.search(points.subset(nodes), count + 1, context), nodes);
+  const Rows queries = points.subset(nodes);
+  Neighbors found = room_for(queries.rows(), count + 1);
+  if (nodes.size() <= kMostScanned && !points.is_sparse()) {
+    make_scan(points, metric, context)->search(&queries, found, context);
+  } else {
+    found = NeighborIndex(points, {metric, Exactness::always, count + 1}, context)
+                .search(queries, count + 1, context);
+  }
+  found = without_own(found, nodes);
   for (Index at = 0; at < count_of(nodes); ++at) {
     lists.row_values(nodes[at]) = found.distances.row(at);
     std::copy_n(&found.indices(at, 0), count, &lists.targets[lists.offsets[nodes[at]]]);

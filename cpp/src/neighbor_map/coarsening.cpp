@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/prefetch.hpp"
 #include "base/row_ids.hpp"
 #include "kernels/forces.hpp"
 #include "neighbor_map/plan.hpp"
@@ -41,6 +42,8 @@ Adjacency between_parents(const Adjacency& graph, const RowIds& parents, const C
     std::vector<std::pair<float, RowId>> heaviest;
     for (auto parent = static_cast<RowId>(begin); parent < end; ++parent) {
       met.clear();
+      for (const RowId node : members[std::min<Index>(parent + 1, end - 1)])
+        prefetch_row(graph, node);
       for (const RowId node : members[parent]) {
         for (Index edge = graph.offsets[node]; edge < graph.offsets[node + 1]; ++edge) {
           met.push_back(parents[graph.targets[edge]]);

@@ -3,44 +3,14 @@
 #include <cmath>
 #include <utility>
 
+#include "kernels/dispatch.hpp"
+#include "kernels/map_step.hpp"
 #include "neighbor_map/curve_order.hpp"
 #include "neighbor_map/divergence.hpp"
 
 namespace lowdim::neighbor_map {
 namespace {
 
-/// No coordinate moves farther in a step than the kernel is wide, so no row is flung away.
-constexpr float kLongestStep = 1;
-
-/// Sums over the rows of a map Y.
-struct Moments {
-  void add(const Moments& other) {
-    held_squares += other.held_squares;
-    along += other.along;
-    attraction += other.attraction;
-    repulsion += other.repulsion;
-    held_sums += other.held_sums;
-  }
-
-  double held_squares = 0;
-  double along = 0;       ///< Of Y times the guide, where it holds.
-  double attraction = 0;  ///< Of Y times that force.
-  double repulsion = 0;
-  Eigen::Array<double, kernels::kMostComponents, 1> held_sums = decltype(held_sums)::Zero();
-};
-
-/// What a step multiplies each term by.
-struct Factors {
-  float attraction;
-  float repulsion;
-  float pull;
-  float along;     ///< The multiple of the map that is closest to the guide.
-  float softness;  ///< 1 over the squared tolerance.
-  float momentum;
-  Eigen::ArrayXf centre;
-};
-
-/// Gradient descent with momentum and a gain for each coordinate (Jacobs 1988).
 class Stepper {
  public:
   Stepper(const JointAffinities& affinities, Guide guide, const Stage& stage, Random random)
@@ -61,22 +31,33 @@ class Stepper {
   void step(Index count, const Context& context) {
     if (count % stage_.steps_per_repulsion == 0) {
       // It is summed where the rows are heading. A force that lags would make them swing.
-      const auto lead = 0.45f * static_cast<float>(stage_.steps_per_repulsion - 1);
+      const auto lead = 0.3f * static_cast<float>(stage_.steps_per_repulsion - 1);
       context.parallel_for(size(), 16384, [&](Index begin, Index end) {
         next_.middleRows(begin, end - begin) =
             map_.middleRows(begin, end - begin) + lead * velocity_.middleRows(begin, end - begin);
       });
       repulsion_factor_ = divergence_.repel(next_, repulsion_, context);
     }
-    const Factors factors = factors_at(count);
+    const kernels::StepFactors factors = factors_at(count);
+    const auto move = kernels::active<kernels::MapSteps>().move;
     const Index chunk = kernels::kFanOut * std::clamp<Index>(size() / 1024, 16, 256);
-    std::vector<Moments> parts((size() + chunk - 1) / chunk);
+    std::vector<kernels::MapMoments> parts((size() + chunk - 1) / chunk);
     context.parallel_for(size(), chunk, [&](Index begin, Index end) {
-      parts[begin / chunk] =
-          n_axes() == 2 ? move<2>(begin, end, factors) : move<0>(begin, end, factors);
+      Eigen::ArrayXf attraction((end - begin) * n_axes());
+      divergence_.attract(map_, begin, end, attraction.data());
+      parts[begin / chunk] = move({end - begin, n_axes(), &map_(begin, 0), &guide_.places(begin, 0),
+                                   &guide_.holds[begin], attraction.data(), &repulsion_(begin, 0),
+                                   &velocity_(begin, 0), &gains_(begin, 0), &next_(begin, 0)},
+                                  factors);
     });
     moments_ = {};
-    for (const Moments& part : parts) moments_.add(part);
+    for (const kernels::MapMoments& part : parts) {
+      moments_.held_squares += part.held_squares;
+      moments_.along += part.along;
+      moments_.attraction += part.attraction;
+      moments_.repulsion += part.repulsion;
+      for (Index c = 0; c < n_axes(); ++c) moments_.held_sums[c] += part.held_sums[c];
+    }
     map_.swap(next_);
   }
 
@@ -87,7 +68,7 @@ class Stepper {
   Index size() const { return guide_.places.rows(); }
   Index n_axes() const { return guide_.places.cols(); }
 
-  Factors factors_at(Index count) const {
+  kernels::StepFactors factors_at(Index count) const {
     const double square = moments_.held_squares / n_held_;
     // More attraction than balances the repulsion shrinks the map. Near the least radius it may
     // not, or a graph without clusters would collapse to a line, and then to a point.
@@ -99,61 +80,17 @@ class Stepper {
     }
     const double rate = stage_.rate(count);
     const double pull = stage_.pull / std::max(std::sqrt(square), 1.0);
-    return {static_cast<float>(rate),
-            static_cast<float>(rate / exaggeration * repulsion_factor_),
-            static_cast<float>(rate / exaggeration * pull),
-            static_cast<float>(moments_.along / std::max(moments_.held_squares, 1e-30)),
-            static_cast<float>(1 / (stage_.tolerance * stage_.tolerance)),
-            static_cast<float>(stage_.momentum),
-            (moments_.held_sums.head(n_axes()) / n_held_).cast<float>()};
-  }
-
-  /// `Axes` is 0 if their number is known only at run time.
-  template <Index Axes>
-  Moments move(Index begin, Index end, const Factors& f) {
-    const Index m = Axes > 0 ? Axes : n_axes();
-    const Index count = end - begin;
-    const auto flat = [&](MatrixF& matrix) {
-      return Eigen::Map<Eigen::ArrayXf>(&matrix(begin, 0), count * m);
-    };
-    const auto places = flat(map_);
-    Eigen::ArrayXf push(count * m);
-    divergence_.attract(map_, begin, end, push.data());
-    Moments sums;
-    sums.attraction = (push * places).sum();
-    sums.repulsion = (flat(repulsion_) * places).sum();
-
-    // The pull is to the part of the guide that the map lacks; along the map it would only shrink
-    // it. It lets go of a row that its neighbours have drawn far from its place in the guide.
-    Eigen::ArrayXf lacking = flat(guide_.places) - f.along * places;
-    Eigen::ArrayXf holds(count * m);
-    Eigen::ArrayXf centres(count * m);
-    for (Index row = 0; row < count; ++row) {
-      float square = 0;
-      for (Index c = 0; c < m; ++c) square += lacking[row * m + c] * lacking[row * m + c];
-      const float hold = guide_.holds[begin + row];
-      const float pull = f.pull * hold / (1 + f.softness * square);
-      for (Index c = 0; c < m; ++c) {
-        lacking[row * m + c] *= pull;
-        holds[row * m + c] = hold;
-        centres[row * m + c] = f.centre[c];
-      }
-    }
-    push = lacking + f.repulsion * flat(repulsion_) - f.attraction * push;
-
-    auto velocity = flat(velocity_);
-    auto gains = flat(gains_);
-    // 1 where the push goes on in the direction of the last step, and otherwise 0.
-    const auto agrees = (push * velocity * 1e30f).min(1.0f).max(0.0f);
-    gains = 0.8f * gains + 0.01f + agrees * (0.2f * gains + 0.19f);
-    velocity = (f.momentum * velocity + gains * push).min(kLongestStep).max(-kLongestStep);
-    flat(next_) = places + velocity - centres;
-
-    holds *= flat(next_);
-    sums.held_squares = (holds * flat(next_)).sum();
-    sums.along = (holds * flat(guide_.places)).sum();
-    for (Index c = 0; c < m; ++c) sums.held_sums[c] = holds(Eigen::seqN(c, count, m)).sum();
-    return sums;
+    kernels::StepFactors factors{
+        static_cast<float>(rate),
+        static_cast<float>(rate / exaggeration * repulsion_factor_),
+        static_cast<float>(rate / exaggeration * pull),
+        static_cast<float>(moments_.along / std::max(moments_.held_squares, 1e-30)),
+        static_cast<float>(1 / (stage_.tolerance * stage_.tolerance)),
+        static_cast<float>(stage_.momentum),
+        {}};
+    for (Index c = 0; c < n_axes(); ++c)
+      factors.centre[c] = static_cast<float>(moments_.held_sums[c] / n_held_);
+    return factors;
   }
 
   const Stage& stage_;
@@ -166,15 +103,15 @@ class Stepper {
   MatrixF gains_;
   MatrixF repulsion_;
   double repulsion_factor_ = 0;
-  Moments moments_;
+  kernels::MapMoments moments_{};
 };
 
 }  // namespace
 
 Descent descend(Adjacency probabilities, const Guide& guide, const Stage& stage, Random random,
                 const Context& context) {
-  const JointAffinities affinities(probabilities, curve_order(guide.places, context), context);
-  probabilities = {};
+  const JointAffinities affinities(std::move(probabilities), curve_order(guide.places, context),
+                                   context);
   const RowIds& order = affinities.order();
   Guide sorted{guide.places(order, Eigen::indexing::all), Eigen::VectorXf::Ones(affinities.size())};
   if (guide.holds.size() > 0) sorted.holds = guide.holds(order);

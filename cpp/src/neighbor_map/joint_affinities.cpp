@@ -4,9 +4,12 @@
 #include <atomic>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "base/ordered_sum.hpp"
+#include "base/prefetch.hpp"
 #include "base/require.hpp"
+#include "base/row_ids.hpp"
 
 namespace lowdim::neighbor_map {
 namespace {
@@ -38,38 +41,61 @@ RowId position_of(IdRange list, RowId id) {
 
 }  // namespace
 
+/// The graph with its nodes numbered by the near order, so that what follows stays in the cache.
 struct JointAffinities::Sums {
-  /// Of each edge and its reverse. It is negative if that is not listed, and 0 if too weak to
-  /// count.
+  Sums(const Adjacency& graph, const RowIds& order, const Context& context)
+      : offsets(order.size() + 1),
+        targets(aligned_array<RowId>(graph.offsets.back())),
+        weights(aligned_array<float>(graph.offsets.back())),
+        n_listed(order.size()),
+        n_gained(order.size()) {
+    for (Index at = 0; at < graph.size(); ++at)
+      offsets[at + 1] = offsets[at] + graph.row(order[at]).size();
+    const RowIds places = positions_in(order);
+    context.parallel_for(graph.size(), 1024, [&](Index begin, Index end) {
+      for (Index at = begin; at < end; ++at) {
+        prefetch_row(graph, order[std::min(at + 6, end - 1)]);
+        const Index first = graph.offsets[order[at]] - offsets[at];
+        for (Index edge = offsets[at]; edge < offsets[at + 1]; ++edge) {
+          targets[edge] = places[graph.targets[first + edge]];
+          weights[edge] = static_cast<float>(graph.values[first + edge]);
+        }
+      }
+    });
+  }
+
+  IdRange row(Index at) const {
+    return {targets.get() + offsets[at], targets.get() + offsets[at + 1]};
+  }
+
+  std::vector<Index> offsets;
+  AlignedArray<RowId> targets;
+  /// In the end, of each edge and its reverse. It is negative if that is not listed, and 0 if too
+  /// weak to count.
   AlignedArray<float> weights;
   RowIds n_listed;
   /// The edges that each node gains by reversal.
   std::vector<std::atomic<RowId>> n_gained;
 };
 
-JointAffinities::JointAffinities(const Adjacency& probabilities, RowIds near_order,
+JointAffinities::JointAffinities(Adjacency probabilities, const RowIds& near_order,
                                  const Context& context)
-    : order_(std::move(near_order)) {
+    : order_(all_rows(probabilities.size())) {
   require(size() <= kMostNodes, "A map holds at most ", kMostNodes, " distinct rows, got ", size(),
           "; fit a sample, and transform the rest.");
   while (target_mask_ < size() - 1) target_mask_ = 2 * target_mask_ + 1;
-  const Adjacency& graph = probabilities;
-  Sums sums{aligned_array<float>(graph.offsets.back()), RowIds(size()),
-            std::vector<std::atomic<RowId>>(size())};
+  Sums sums(std::exchange(probabilities, {}), near_order, context);
+  AlignedArray<float> own = std::exchange(sums.weights, aligned_array<float>(sums.offsets.back()));
   const auto add_reverses = [&](Index begin, Index end) {
     double total = 0;
-    for (Index at = begin; at < end; ++at) {
-      const RowId node = order_[at];
-      for (const RowId ahead : graph.row(order_[std::min(at + 1, end - 1)]))
-        __builtin_prefetch(graph.row(ahead).first);
-      for (Index edge = graph.offsets[node]; edge < graph.offsets[node + 1]; ++edge) {
-        const RowId target = graph.targets[edge];
-        const RowId back = position_of(graph.row(target), node);
-        double weight = graph.values[edge];
-        if (back >= 0) weight += graph.values[graph.offsets[target] + back];
+    for (auto node = static_cast<RowId>(begin); node < end; ++node) {
+      for (Index edge = sums.offsets[node]; edge < sums.offsets[node + 1]; ++edge) {
+        const RowId target = sums.targets[edge];
+        const RowId back = position_of(sums.row(target), node);
+        const float weight = own[edge] + (back >= 0 ? own[sums.offsets[target] + back] : 0);
         sums.weights[edge] = 0;
         if (weight < kernels::kLeastWeight || target == node) continue;
-        sums.weights[edge] = static_cast<float>(back >= 0 ? weight : -weight);
+        sums.weights[edge] = back >= 0 ? weight : -weight;
         ++sums.n_listed[node];
         if (back < 0) sums.n_gained[target].fetch_add(1, std::memory_order_relaxed);
         total += back >= 0 ? weight : 2 * weight;
@@ -78,8 +104,10 @@ JointAffinities::JointAffinities(const Adjacency& probabilities, RowIds near_ord
     return total;
   };
   total_ = ordered_sum(size(), 1024, 0.0, add_reverses, context);
+  own.reset();
   cut_slices(sums, context);
-  fill_slices(graph, sums, context);
+  fill_slices(sums, context);
+  order_ = picked(near_order, std::move(order_));
 }
 
 void JointAffinities::cut_slices(const Sums& sums, const Context& context) {
@@ -94,8 +122,7 @@ void JointAffinities::cut_slices(const Sums& sums, const Context& context) {
     offsets_.push_back(offsets_.back() + kFanOut * length(order_[first]));
 }
 
-void JointAffinities::fill_slices(const Adjacency& probabilities, Sums& sums,
-                                  const Context& context) {
+void JointAffinities::fill_slices(const Sums& sums, const Context& context) {
   edges_ = aligned_array<std::uint32_t>(n_words() + 1);
   const RowIds rows = positions_in(order_);
   const auto word = [&](Index row, Index rank) -> std::uint32_t& {
@@ -110,16 +137,13 @@ void JointAffinities::fill_slices(const Adjacency& probabilities, Sums& sums,
     std::fill(&edges_[offsets_[begin / kFanOut]], &edges_[last], static_cast<std::uint32_t>(begin));
   });
   context.parallel_for(size(), 1024, [&](Index begin, Index end) {
-    const std::vector<Index>& offsets = probabilities.offsets;
+    const std::vector<Index>& offsets = sums.offsets;
     for (Index row = begin; row < end; ++row) {
-      const Index ahead = offsets[order_[std::min(row + 4, end - 1)]];
-      __builtin_prefetch(probabilities.targets.data() + ahead);
-      __builtin_prefetch(sums.weights.get() + ahead);
       Index rank = 0;
       for (Index edge = offsets[order_[row]]; edge < offsets[order_[row] + 1]; ++edge) {
         if (sums.weights[edge] == 0) continue;
         const std::uint32_t bits = weight_bits(std::abs(sums.weights[edge]), target_mask_);
-        const RowId other = rows[probabilities.targets[edge]];
+        const RowId other = rows[sums.targets[edge]];
         word(row, rank++) = bits | static_cast<std::uint32_t>(other);
         if (sums.weights[edge] > 0) continue;
         word(other, ends[other].fetch_add(1, std::memory_order_relaxed)) =

@@ -12,7 +12,7 @@ class JointAffinities {
  public:
   /// Each list of `probabilities` sums to at most 1. The nodes are numbered anew, roughly in the
   /// order `near_order`, in which those that attract each other should be close.
-  JointAffinities(const Adjacency& probabilities, RowIds near_order, const Context& context);
+  JointAffinities(Adjacency probabilities, const RowIds& near_order, const Context& context);
 
   /// The node that each row stands for.
   const RowIds& order() const { return order_; }
@@ -32,7 +32,7 @@ class JointAffinities {
   struct Sums;
 
   void cut_slices(const Sums& sums, const Context& context);
-  void fill_slices(const Adjacency& probabilities, Sums& sums, const Context& context);
+  void fill_slices(const Sums& sums, const Context& context);
 
   RowIds order_;
   std::vector<Index> offsets_{0};

@@ -23,26 +23,31 @@ double separation_of(const NeighborMapOptions& options) {
   return options.separation.value_or(is_picture(options) ? 1.04 : 4);
 }
 
+/// Goes smoothly from the value for a small map to that for a large one. A large map spreads out
+/// more slowly, and the field of its repulsion is smoother.
+double by_size(Index n_nodes, double small, double large) {
+  const double odds = std::pow(static_cast<double>(n_nodes) / kMostCoarsest, 2);
+  return (small + odds * large) / (1 + odds);
+}
+
 /// Starts from a coarser map, whose gaps the pull keeps open while each cluster sorts its rows.
 Stage refining_stage(Index n_nodes, Index n_steps, const NeighborMapOptions& options) {
-  // A small map has spread out sooner, which leaves time for longer easing and for exact forces.
-  const bool is_small = n_nodes < 10'000;
   Stage stage;
   stage.n_steps = n_steps;
-  stage.n_easing = (is_small ? 35 : 20) * n_steps / 100;
-  stage.n_fading = 3 * n_steps / 10;
+  stage.n_easing = std::lround(by_size(n_nodes, 0.35, 0.1) * static_cast<double>(n_steps));
+  stage.n_fading = 2 * n_steps / 5;
   stage.late = separation_of(options);
   stage.early = std::max(3.0, stage.late);
   stage.tolerance = 0.2;
   if (is_picture(options)) {
-    stage.start_radius = std::clamp(0.06 * std::sqrt(n_nodes), stage.least_radius, 30.0);
-    stage.pull = (is_small ? 26 : 21) * options.distance_weight;
+    stage.start_radius = stage.least_radius;
+    stage.pull = by_size(n_nodes, 26, 21) * options.distance_weight;
     // A handful of rows answer each other's every move, and long steps would make them swing.
-    stage.first_rate = 2.2 * std::min(1.0, std::pow(static_cast<double>(n_nodes) / 16, 2));
-    stage.momentum = 0.93;
-    // The denser the map, the smoother the field of its repulsion.
-    stage.steps_per_repulsion = is_small ? 1 : n_nodes < 40'000 ? 2 : 3;
-    stage.opening = is_small ? 0.5 : 0.7;
+    stage.first_rate =
+        by_size(n_nodes, 2.2, 2.5) * std::min(1.0, std::pow(static_cast<double>(n_nodes) / 16, 2));
+    stage.momentum = by_size(n_nodes, 0.93, 0.94);
+    stage.steps_per_repulsion = std::lround(by_size(n_nodes, 1, 3));
+    stage.opening = by_size(n_nodes, stage.opening, 0.7);
   } else {
     // The attraction keeps the gaps by itself. The sampled repulsion is noisy, and needs short
     // steps.
@@ -114,14 +119,15 @@ void check_options(const Rows& rows, const NeighborMapOptions& options) {
 }
 
 MapPlan plan_map(Index n_nodes, const NeighborMapOptions& options) {
-  const Index n_steps = options.max_iter.value_or(is_picture(options) ? 200 : 100);
-  MapPlan plan{n_nodes < 4000 ? 4 : 8, {refining_stage(n_nodes, n_steps, options)}};
+  const Index n_steps = options.max_iter.value_or(
+      is_picture(options) ? std::lround(by_size(n_nodes, 200, 150)) : 100);
+  MapPlan plan{std::lround(by_size(n_nodes, 4, 8)), {refining_stage(n_nodes, n_steps, options)}};
   if (options.init.size() > 0) {
     // An earlier map is right in its detail too, so it starts large and lets go of no row.
     Stage& stage = plan.stages[0];
     stage.pull = 24 * options.distance_weight;
     stage.tolerance = Stage().tolerance;
-    if (is_picture(options)) stage.start_radius = std::max(stage.start_radius, 15.0);
+    if (is_picture(options)) stage.start_radius = std::max(0.06 * std::sqrt(n_nodes), 15.0);
     return plan;
   }
   if (n_nodes < kLeastCoarsened) return plan;
@@ -133,7 +139,7 @@ MapPlan plan_map(Index n_nodes, const NeighborMapOptions& options) {
   }
   // Few rows lose more of the layout as their clusters form. So their coarse map is bent further
   // back to it, and is then held more loosely, which lets a cracked cluster close again.
-  const double fewness = std::sqrt(std::clamp(5000 / static_cast<double>(n_nodes), 1.0, 8.0));
+  const double fewness = std::sqrt(1 + 4000 / static_cast<double>(n_nodes + 300));
   const double layout_weight = fewness * options.distance_weight;
   plan.warp = 1 - std::exp(-2.4 * fewness * layout_weight);
   plan.warp_width = 0.3 / fewness;

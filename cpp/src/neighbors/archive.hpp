@@ -6,6 +6,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include "base/aligned_array.hpp"
 #include "base/require.hpp"
 #include "lowdim/types.hpp"
 
@@ -28,6 +29,12 @@ class Archive {
   template <class... Parts>
   void operator()(Parts&... parts) {
     (pass(parts), ...);
+  }
+
+  void pass_array(AlignedArray<std::int8_t>& bytes, Index& count) {
+    count = pass_count(count);
+    if (is_reading_) bytes = aligned_array<std::int8_t>(count);
+    pass_bytes(bytes.get(), count);
   }
 
  private:

@@ -1,10 +1,9 @@
 // An approximate search that has shown its recall on a sample of the points.
 
 #include <cmath>
+#include <map>
 
 #include "distance/metric.hpp"
-#include "neighbors/link_search.hpp"
-#include "neighbors/neighbor_descent.hpp"
 #include "neighbors/plan.hpp"
 #include "neighbors/recall_sample.hpp"
 
@@ -32,17 +31,6 @@ class Calibration {
     std::sort(reaches_.begin(), reaches_.end());
   }
 
-  /// The share of the points that `by_cells` would scan, from a few queries.
-  double expected_scan() {
-    CellSearch::Effort planned = effort(first_loss(), wanted_);
-    planned.most_measured = 0;
-    cells_->set_effort(planned, context_);
-    RowIds few;
-    for (std::size_t at = 0; at < sample_.ids.size(); at += 4) few.push_back(sample_.ids[at]);
-    Neighbors found = room_for(static_cast<Index>(few.size()), wanted_ - 1);
-    return cells_->search_points(few, found, context_);
-  }
-
   /// If the planned recall would pass the budget, each query scans just its nearest cells.
   void fit_budget() {
     const Index affordable = static_cast<Index>(plan_.budget) / plan_.cell_size + 1;
@@ -52,6 +40,19 @@ class Calibration {
     if (cells_for(first_loss()) > most_cells_ || expected_scan() > allowed)
       n_probes_ = 4 * affordable / 5 + 1;
   }
+
+  /// Where neighbours scatter over many cells, as among text vectors, a query must scan much. That
+  /// is worth it unless the rows are like noise, in which a joined search must scan much too.
+  void allow_for_scatter() {
+    cells_->set_effort(effort(first_loss(), wanted_), context_);
+    const double scanned =
+        all_but(joining_probes(), 1 - plan_.recall) * static_cast<double>(plan_.cell_size);
+    if (scanned > plan_.most_joined) return;
+    plan_.most_scanned = 1;
+    plan_.budget *= 8;
+  }
+
+  bool is_hopeless() { return plan_.budget == 0 && expected_scan() > plan_.most_scanned; }
 
   /// Each round lowers what may be lost: to the cells, by a longer reach, or to the ranking, by
   /// more candidates. The larger loss goes first.
@@ -72,14 +73,12 @@ class Calibration {
       const SearchTrial trial = try_cells(lost, n_candidates);
       if (trial.compared > most || is_good(trial) || n_candidates > kMostCandidates * wanted_ ||
           round == 24)
-        return {cells_, trial.recall, trial.compared <= most && is_good(trial)};
+        return {cells_, settle(lost, n_candidates), trial.compared <= most && is_good(trial)};
       // A far longer list shows what the cells hold.
       const double held = try_cells(lost, 3 * n_candidates).recall;
       const bool is_spent = n_probes_ > 0 || (budget > 0 && round > 0 && trial.compared > budget);
-      if (is_spent && trial.recall >= plan_.recall * held) {
-        cells_->set_effort(effort(lost, n_candidates), context_);
-        return {cells_, trial.recall, true};
-      }
+      if (is_spent && trial.recall >= plan_.recall * held)
+        return {cells_, settle(lost, n_candidates), true};
       if (is_spent || held - trial.recall > 1 - held) {
         n_candidates += n_candidates / 5 + 1;
       } else {
@@ -88,40 +87,60 @@ class Calibration {
     }
   }
 
-  /// Gives up once a walk would cost more than a scan of this share of the points.
-  Approximation by_links(double most_scanned) {
-    const Index length = std::max(wanted_, plan_.n_links + 1);
-    const Index n_cells = std::max(cells_for(0.1), 4 * plan_.n_probes);
-    cells_->set_effort({length, n_cells, 0, length + 1, plan_.n_probes}, context_);
-    const auto links = std::make_shared<LinkSearch>(cells_, descend(), context_);
-    cells_->set_effort(
-        {length, n_cells, 0, length + 3, 2 * plan_.n_probes, remote_probes_, kMostMeasured},
-        context_);
-    Neighbors from_cells = sample_.truth;
-    cells_->search_points(sample_.ids, from_cells, context_);
-    SearchTrial trial;
-    for (const auto start : {LinkSearch::Start::cells, LinkSearch::Start::links}) {
-      if (start == LinkSearch::Start::links && wanted_ > plan_.n_links + 1) break;
-      for (int round = 0; round == 0 || !is_good(trial); ++round) {
-        const bool reads_links = start == LinkSearch::Start::links && round == 0;
-        links->set_beam(start, reads_links ? 0 : 0.2 * std::pow(1.5, round));
-        trial = sample_.trial([&](Neighbors& found) {
-          return links->search_points(start, sample_.ids, from_cells.indices, found, context_);
-        });
-        if (trial.compared * plan_.link_cost > most_scanned || round == 10) return {};
-      }
-    }
-    return {links, trial.recall, true};
+ private:
+  /// The share of the points that `by_cells` would scan, from a few queries.
+  double expected_scan() {
+    CellSearch::Effort planned = effort(first_loss(), wanted_);
+    planned.most_measured = 0;
+    cells_->set_effort(planned, context_);
+    RowIds few;
+    for (std::size_t at = 0; at < sample_.ids.size(); at += 8) few.push_back(sample_.ids[at]);
+    Neighbors found = room_for(static_cast<Index>(few.size()), wanted_ - 1);
+    return cells_->search_points(few, found, context_);
   }
 
- private:
   bool is_good(const SearchTrial& trial) const {
     return (cells_->is_rough() ? trial.recall : trial.assured()) >= plan_.recall;
   }
   SearchTrial try_cells(double lost, Index n_candidates) {
+    const auto [tried, is_new] = trials_.try_emplace({lost, n_candidates, most_measured_});
+    if (!is_new) return tried->second;
     cells_->set_effort(effort(lost, n_candidates), context_);
-    return sample_.trial(
-        [&](Neighbors& found) { return cells_->search_points(sample_.ids, found, context_); });
+    return tried->second = sample_.trial([&](Neighbors& found) {
+      return cells_->search_points(sample_.ids, found, context_);
+    });
+  }
+
+  /// In rising order.
+  const std::vector<double>& joining_probes() {
+    std::vector<double>& probes = joining_probes_[cells_->effort().n_cells];
+    if (probes.empty()) probes = cells_->joining_probes(sample_.ids, sample_.truth, context_);
+    std::sort(probes.begin(), probes.end());
+    return probes;
+  }
+
+  /// Keeps this effort, and returns its recall. A joined search gets the probes with which it finds
+  /// as many neighbours as the queries do, unless it would then scan more.
+  double settle(double lost, Index n_candidates) {
+    const SearchTrial trial = try_cells(lost, n_candidates);
+    const double held = try_cells(lost, 3 * n_candidates).recall;
+    CellSearch::Effort chosen = effort(lost, n_candidates);
+    cells_->set_effort(chosen, context_);
+    const std::vector<double>& probes = joining_probes();
+    double n_probes = all_but(probes, 1 - held);
+    double recall = trial.recall;
+    if (const double half = 0.5 * static_cast<double>(n_probes_);
+        cells_->is_rough() && half > n_probes) {
+      // A graph that is short of its recall takes what the joined search can add cheaply.
+      n_probes = half;
+      const auto n_met = std::upper_bound(probes.begin(), probes.end(), half) - probes.begin();
+      recall *=
+          static_cast<double>(n_met) / static_cast<double>(probes.size()) / std::max(held, 1e-9);
+    }
+    if (n_probes <= trial.compared * static_cast<double>(cells_->n_cells()))
+      chosen.n_joined = n_probes + 1e-6;
+    cells_->set_effort(chosen, context_);
+    return chosen.n_joined > 0 ? recall : trial.recall;
   }
 
   /// A list that ends within a group of near copies makes its query measure all the points around.
@@ -164,29 +183,9 @@ class Calibration {
             most_measured_};
   }
 
-  /// Every point's neighbours, improved for as long as the sample's are.
-  RowMajor<RowId> descend() const {
-    const MeasuredRows& points = cells_->points();
-    NeighborDescent descent(*cells_, cells_->candidates(plan_.n_links, context_), context_);
-    const MeasuredRows rows(points.stored.subset(sample_.ids), points.metric, context_);
-    for (double before = -1;;) {
-      descent.run_round(context_);
-      RowMajor<RowId> lists = descent.lists();
-      const SearchTrial trial = sample_.trial([&](Neighbors& found) {
-        const Index count = std::min(found.indices.cols(), lists.cols());
-        Neighbors listed = room_for(rows.size(), count);
-        cells_->measure_lists(rows, sample_.ids, lists, listed, context_);
-        found.distances = std::move(listed.distances);
-        return 0.0;
-      });
-      if (trial.recall < before + 0.001 || trial.assured() > plan_.recall) return lists;
-      before = trial.recall;
-    }
-  }
-
   std::shared_ptr<CellSearch> cells_;
   const RecallSample& sample_;
-  const CellPlan& plan_;
+  CellPlan plan_;
   const Context& context_;
   Index wanted_ = sample_.truth.indices.cols() + 1;
   bool ranks_exactly_ =
@@ -198,16 +197,16 @@ class Calibration {
   // What it takes to reach the cells of the sample's true neighbours, in rising order.
   std::vector<double> ranks_;
   std::vector<double> reaches_;
+  std::map<std::tuple<double, Index, Index>, SearchTrial> trials_;
+  std::map<Index, std::vector<double>> joining_probes_;  ///< By the cells to choose from.
 };
 
 }  // namespace
 
-SearchMethod load_cell_search(const Rows& points, const IndexOptions& options, bool has_links,
-                              Archive& archive, const Context& context) {
-  auto cells = std::make_shared<CellSearch>(MeasuredRows(points, options.metric, context),
-                                            options.is_bounded, archive);
-  if (has_links) return std::make_shared<LinkSearch>(cells, archive);
-  return cells;
+SearchMethod load_cell_search(const Rows& points, const IndexOptions& options, Archive& archive,
+                              const Context& context) {
+  return std::make_shared<CellSearch>(MeasuredRows(points, options.metric, context),
+                                      options.is_bounded, archive);
 }
 
 Approximation make_cell_search(const Rows& points, const IndexOptions& options,
@@ -222,19 +221,12 @@ Approximation make_cell_search(const Rows& points, const IndexOptions& options,
         plan.cell_size, options.seed, context);
     if (!sample) sample.emplace(*cells, plan.n_checked, options.n_neighbors, options.seed, context);
     Calibration calibration(cells, *sample, plan, context);
-    const double scanned = plan.most_points > 0 ? calibration.expected_scan() : 0;
-    if (scanned * static_cast<double>(points.rows()) > plan.most_points) {
-      const double affordable =
-          plan.budget > 0 ? plan.budget / static_cast<double>(points.rows()) : 1;
-      Approximation links =
-          calibration.by_links(std::min({scanned, plan.most_scanned, affordable}));
-      if (links.is_worthwhile) return links;
-    }
+    if (plan.most_joined > 0) calibration.allow_for_scatter();
     if (plan.budget > 0) calibration.fit_budget();
     Approximation found = calibration.by_cells();
     // Neighbours may differ in just the directions that the axes leave out.
-    const bool is_hopeless = plan.budget == 0 && scanned > plan.most_scanned;
-    if (found.is_worthwhile || !cells->projection().is_lossy() || is_hopeless) return found;
+    if (found.is_worthwhile || !cells->projection().is_lossy() || calibration.is_hopeless())
+      return found;
   }
 }
 

@@ -1,24 +1,22 @@
 #include "neighbors/cell_search.hpp"
 
 #include <array>
+#include <atomic>
 #include <cmath>
 
 #include "base/random.hpp"
 #include "base/row_ids.hpp"
 #include "distance/metric.hpp"
-#include "kernels/dispatch.hpp"
+#include "neighbors/cell_join.hpp"
 #include "neighbors/reranking.hpp"
 
 namespace lowdim {
 namespace {
 
-using kernels::kCellPanel;
-
-constexpr float kNoKey = std::numeric_limits<float>::infinity();
 /// The queries of one task, whose candidate lists stay in the second cache level.
 constexpr Index kLongestRun = 384;
-/// So many runs bring about a hundred queries to each cell that they probe.
-constexpr Index kRunsTogether = 24;
+/// A joined search holds the lists of all points at once.
+constexpr Index kLongestJoined = 128;
 
 /// The projected values that are held at once, which take 128 MB.
 constexpr Index kMostProjected = Index{1} << 25;
@@ -36,49 +34,16 @@ CellSpace::Projected projected_rows(const CellSpace& space, const Rows& rows,
   return {all.rows(ids, Eigen::indexing::all), all.remainders(ids)};
 }
 
-/// For each row, a bound with `count` of its values at or below it, or a few more. The first
-/// columns hold the lowest values as a rule, and a bisection on all rows at once starts from those.
-Eigen::VectorXf lowest_of_rows(const Eigen::MatrixXf& values, Index count) {
-  count = std::min(count, values.cols());
-  if (count == 0) return Eigen::VectorXf::Constant(values.rows(), -kNoKey);
-  Eigen::ArrayXf low = values.col(0);
-  Eigen::ArrayXf high = low;
-  for (Index c = 1; c < count; ++c) {
-    low = low.min(values.col(c).array());
-    high = high.max(values.col(c).array());
-  }
-  Eigen::ArrayXi below(values.rows());
-  for (int round = 0; round < 8; ++round) {
-    const Eigen::ArrayXf middle = 0.5f * low + 0.5f * high;
-    below.setZero();
-    for (Index c = 0; c < values.cols(); ++c) {
-      for (Index row = 0; row < below.size(); ++row)
-        below[row] += int{values(row, c) <= middle[row]};
-    }
-    high = (below >= static_cast<int>(count)).select(middle, high);
-    low = (below >= static_cast<int>(count)).select(low, middle);
-  }
-  return high;
-}
-
-/// Empty lists, as the kernel wants them.
-class Candidates {
- public:
-  Candidates(Index n_queries, Index length)
-      : length_(length),
-        keys_(MatrixF::Constant(n_queries, ((length - 1) / kCellPanel + 1) * kCellPanel, kNoKey)),
-        ids_(RowMajor<RowId>::Constant(n_queries, keys_.cols(), -1)) {}
-
-  kernels::CandidateLists lists() { return {keys_.data(), ids_.data(), length_, keys_.cols()}; }
-  RowMajor<RowId> best() const { return ids_.leftCols(length_); }
-
- private:
-  Index length_;
-  MatrixF keys_;
-  RowMajor<RowId> ids_;
-};
-
 }  // namespace
+
+struct CellSearch::Run {
+  RowIds ids;
+  CellSpace::Projected projected;
+  const RowIds& cells;  ///< Their own first.
+  const Effort& effort;
+  Candidates& candidates;
+  Index first_list = 0;
+};
 
 CellSearch::Effort CellSearch::Effort::scaled(double factor) const {
   const auto times = [&](Index count) {
@@ -90,7 +55,8 @@ CellSearch::Effort CellSearch::Effort::scaled(double factor) const {
           times(n_candidates),
           times(n_probes),
           times(n_remote_probes),
-          most_measured};
+          most_measured,
+          factor * n_joined};
 }
 
 CellSearch::CellSearch(MeasuredRows points, bool is_rough, double factor, CellSpace projection,
@@ -100,10 +66,13 @@ CellSearch::CellSearch(MeasuredRows points, bool is_rough, double factor, CellSp
       factor_(factor),
       projection_(std::move(projection)) {
   divide(cell_size, seed, context);
-  const auto project = [&](const RowIds& ids) {
+  store_ = CellStore(partition_.centroids(), homes_, projector(), context);
+}
+
+CellStore::Project CellSearch::projector() const {
+  return [this](const RowIds& ids) {
     return projected_rows(projection_, points_.view, projected_, ids);
   };
-  store_ = CellStore(partition_.centroids(), homes_, project, context);
 }
 
 void CellSearch::divide(Index cell_size, std::uint64_t seed, const Context& context) {
@@ -137,7 +106,8 @@ CellSearch::CellSearch(MeasuredRows points, bool is_rough, Archive& archive)
   Archive::expect(count_of(homes_) == points_.size() && are_below(homes_, n_cells()) &&
                   effort_.wanted > 0 && effort_.n_cells > 0 && is_count(effort_.n_cells) &&
                   effort_.n_candidates >= effort_.wanted && is_count(effort_.n_candidates) &&
-                  is_count(effort_.n_probes) && is_count(effort_.n_remote_probes));
+                  is_count(effort_.n_probes) && is_count(effort_.n_remote_probes) &&
+                  effort_.n_joined >= 0 && effort_.n_joined <= static_cast<double>(n_cells()));
 }
 
 void CellSearch::pass_through(Archive& archive) {
@@ -149,21 +119,12 @@ void CellSearch::save(Archive& archive) const {
   const_cast<CellSearch*>(this)->pass_through(archive);
 }
 
-RowIds CellSearch::cells_to_try(RowId home, const Effort& effort) const {
-  const auto add_size = [&](Index sum, RowId cell) { return sum + store_.members(cell).size(); };
-  for (Index count = effort.n_cells;; count *= 2) {
-    RowIds cells = partition_.around(home, count);
-    if (std::accumulate(cells.begin(), cells.end(), Index{0}, add_size) >= effort.wanted)
-      return cells;
-  }
-}
-
 void CellSearch::set_effort(const Effort& effort, const Context& context) {
   if (effort.n_cells != effort_.n_cells || effort.wanted != effort_.wanted) {
     to_try_.resize(n_cells());
     context.parallel_for(n_cells(), 16, [&](Index begin, Index end) {
       for (auto cell = static_cast<RowId>(begin); cell < end; ++cell)
-        to_try_[cell] = cells_to_try(cell, effort);
+        to_try_[cell] = cells_holding(partition_, store_, cell, effort.n_cells, effort.wanted);
     });
   }
   effort_ = effort;
@@ -195,6 +156,29 @@ std::vector<CellSearch::Need> CellSearch::needs(const RowIds& ids, const Neighbo
   return all;
 }
 
+std::vector<double> CellSearch::joining_probes(const RowIds& ids, const Neighbors& truth,
+                                               const Context& context) const {
+  const Index k = truth.indices.cols();
+  const MatrixF& centroids = partition_.centroids();
+  std::vector<double> all(ids.size() * k);
+  context.parallel_for(truth.indices.rows(), 1, [&](Index at, Index) {
+    RowIds rows(&truth.indices(at, 0), &truth.indices(at, 0) + k);
+    rows.push_back(ids[at]);
+    const LocalCentroids local(centroids.row(homes_[ids[at]]), centroids, all_rows(n_cells()));
+    const MatrixF excess = local.excess(projector()(rows).rows, all_rows(k + 1));
+    const auto rank = [&](Index from, Index to) {
+      const RowIds& cells = to_try_[homes_[rows[from]]];
+      const RowId cell = homes_[rows[to]];
+      if (cell == cells[0]) return 0.0;
+      if (std::find(cells.begin(), cells.end(), cell) == cells.end()) return HUGE_VAL;
+      return probes_for_rank(cells[0],
+                             (excess.row(from)(cells).array() <= excess(from, cell)).count() - 1);
+    };
+    for (Index j = 0; j < k; ++j) all[at * k + j] = std::min(rank(k, j), rank(j, k));
+  });
+  return all;
+}
+
 Index CellSearch::measure_cells(const Queries& queries, RowId query, const RowIds& cells,
                                 Index most, Neighbors& found) const {
   Shortlist best(found, query);
@@ -213,66 +197,103 @@ Index CellSearch::measure_cells(const Queries& queries, RowId query, const RowId
   return kMeasuringCost * count;
 }
 
-Index CellSearch::search_run(const Queries& queries, const RowIds& run, const MatrixF& rows,
-                             const Eigen::VectorXf& blurs, const RowIds& cells,
-                             const Effort& effort, Neighbors& found) const {
+Index CellSearch::scan_cells(const Run& run) const {
   const MatrixF& centroids = partition_.centroids();
-  const LocalCentroids local(centroids.row(cells[0]), centroids, cells);
+  const MatrixF& rows = run.projected.rows;
+  const LocalCentroids local(centroids.row(run.cells[0]), centroids, run.cells);
   const Eigen::MatrixXf excess = local.excess(rows, all_rows(rows.rows()));
-  const Eigen::ArrayXf gaps = 2 * local.half_norms().array().sqrt();
-
-  Candidates candidates(rows.rows(), effort.n_candidates);
-  const kernels::CandidateLists lists = candidates.lists();
-  const auto key = [&](Index row, Index rank) { return lists.keys[row * lists.step + rank]; };
+  CellQueries queries(store_, centroids, run.cells[0], rows, run.candidates.lists());
   // The border with a cell at distance d is excess / d away, and a key is half a squared distance.
-  Eigen::VectorXf radii = Eigen::VectorXf::Constant(rows.rows(), kNoKey);
-  const Eigen::VectorXf probed = lowest_of_rows(excess, effort.n_probes);
-  Eigen::VectorXf scratch(3 * (rows.cols() + kCellPanel));
-  RowIds chosen(run.size());
-  const auto scan = kernels::active<kernels::Cells>().scan;
+  const Eigen::ArrayXf allowed =
+      static_cast<float>(2 * run.effort.reach) * local.half_norms().array().sqrt() + 1e-30f;
+  Eigen::VectorXf radii = Eigen::VectorXf::Constant(rows.rows(), HUGE_VALF);
+  const Eigen::VectorXf probed = lowest_of_rows(excess, run.effort.n_probes);
+  RowIds chosen(run.ids.size());
+  std::vector<float> chosen_excess(chosen.size());
   Index cost = 0;
   for (Index at = 0; at < excess.cols(); ++at) {
-    if (store_.members(cells[at]).size() == 0) continue;
-    const float allowed = static_cast<float>(effort.reach) * gaps[at] + 1e-30f;
+    const auto margins = (allowed[at] * radii).cwiseMax(probed) - excess.col(at);
+    if (margins.maxCoeff() < 0) continue;
     Index count = 0;
     for (RowId row = 0; row < rows.rows(); ++row) {
       chosen[count] = row;
-      count += Index{excess(row, at) <= std::max(allowed * radii[row], probed[row])};
+      chosen_excess[count] = excess(row, at);
+      count += Index{margins[row] >= 0};
     }
-    if (count == 0) continue;
-    const kernels::CellPoints cell = store_.points(cells[at], centroids, effort.n_candidates);
-    scan({cell, rows.data(), rows.cols(), chosen.data(), count, lists, scratch.data()});
-    cost += count * cell.n_panels * kCellPanel;
+    cost += queries.scan(run.cells[at], part_of(chosen, 0, count), chosen_excess.data());
     for (const RowId row : part_of(chosen, 0, count))
-      radii[row] = std::sqrt(std::abs(key(row, effort.wanted - 1)));
-  }
-  rerank({queries.rows, queries.own, points_, factor_, is_rough_}, run, candidates.best(), found);
-
-  for (Index row = 0; row < rows.rows() && effort.most_measured > 0; ++row) {
-    const float last = key(row, effort.n_candidates - 1);
-    const bool is_ranked = !(last - key(row, effort.wanted / 2) <= blurs[row]);
-    if (is_ranked || Shortlist(found, run[row]).worst() == 0) continue;
-    const float radius = std::sqrt(std::abs(last) + blurs[row]);
-    RowIds near;
-    for (Index at = 0; at < excess.cols(); ++at) {
-      if (excess(row, at) <= gaps[at] * radius) near.push_back(cells[at]);
-    }
-    cost += measure_cells(queries, run[row], near, effort.most_measured, found);
+      radii[row] = std::sqrt(std::abs(run.candidates.key(row, run.effort.wanted - 1)));
   }
   return cost;
+}
+
+Index CellSearch::measure_best(const Queries& queries, const Run& run, Neighbors& found) const {
+  const Effort& effort = run.effort;
+  RowMajor<RowId> best(count_of(run.ids), effort.n_candidates);
+  for (Index row = 0; row < best.rows(); ++row) {
+    for (Index rank = 0; rank < best.cols(); ++rank)
+      best(row, rank) = run.candidates.id(run.first_list + row, rank);
+  }
+  rerank({queries.rows, queries.own, points_, factor_, is_rough_}, run.ids, std::move(best), found);
+
+  const MatrixF& centroids = partition_.centroids();
+  std::optional<LocalCentroids> local;
+  Index cost = 0;
+  for (RowId row = 0; row < count_of(run.ids) && effort.most_measured > 0; ++row) {
+    const auto query = run.projected.rows.row(row);
+    const float blur = kRoundingBlur * (query - centroids.row(run.cells[0])).squaredNorm() +
+                       kProjectionBlur * run.projected.remainders[row] +
+                       kFloatBlur * query.squaredNorm();
+    const float last = run.candidates.key(run.first_list + row, effort.n_candidates - 1);
+    const bool is_ranked =
+        !(last - run.candidates.key(run.first_list + row, effort.wanted / 2) <= blur);
+    if (is_ranked || Shortlist(found, run.ids[row]).worst() == 0) continue;
+    if (!local) local.emplace(centroids.row(run.cells[0]), centroids, run.cells);
+    const MatrixF excess = local->excess(run.projected.rows, {&row, &row + 1});
+    const float radius = std::sqrt(std::abs(last) + blur);
+    RowIds near;
+    for (Index at = 0; at < excess.cols(); ++at) {
+      if (excess(at) <= 2 * std::sqrt(local->half_norms()[at]) * radius)
+        near.push_back(run.cells[at]);
+    }
+    cost += measure_cells(queries, run.ids[row], near, effort.most_measured, found);
+  }
+  return cost;
+}
+
+CellSearch::Effort CellSearch::effort_for(Index wanted) const {
+  if (wanted <= effort_.wanted) return effort_;
+  // Longer lists than were planned for get more effort in proportion.
+  Effort effort = effort_.scaled(static_cast<double>(wanted) / static_cast<double>(effort_.wanted));
+  effort.wanted = wanted;
+  effort.n_candidates = std::max(effort.n_candidates, wanted);
+  return effort;
+}
+
+void CellSearch::search_joined(Neighbors& found, const Context& context) const {
+  const Effort effort = effort_for(found.indices.cols() + 1);
+  Candidates candidates = joined_cells(partition_, store_, projector(), effort.n_cells,
+                                       effort.n_joined, effort.n_candidates, context);
+  const RowIds own = all_rows(points_.size());
+  const auto body = [&](Index at, Index) {
+    const auto cell = static_cast<RowId>(at);
+    const IdRange members = store_.members(cell);
+    for (Index first = 0; first < members.size(); first += kLongestRun) {
+      const RowIds ids(members.first + first, members.head(first + kLongestRun).last);
+      measure_best({points_, projected_, homes_, own},
+                   {ids, projector()(ids), to_try_[cell], effort, candidates,
+                    store_.first_slot(cell) + first},
+                   found);
+    }
+  };
+  context.parallel_for(n_cells(), 1, body, "neighbours");
+  finish_lists(found, points_.metric, factor_, context);
 }
 
 double CellSearch::search_queries(const Queries& queries, Neighbors& found,
                                   const Context& context) const {
   const Runs runs(queries.homes, kLongestRun);
-  // Longer lists than were planned for get more effort in proportion.
-  Effort usual = effort_;
-  const Index wanted = found.indices.cols() + Index{!queries.own.empty()};
-  if (wanted > effort_.wanted) {
-    usual = effort_.scaled(static_cast<double>(wanted) / static_cast<double>(effort_.wanted));
-    usual.wanted = wanted;
-    usual.n_candidates = std::max(usual.n_candidates, wanted);
-  }
+  const Effort usual = effort_for(found.indices.cols() + Index{!queries.own.empty()});
   Effort thorough = usual;
   thorough.n_probes = std::max(usual.n_probes, usual.n_remote_probes);
   thorough.n_cells = std::max(usual.n_cells, 4 * thorough.n_probes);
@@ -285,24 +306,31 @@ double CellSearch::search_queries(const Queries& queries, Neighbors& found,
     const RowId home = queries.homes[run[0]];
     const CellSpace::Projected all =
         projected_rows(projection_, queries.rows.view, queries.projected, run);
-    Eigen::VectorXf blurs(count_of(run));
     std::array<RowIds, 2> kinds;
-    for (RowId row = 0; row < blurs.size(); ++row) {
-      const float square = (all.rows.row(row) - partition_.centroids().row(home)).squaredNorm();
-      blurs[row] = kRoundingBlur * square + kProjectionBlur * all.remainders[row] +
-                   kFloatBlur * all.rows.row(row).squaredNorm();
+    for (RowId row = 0; row < count_of(run); ++row) {
       const bool is_remote =
-          usual.n_remote_probes > 0 && store_.is_remote(home, square + all.remainders[row]);
+          usual.n_remote_probes > 0 &&
+          store_.is_remote(home,
+                           (all.rows.row(row) - partition_.centroids().row(home)).squaredNorm() +
+                               all.remainders[row]);
       kinds[is_remote ? 1 : 0].push_back(row);
     }
     for (const bool is_remote : {false, true}) {
       const RowIds& some = kinds[is_remote ? 1 : 0];
       if (some.empty()) continue;
       const Effort& effort = is_remote ? thorough : usual;
-      const bool is_planned = !is_remote && wanted <= effort_.wanted;
-      cost +=
-          search_run(queries, picked(run, some), all.rows(some, Eigen::indexing::all), blurs(some),
-                     is_planned ? to_try_[home] : cells_to_try(home, effort), effort, found);
+      const RowIds cells =
+          effort.n_cells == effort_.n_cells && effort.wanted == effort_.wanted
+              ? to_try_[home]
+              : cells_holding(partition_, store_, home, effort.n_cells, effort.wanted);
+      Candidates candidates(count_of(some), effort.n_candidates);
+      const Run part{picked(run, some),
+                     {all.rows(some, Eigen::indexing::all), all.remainders(some)},
+                     cells,
+                     effort,
+                     candidates};
+      cost += scan_cells(part);
+      cost += measure_best(queries, part, found);
     }
   };
   context.parallel_for(runs.size(), 1, body, "neighbours");
@@ -312,6 +340,10 @@ double CellSearch::search_queries(const Queries& queries, Neighbors& found,
 }
 
 void CellSearch::search(const Rows* queries, Neighbors& found, const Context& context) const {
+  if (!queries && effort_.n_joined > 0 &&
+      effort_for(found.indices.cols() + 1).n_candidates <= kLongestJoined) {
+    return search_joined(found, context);
+  }
   if (!queries) {
     search_queries({points_, projected_, homes_, all_rows(points_.size())}, found, context);
     return;
@@ -326,74 +358,6 @@ void CellSearch::search(const Rows* queries, Neighbors& found, const Context& co
     found.distances.middleRows(first, count) = some.distances;
     found.indices.middleRows(first, count) = some.indices;
   }
-}
-
-void CellSearch::measure_lists(const MeasuredRows& rows, const RowIds& ids,
-                               const RowMajor<RowId>& lists, Neighbors& found,
-                               const Context& context) const {
-  RowIds homes;
-  for (const RowId id : ids) homes.push_back(homes_[id]);
-  const Runs runs(homes, kLongestRun);
-  context.parallel_for(runs.size(), 1, [&](Index at, Index) {
-    RowIds points;
-    for (const RowId row : runs[at]) points.push_back(ids[row]);
-    rerank({rows, ids, points_, factor_, is_rough_}, runs[at], lists(points, Eigen::indexing::all),
-           found);
-  });
-  finish_lists(found, points_.metric, factor_, context);
-}
-
-std::vector<RowIds> CellSearch::probing_points(const Runs& runs, Index first, Index last,
-                                               const MatrixF& rows) const {
-  std::vector<RowIds> askers(n_cells());
-  const RowIds positions = all_rows(rows.rows());
-  for (Index at = first, begin = 0; at < last; begin += runs[at++].size()) {
-    const RowIds& cells = to_try_[homes_[runs[at][0]]];
-    const IdRange own = part_of(positions, begin, begin + runs[at].size());
-    const LocalCentroids local(partition_.centroids().row(cells[0]), partition_.centroids(), cells);
-    const Eigen::MatrixXf excess = local.excess(rows, own);
-    const Eigen::VectorXf probed = lowest_of_rows(excess, effort_.n_probes);
-    for (Index row = 0; row < own.size(); ++row) {
-      for (Index cell = 0, n_met = 0; cell < excess.cols(); ++cell) {
-        if (n_met >= effort_.wanted && excess(row, cell) > probed[row]) continue;
-        askers[cells[cell]].push_back(own[row]);
-        n_met += store_.members(cells[cell]).size();
-      }
-    }
-  }
-  return askers;
-}
-
-RowMajor<RowId> CellSearch::candidates(Index count, const Context& context) const {
-  // The points of one run scatter over many cells, and would each fetch those from memory. So the
-  // points of many runs scan a cell together.
-  const Runs runs(homes_, kLongestRun);
-  const auto scan = kernels::active<kernels::Cells>().scan;
-  RowMajor<RowId> found(points_.size(), count);
-  const auto body = [&](Index first, Index last) {
-    const RowIds ids(runs[first].begin(), runs[last - 1].end());
-    const MatrixF rows = projected_rows(projection_, points_.view, projected_, ids).rows;
-    const std::vector<RowIds> askers = probing_points(runs, first, last, rows);
-    Candidates candidates(rows.rows(), count + 1);
-    Eigen::VectorXf scratch(3 * (rows.cols() + kCellPanel));
-    for (RowId cell = 0; cell < n_cells(); ++cell) {
-      if (askers[cell].empty() || store_.members(cell).size() == 0) continue;
-      context.poll();
-      scan({store_.points(cell, partition_.centroids(), count + 1), rows.data(), rows.cols(),
-            askers[cell].data(), static_cast<Index>(askers[cell].size()), candidates.lists(),
-            scratch.data()});
-    }
-    const RowMajor<RowId> best = candidates.best();
-    for (Index row = 0; row < best.rows(); ++row) {
-      const RowId* list = &best(row, 0);
-      for (RowId& id : found.row(ids[row])) {
-        list += Index{*list == ids[row]};
-        id = *list++;
-      }
-    }
-  };
-  context.parallel_for(runs.size(), kRunsTogether, body, "linking the rows");
-  return found;
 }
 
 MatrixF CellSearch::projected_points(Index begin, Index end, const Context& context) const {

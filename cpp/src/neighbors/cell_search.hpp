@@ -1,9 +1,7 @@
 #pragma once
 
-#include <atomic>
-
 #include "distance/pair_keys.hpp"
-#include "neighbors/cell_store.hpp"
+#include "neighbors/cell_queries.hpp"
 #include "neighbors/method.hpp"
 
 namespace lowdim {
@@ -31,11 +29,14 @@ class CellSearch final : public NeighborIndex::Method {
     Index n_remote_probes = 0;  ///< The same for a remote query.
     /// The most points that a query measures where the scan cannot rank them.
     Index most_measured = 0;
+    /// If positive, a search for all the points is by `joined_cells`, with so many probes.
+    double n_joined = 0;
 
     /// For `factor` times as many neighbours.
     Effort scaled(double factor) const;
     void pass_through(Archive& archive) {
-      archive(wanted, n_cells, reach, n_candidates, n_probes, n_remote_probes, most_measured);
+      archive(wanted, n_cells, reach, n_candidates, n_probes, n_remote_probes, most_measured,
+              n_joined);
     }
   };
 
@@ -53,8 +54,8 @@ class CellSearch final : public NeighborIndex::Method {
   const CellSpace& projection() const { return projection_; }
   bool is_rough() const { return is_rough_; }
   double factor() const { return factor_; }
-  const RowIds& homes() const { return homes_; }
   Index n_cells() const { return partition_.size(); }
+  const Effort& effort() const { return effort_; }
   void set_effort(const Effort& effort, const Context& context);
 
   /// What it takes for a point to scan the cell of one of its neighbours.
@@ -66,17 +67,13 @@ class CellSearch final : public NeighborIndex::Method {
   /// For each of the points `ids`, and each of the neighbours that its row of `truth` lists.
   std::vector<Need> needs(const RowIds& ids, const Neighbors& truth, const Context& context) const;
 
-  /// Searches for the points `ids` as `search` does for all. Returns what each cost on average, as
-  /// the share of the points that can be scanned in that time.
+  /// For the same pairs, how many probes of `joined_cells` bring them together, at this effort.
+  std::vector<double> joining_probes(const RowIds& ids, const Neighbors& truth,
+                                     const Context& context) const;
+
+  /// Searches for the points `ids` as for queries that are not their own neighbours. Returns what
+  /// each cost on average, as the share of the points that can be scanned in that time.
   double search_points(const RowIds& ids, Neighbors& found, const Context& context) const;
-
-  /// For the points `ids`, which are `rows`, the best of those that their rows of `lists` name.
-  void measure_lists(const MeasuredRows& rows, const RowIds& ids, const RowMajor<RowId>& lists,
-                     Neighbors& found, const Context& context) const;
-
-  /// For each point, the best `count` others by their projected distances, in the cells that it
-  /// probes. The effort's reach plays no part.
-  RowMajor<RowId> candidates(Index count, const Context& context) const;
 
   /// Some of the points, as the cells see them.
   MatrixF projected_points(Index begin, Index end, const Context& context) const;
@@ -90,17 +87,18 @@ class CellSearch final : public NeighborIndex::Method {
     const RowIds& own;
   };
 
+  /// Some queries of one cell, and their lists.
+  struct Run;
+
   void pass_through(Archive& archive);
   void divide(Index cell_size, std::uint64_t seed, const Context& context);
-  RowIds cells_to_try(RowId home, const Effort& effort) const;
+  CellStore::Project projector() const;
+  Effort effort_for(Index wanted) const;
   double search_queries(const Queries& queries, Neighbors& found, const Context& context) const;
-  /// For each cell, those of `rows` that probe it. They are the points of the runs [first, last).
-  std::vector<RowIds> probing_points(const Runs& runs, Index first, Index last,
-                                     const MatrixF& rows) const;
-  /// These two return their cost, as points scanned.
-  Index search_run(const Queries& queries, const RowIds& run, const MatrixF& rows,
-                   const Eigen::VectorXf& blurs, const RowIds& cells, const Effort& effort,
-                   Neighbors& found) const;
+  void search_joined(Neighbors& found, const Context& context) const;
+  /// These three return their cost, as points scanned.
+  Index scan_cells(const Run& run) const;
+  Index measure_best(const Queries& queries, const Run& run, Neighbors& found) const;
   Index measure_cells(const Queries& queries, RowId query, const RowIds& cells, Index most,
                       Neighbors& found) const;
 

@@ -27,24 +27,21 @@ CellSpace::CellSpace(const Rows& points, Index n_axes, double least_variance, st
   if (principal.values.sum() >= least_variance * total) axes_ = principal.vectors.cast<float>();
 }
 
-CellSpace CellSpace::lossless() const {
-  CellSpace whole = *this;
-  whole.axes_ = MatrixF();
-  return whole;
-}
-
 CellSpace::Projected CellSpace::project(const Rows& rows, const Context& context) const {
   Projected out{MatrixF(rows.rows(), width()), Eigen::VectorXf::Zero(rows.rows())};
-  const auto scale_row = kernels::active<kernels::Neural>().scale_doubles;
+  const kernels::Neural& scaling = kernels::active<kernels::Neural>();
   context.parallel_for(rows.rows(), 132, [&](Index begin, Index end) {
     MatrixF wide(is_lossy() ? end - begin : 0, rows.cols());
     RowVector values(rows.cols());
     for (Index row = begin; row < end; ++row) {
-      const double* from = rows.double_row(row);
-      if (!from) rows.read(row, values.data());
+      const float* floats = rows.float_row(row);
+      const double* doubles = rows.double_row(row);
+      if (!floats && !doubles) rows.read(row, values.data());
       float* to = is_lossy() ? wide.row(row - begin).data() : out.rows.row(row).data();
-      double square =
-          scale_row({rows.cols(), from ? from : values.data(), centre_.data(), scale_, to});
+      double square = floats
+                          ? scaling.scale_floats({rows.cols(), floats, centre_.data(), scale_, to})
+                          : scaling.scale_doubles({rows.cols(), doubles ? doubles : values.data(),
+                                                   centre_.data(), scale_, to});
       if (!(square <= kLongestProjected * kLongestProjected)) {
         rows.read(row, values.data());
         values = kLongestProjected * (0.5 * values - 0.5 * centre_).stableNormalized();

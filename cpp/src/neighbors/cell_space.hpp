@@ -21,9 +21,6 @@ class CellSpace {
   bool is_lossy() const { return axes_.size() > 0; }
   Index width() const { return is_lossy() ? axes_.cols() : centre_.size(); }
 
-  /// The same without the axes.
-  CellSpace lossless() const;
-
   struct Projected {
     MatrixF rows;
     Eigen::VectorXf remainders;  ///< The squared lengths that the axes leave out.

@@ -1,7 +1,9 @@
 #include "neighbors/cell_store.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
+#include <numeric>
 
 #include "base/quantile.hpp"
 #include "base/random.hpp"
@@ -19,7 +21,7 @@ constexpr Index kLargeCell = 384;
 constexpr double kNearShare = 0.98;
 
 Index panels_for(Index count) { return (count + kCellPanel - 1) / kCellPanel; }
-Index panel_bytes(Index width) { return (width + 1) / 2 * 2 * kCellPanel; }
+Index bytes_for(Index width) { return (width + 3) / 4 * 4; }
 
 /// Sorts `order` by how many equal rows come before each, and returns those counts.
 RowIds sort_copies_last(const MatrixF& rows, RowIds& order) {
@@ -34,17 +36,17 @@ RowIds sort_copies_last(const MatrixF& rows, RowIds& order) {
 
 }  // namespace
 
-CellStore::CellStore(const MatrixF& centroids, const RowIds& homes,
-                     const std::function<CellSpace::Projected(const RowIds&)>& project,
+CellStore::CellStore(const MatrixF& centroids, const RowIds& homes, const Project& project,
                      const Context& context)
-    : cells_(centroids.rows()) {
+    : cells_(centroids.rows()), slot_bytes_(bytes_for(centroids.cols())) {
   const Runs members(homes, count_of(homes));
   Index n_panels = 0;
   for (Index at = 0; at < members.size(); ++at) {
     cells_[homes[members[at][0]]] = {n_panels, members[at].size(), 0, {}};
     n_panels += panels_for(members[at].size());
   }
-  panels_.resize(n_panels, panel_bytes(centroids.cols()));
+  n_bytes_ = n_panels * kCellPanel * slot_bytes_;
+  panels_ = aligned_array<std::int8_t>(n_bytes_);
   half_norms_.setConstant(n_panels * kCellPanel, std::numeric_limits<float>::infinity());
   units_.setZero(half_norms_.size());
   offsets_.setZero(half_norms_.size());
@@ -69,9 +71,12 @@ void CellStore::pack(Cell& cell, const Eigen::RowVectorXf& centroid, const RowId
                      const CellSpace::Projected& projected, Eigen::VectorXf& squares) {
   RowIds order = all_rows(cell.size);
   if (cell.size > kLargeCell) cell.copy_ranks = sort_copies_last(projected.rows, order);
-  panels_.row(cell.first_panel + panels_for(cell.size) - 1).setZero();
+  const Index panel_bytes = kCellPanel * slot_bytes_;
+  std::fill_n(&panels_[(cell.first_panel + panels_for(cell.size) - 1) * panel_bytes], panel_bytes,
+              0);
   Eigen::RowVectorXf step(centroid.size());
-  Eigen::RowVectorXi whole = Eigen::RowVectorXi::Zero(panels_.cols() / kCellPanel);
+  Eigen::RowVectorXi whole = Eigen::RowVectorXi::Zero(slot_bytes_);
+  Eigen::RowVectorX<std::int8_t> bytes(whole.size());
   for (Index at = 0; at < cell.size; ++at) {
     const RowId row = order[at];
     const Index slot = cell.first_panel * kCellPanel + at;
@@ -80,30 +85,26 @@ void CellStore::pack(Cell& cell, const Eigen::RowVectorXf& centroid, const RowId
     const float unit = 1e-30f + std::max(std::sqrt(square) / kernels::kLongestSteps,
                                          step.cwiseAbs().maxCoeff() / 127);
     whole.head(step.size()) = (step.array() * (1 / unit) + 128.5f).cast<int>() - 128;
-    std::int8_t* pairs = &panels_(slot / kCellPanel, 2 * (slot % kCellPanel));
-    for (Index c = 0; c < whole.size(); c += 2) {
-      pairs[c * kCellPanel] = static_cast<std::int8_t>(whole[c]);
-      pairs[c * kCellPanel + 1] = static_cast<std::int8_t>(whole[c + 1]);
-    }
+    bytes = whole.cast<std::int8_t>();
+    std::int8_t* quads = &panels_[slot / kCellPanel * panel_bytes + 4 * (slot % kCellPanel)];
+    for (Index c = 0; c < bytes.size(); c += 4) std::memcpy(quads + c * kCellPanel, &bytes[c], 4);
     half_norms_[slot] = 0.5f * (square + kRemainderShare * projected.remainders[row]);
     units_[slot] = unit;
-    offsets_[slot] = static_cast<std::uint16_t>(kernels::kQueryOffset * whole.sum());
+    offsets_[slot] = static_cast<std::uint32_t>(kernels::kQueryOffset * whole.sum());
     ids_[slot] = ids[row];
     squares[ids[row]] = square + projected.remainders[row];
     cell.mean_square += squares[ids[row]] / static_cast<float>(cell.size);
   }
 }
 
-kernels::CellPoints CellStore::points(RowId cell, const MatrixF& centroids,
-                                      Index n_candidates) const {
+kernels::CellPoints CellStore::points(RowId cell, Index n_candidates) const {
   const Cell& own = cells_[cell];
   const RowIds& ranks = own.copy_ranks;
   const Index count =
       ranks.empty() ? own.size
                     : std::lower_bound(ranks.begin(), ranks.end(), n_candidates) - ranks.begin();
-  const Index slot = own.first_panel * kCellPanel;
-  return {centroids.row(cell).data(),
-          panels_.row(own.first_panel).data(),
+  const Index slot = first_slot(cell);
+  return {&panels_[slot * slot_bytes_],
           &half_norms_[slot],
           &units_[slot],
           &offsets_[slot],
@@ -112,23 +113,35 @@ kernels::CellPoints CellStore::points(RowId cell, const MatrixF& centroids,
 }
 
 void CellStore::pass_through(Archive& archive) {
-  archive(cells_, panels_, half_norms_, units_, offsets_, ids_, remote_square_, remote_ratio_);
+  archive.pass_array(panels_, n_bytes_);
+  archive(cells_, slot_bytes_, half_norms_, units_, offsets_, ids_, remote_square_, remote_ratio_);
 }
 
 void CellStore::check(Index n_points, const MatrixF& centroids) const {
-  const Index n_slots = panels_.rows() * kCellPanel;
+  const Index count = n_slots();
   Archive::expect(static_cast<Index>(cells_.size()) == centroids.rows() &&
-                  panels_.cols() == panel_bytes(centroids.cols()) && count_of(ids_) == n_slots &&
-                  half_norms_.size() == n_slots && units_.size() == n_slots &&
-                  offsets_.size() == n_slots && are_below(ids_, n_points));
+                  slot_bytes_ == bytes_for(centroids.cols()) && n_bytes_ == count * slot_bytes_ &&
+                  half_norms_.size() == count && units_.size() == count &&
+                  offsets_.size() == count && are_below(ids_, n_points));
   Index total = 0;
   for (const Cell& cell : cells_) {
     Archive::expect(cell.first_panel >= 0 && cell.size >= 0 && cell.size <= n_points &&
-                    cell.first_panel <= panels_.rows() - panels_for(cell.size) &&
+                    cell.first_panel <= count / kCellPanel - panels_for(cell.size) &&
                     count_of(cell.copy_ranks) <= cell.size);
     total += cell.size;
   }
   Archive::expect(total == n_points);
+}
+
+RowIds cells_holding(const CellPartition& partition, const CellStore& store, RowId cell,
+                     Index count, Index n_points) {
+  const auto add_size = [&](Index sum, RowId other) { return sum + store.members(other).size(); };
+  for (;; count *= 2) {
+    RowIds cells = partition.around(cell, count);
+    if (count >= partition.size() ||
+        std::accumulate(cells.begin(), cells.end(), Index{0}, add_size) >= n_points)
+      return cells;
+  }
 }
 
 }  // namespace lowdim

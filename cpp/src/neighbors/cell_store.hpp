@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/aligned_array.hpp"
 #include "kernels/cell_scan.hpp"
 #include "neighbors/cell_space.hpp"
 #include "neighbors/cells.hpp"
@@ -9,19 +10,22 @@ namespace lowdim {
 /// The points cell by cell, each as 8-bit steps from its centroid, as the scan reads them.
 class CellStore {
  public:
+  /// Gives any of the points as the cells see them.
+  using Project = std::function<CellSpace::Projected(const RowIds&)>;
+
   CellStore() = default;
-  /// `project` gives any of the points as the cells see them.
-  CellStore(const MatrixF& centroids, const RowIds& homes,
-            const std::function<CellSpace::Projected(const RowIds&)>& project,
+  CellStore(const MatrixF& centroids, const RowIds& homes, const Project& project,
             const Context& context);
 
+  /// The places of all the points, cell by cell, with padding between the cells.
+  Index n_slots() const { return static_cast<Index>(ids_.size()); }
+  Index first_slot(RowId cell) const { return cells_[cell].first_panel * kernels::kCellPanel; }
   IdRange members(RowId cell) const {
-    const RowId* first = ids_.data() + cells_[cell].first_panel * kernels::kCellPanel;
-    return {first, first + cells_[cell].size};
+    return part_of(ids_, first_slot(cell), first_slot(cell) + cells_[cell].size);
   }
 
   /// Without those copies that could only tie with a full list of `n_candidates`.
-  kernels::CellPoints points(RowId cell, const MatrixF& centroids, Index n_candidates) const;
+  kernels::CellPoints points(RowId cell, Index n_candidates) const;
 
   /// Whether a row is farther from its cell than nearly all points are from theirs. `square` is its
   /// squared distance from the centroid, with what the projection leaves out.
@@ -48,13 +52,19 @@ class CellStore {
             const CellSpace::Projected& projected, Eigen::VectorXf& squares);
 
   std::vector<Cell> cells_;
-  RowMajor<std::int8_t> panels_;  ///< One a row.
+  Index slot_bytes_ = 0;
+  Index n_bytes_ = 0;
+  AlignedArray<std::int8_t> panels_;
   Eigen::VectorXf half_norms_;
   Eigen::VectorXf units_;
-  Eigen::VectorX<std::uint16_t> offsets_;
+  Eigen::VectorX<std::uint32_t> offsets_;
   RowIds ids_;
   float remote_square_ = 0;
   float remote_ratio_ = 0;
 };
+
+/// The cell and those nearest to it: `count` in all, or as many more as hold `n_points`.
+RowIds cells_holding(const CellPartition& partition, const CellStore& store, RowId cell,
+                     Index count, Index n_points);
 
 }  // namespace lowdim

@@ -18,7 +18,7 @@ constexpr int kSplitRounds = 4;
 /// A row's nearest centroid is nearly always among this many around its leaf.
 constexpr Index kAroundLeaf = 48;
 /// The search seldom tries more cells than these.
-constexpr Index kListedCells = 384;
+constexpr Index kListedCells = 512;
 /// Rounds of Lloyd's algorithm over all points, which straighten the borders between branches.
 constexpr int kCellRounds = 2;
 

@@ -24,11 +24,10 @@ Neighbors run_search(const NeighborIndex::Method& method, const Rows* queries, I
 
 /// The start of a stored index. One of another version is built again.
 struct StoredHead {
-  void pass_through(Archive& archive) { archive(version, has_links, recall); }
+  void pass_through(Archive& archive) { archive(version, recall); }
 
-  static constexpr std::uint32_t kVersion = 1;
+  static constexpr std::uint32_t kVersion = 2;
   std::uint32_t version = kVersion;
-  std::uint32_t has_links = 0;
   double recall = 0;
 };
 
@@ -59,7 +58,7 @@ NeighborIndex::NeighborIndex(const Rows& points, const IndexOptions& options,
         Archive::expect(head.recall >= 0 && head.recall <= 1);
         is_exact_ = false;
         recall_ = head.recall;
-        return load_cell_search(searched, options, head.has_links != 0, archive, context);
+        return load_cell_search(searched, options, archive, context);
       }
     }
     const IndexPlan plan = plan_index(point_facts(searched, options, context), options);
@@ -89,10 +88,8 @@ NeighborIndex index_of(const Rows& rows, const RowIds& ids, IndexOptions options
 }
 
 std::string NeighborIndex::stored() const {
-  const std::string_view name = method_name();
-  if (name.rfind("cells", 0) != 0) return {};
+  if (std::string_view(method_name()) != "cells") return {};
   StoredHead head;
-  head.has_links = name == "cells" ? 0 : 1;
   head.recall = recall_;
   Archive archive;
   archive(head);

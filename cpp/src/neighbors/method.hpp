@@ -62,8 +62,8 @@ Approximation make_cut_inverted_search(const Rows& points, const IndexOptions& o
                                        const PostingPlan& plan, const Context& context);
 
 /// Reads what a search of cells, of the same points, has saved.
-SearchMethod load_cell_search(const Rows& points, const IndexOptions& options, bool has_links,
-                              Archive& archive, const Context& context);
+SearchMethod load_cell_search(const Rows& points, const IndexOptions& options, Archive& archive,
+                              const Context& context);
 
 inline Neighbors room_for(Index n_queries, Index n_neighbors) {
   return {Matrix(n_queries, n_neighbors), RowMajor<RowId>(n_queries, n_neighbors)};

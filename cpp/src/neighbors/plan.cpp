@@ -109,21 +109,14 @@ IndexPlan plan_index(const PointFacts& facts, const IndexOptions& options) {
   // On images and sentence vectors, this many axes rank a row's neighbours among its first few
   // dozen candidates. The ranking pays only if it saves a good part of the columns.
   cells.n_axes = facts.n_cols > 192 ? 128 : 0;
-  cells.least_variance = 0.7;
+  // A graph settles for less, and can do with axes that rank less well.
+  cells.least_variance = options.is_bounded ? 0.7 : 0.85;
   cells.n_checked = n_checked;
   cells.recall = recall;
   // The exact search takes each pair once, and the cells would take it twice.
   cells.most_scanned = options.exact == Exactness::never ? 1 : 0.4;
   if (options.is_bounded || is_many) cells.budget = budget;
-  // Fewer links leave dead ends, and more lead to the same points again. The last of a list are the
-  // least sure, so it has two to spare.
-  cells.n_links = std::clamp<Index>(options.n_neighbors + 2, 24, 32);
-  // With fewer, the links stay within groups of cells, and the descent cannot leave them.
-  cells.n_probes = 24;
-  // A linked point is fetched from memory by itself.
-  cells.link_cost = 10;
-  // What the descent costs on 384 columns. On few, its lists cost more than its distances.
-  if (!options.is_bounded) cells.most_points = 8000 + 600'000 / static_cast<double>(facts.n_cols);
+  if (!options.is_bounded) cells.most_joined = std::min(0.3 * n_rows, budget);
   return plan;
 }
 

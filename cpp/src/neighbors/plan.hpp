@@ -39,11 +39,8 @@ struct CellPlan {
   double most_scanned = 0;
   /// If positive, a query scans about this many points at most, whatever recall that gives.
   double budget = 0;
-  /// If positive, links are tried where a query would scan more points than this.
-  double most_points = 0;
-  Index n_links = 0;
-  Index n_probes = 0;    ///< The cells in which a point finds its first links.
-  double link_cost = 0;  ///< The points that can be scanned in the time of following one link.
+  /// These two limits are eased if a joined search scans at most this many points for each.
+  double most_joined = 0;
 };
 
 /// The values that a query reads in an inverted index are doubled until the sample shows the

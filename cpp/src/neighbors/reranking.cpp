@@ -1,59 +1,104 @@
 #include "neighbors/reranking.hpp"
 
+#include <array>
 #include <cmath>
+#include <numeric>
 
 #include "base/row_ids.hpp"
 #include "distance/rough_keys.hpp"
-#include "neighbors/cells.hpp"
+#include "kernels/dispatch.hpp"
+#include "neighbors/method.hpp"
 
 namespace lowdim {
 namespace {
 
-/// The keys of all candidates, and NaN for none. `measure(rows, point, keys)` is called for the
-/// rows that list a point together, so that it is fetched once.
+/// The places of the candidates, grouped by the point that they name.
+struct ByPoint {
+  explicit ByPoint(const RowMajor<RowId>& candidates) {
+    const Index count = candidates.size();
+    int bits = 4;
+    while ((Index{1} << bits) < count + count / 4) ++bits;
+    RowIds table(std::size_t{1} << bits, -1);
+    RowIds groups(count, -1);
+    for (Index place = 0; place < count; ++place) {
+      const RowId point = candidates.data()[place];
+      if (point < 0) continue;
+      std::size_t slot = static_cast<std::uint64_t>(point) * 0x9e3779b97f4a7c15 >> (64 - bits);
+      while (table[slot] >= 0 && points[table[slot]] != point)
+        slot = (slot + 1) & (table.size() - 1);
+      if (table[slot] < 0) {
+        table[slot] = static_cast<RowId>(points.size());
+        points.push_back(point);
+        starts.push_back(0);
+      }
+      ++starts[groups[place] = table[slot]];
+    }
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    places.resize(starts.back());
+    rows.resize(starts.back());
+    for (RowId row = 0, place = 0; row < candidates.rows(); ++row) {
+      for (Index at = 0; at < candidates.cols(); ++at, ++place) {
+        if (groups[place] < 0) continue;
+        const RowId to = --starts[groups[place]];
+        places[to] = place;
+        rows[to] = row;
+      }
+    }
+  }
+
+  RowIds points;
+  RowIds starts{0};
+  RowIds places;
+  RowIds rows;
+};
+
+/// The keys of all candidates, and infinity for none. `measure(rows, point, keys)` is called for
+/// the rows that list a point together, so that it is fetched once.
 template <class Measure>
 Matrix keys_of(const RowMajor<RowId>& candidates, const MeasuredRows& points,
                const Measure& measure) {
-  RowIds places;
-  RowIds rows;
-  RowIds buckets;
-  const RowId mask = candidates.rows() < 16 ? 0 : 4095;
-  for (RowId row = 0, place = 0; row < candidates.rows(); ++row) {
-    for (const RowId point : candidates.row(row)) {
-      if (point >= 0) {
-        places.push_back(place);
-        rows.push_back(row);
-        buckets.push_back(point & mask);
-      }
-      ++place;
-    }
+  const ByPoint groups(candidates);
+  const Index count = count_of(groups.points);
+  const Index ahead = 1 + 4096 / (points.stored.row_bytes() + 64);
+  Matrix keys = Matrix::Constant(candidates.rows(), candidates.cols(), HUGE_VAL);
+  Vector some(candidates.rows());
+  for (Index at = -ahead; at < count; ++at) {
+    if (at + ahead < count) points.prefetch(groups.points[at + ahead]);
+    if (at < 0) continue;
+    const Index first = groups.starts[at];
+    const Index end = groups.starts[at + 1];
+    measure(part_of(groups.rows, first, end), groups.points[at], some.data());
+    for (Index to = first; to < end; ++to) keys.data()[groups.places[to]] = some[to - first];
   }
-  const Index count = count_of(places);
-  const RowIds order = Runs(buckets, count).order;
-  places = picked(places, order);
-  rows = picked(rows, order);
-  const auto point_at = [&](Index at) {
-    return candidates.data()[places[std::min(at, count - 1)]];
-  };
-  std::vector<double> sorted(count);
-  for (Index first = 0, end = 0, ahead = 0; first < count; first = end) {
-    while (end < count && point_at(end) == point_at(first)) ++end;
-    for (; ahead < end + 12; ++ahead) {
-      if (point_at(ahead + 1) != point_at(ahead)) points.prefetch(point_at(ahead + 1));
-    }
-    measure(part_of(rows, first, end), point_at(first), &sorted[first]);
-  }
-  Matrix keys = Matrix::Constant(candidates.rows(), candidates.cols(), std::nan(""));
-  for (Index at = 0; at < count; ++at) keys.data()[places[at]] = sorted[at];
   return keys;
 }
 
 void list_best(const Matrix& keys, const RowMajor<RowId>& candidates, IdRange run,
                Neighbors& found) {
+  const Index length = found.indices.cols();
+  const auto rank = kernels::active<kernels::Search>().ranks;
+  std::array<RowId, kernels::kMostRanked> ranks{};
   for (Index row = 0; row < run.size(); ++row) {
+    if (row + 2 < run.size()) {
+      for (Index at = 0; at < length; at += 8) {
+        __builtin_prefetch(&found.distances(run[row + 2], at), 1);
+        __builtin_prefetch(&found.indices(run[row + 2], at), 1);
+      }
+    }
     Shortlist best(found, run[row]);
     best.clear();
-    for (Index at = 0; at < keys.cols(); ++at) best.offer(keys(row, at), candidates(row, at));
+    const bool is_short = keys.cols() <= kernels::kMostRanked;
+    if (is_short) rank(&keys(row, 0), &candidates(row, 0), keys.cols(), ranks.data());
+    for (Index at = 0; at < keys.cols(); ++at) {
+      const RowId id = candidates(row, at);
+      if (id < 0) continue;
+      if (!is_short) {
+        best.offer(keys(row, at), id);
+      } else if (ranks[at] < length) {
+        found.distances(run[row], ranks[at]) = keys(row, at);
+        found.indices(run[row], ranks[at]) = id;
+      }
+    }
   }
 }
 
@@ -62,7 +107,7 @@ void list_best(const Matrix& keys, const RowMajor<RowId>& candidates, IdRange ru
 void rerank(const Reranking& task, IdRange run, RowMajor<RowId> candidates, Neighbors& found) {
   for (Index row = 0; row < run.size() && !task.own.empty(); ++row)
     std::replace(candidates.row(row).begin(), candidates.row(row).end(), task.own[run[row]], -1);
-  if (task.is_rough || 2 * candidates.cols() > 3 * found.indices.cols()) {
+  if (task.is_rough || candidates.cols() > 3 * found.indices.cols()) {
     RoughKeys rough(task.queries, task.points, task.factor);
     rough.ask(run);
     const Matrix keys =

@@ -10,13 +10,6 @@ using Words = Vec<std::uint64_t>;
 constexpr Size kFloats = kLanes<float>;
 constexpr Size kFanVectors = kFanOut / kFloats;
 
-template <class To, class From>
-inline To same_bits(From from) {
-  To to;
-  __builtin_memcpy(&to, &from, sizeof to);
-  return to;
-}
-
 /// To 1e-4, for positive values.
 inline Floats rough_log(Floats values) {
   const auto bits = same_bits<Vec<std::int32_t>>(values);
@@ -37,6 +30,8 @@ void fill_leaves(const LeafFill& f) {
       continue;
     }
     auto& at = f.points[leaf].at;
+    for (Size j = (leaf + 2) * kFanOut; j < smaller(f.count, (leaf + 3) * kFanOut); ++j)
+      __builtin_prefetch(f.map + Size{f.ids[j]} * Axes);
     float sums[Axes] = {};
     for (Size j = 0; j < kFanOut; ++j) {
       const float* point = f.map + Size{f.ids[leaf * kFanOut + smaller(j, count - 1)]} * Axes;
@@ -55,10 +50,8 @@ void fill_leaves(const LeafFill& f) {
       total += first_lanes(square, static_cast<float>(count - j));
       largest = larger(largest, square);
     }
-    float most = 0;
-    for (Size lane = 0; lane < kFloats; ++lane) most = larger(most, largest[lane]);
     out.variance[leaf] = sum_lanes<float>(total) / out.mass[leaf];
-    out.radius[leaf] = __builtin_sqrtf(most);
+    out.radius[leaf] = __builtin_sqrtf(largest_lane(largest));
   }
 }
 

@@ -147,12 +147,35 @@ void rough_distances(const float* a, const std::int32_t* chosen, Size count, Sca
   if (count - at == 1) rough_squares<1>(a, chosen + at, b, size, out + at);
 }
 
+/// Counting has no branch, and so beats a sort of a short list.
+void ranks_in_list(const double* keys, const std::int32_t* ids, Size count, std::int32_t* out) {
+  constexpr Size lanes = kLanes<double>;
+  double numbers[kMostRanked];
+  for (Size at = 0; at < count; ++at) numbers[at] = static_cast<std::uint32_t>(ids[at]);
+  for (Size first = 0; first < count; first += lanes) {
+    const Vec<double> own = load_first(keys + first, count - first);
+    const Vec<double> own_numbers = load_first(numbers + first, count - first);
+    Vec<double> before = {};
+    for (Size at = 0; at < count; ++at) {
+      const Vec<double> tie = numbers[at] < own_numbers ? broadcast(1.0) : Vec<double>{};
+      before += keys[at] < own ? broadcast(1.0) : keys[at] == own ? tie : Vec<double>{};
+    }
+    for (Size lane = 0; lane < lanes; ++lane)
+      out[first + lane] = static_cast<std::int32_t>(before[lane]);
+  }
+}
+
 }  // namespace
 
 template <>
 const Search& compiled<Search, kLevel>() {
-  static constexpr Search table{wanted_columns,           dot_product,     squared_distance<float>,
-                                squared_distance<double>, float_distances, rough_distances};
+  static constexpr Search table{wanted_columns,
+                                dot_product,
+                                squared_distance<float>,
+                                squared_distance<double>,
+                                float_distances,
+                                rough_distances,
+                                ranks_in_list};
   return table;
 }
 

@@ -23,9 +23,9 @@ using Size = std::ptrdiff_t;
 
 constexpr SimdLevel kLevel = SimdLevel::LOWDIM_LEVEL;
 
-template <class Scalar>
+template <class Scalar, Size Bytes = LOWDIM_VECTOR_BYTES>
 struct VectorOf {
-  typedef Scalar type __attribute__((vector_size(LOWDIM_VECTOR_BYTES)));
+  typedef Scalar type __attribute__((vector_size(Bytes)));
 };
 template <class Scalar>
 using Vec = typename VectorOf<Scalar>::type;
@@ -38,6 +38,13 @@ inline Vec<Scalar> load(const Scalar* from) {
   Vec<Scalar> vector;
   __builtin_memcpy(&vector, from, sizeof vector);
   return vector;
+}
+
+template <class To, class From>
+inline To same_bits(From from) {
+  To to;
+  __builtin_memcpy(&to, &from, sizeof to);
+  return to;
 }
 
 inline Vec<double> load_doubles(const double* from) { return load(from); }
@@ -58,21 +65,27 @@ inline void store(Scalar* to, Vec<Scalar> vector) {
 }
 
 /// The first `count` lanes, which may be more than there are, and then zeros.
-inline Vec<double> load_first(const double* from, Size count) {
-  if (count >= kLanes<double>) return load(from);
+template <class Scalar>
+inline Vec<Scalar> load_first(const Scalar* from, Size count) {
+  if (count >= kLanes<Scalar>) return load(from);
 #if LOWDIM_VECTOR_BYTES == 64 && defined(__AVX512F__)
-  return _mm512_maskz_loadu_pd((1 << count) - 1, from);
+  return Vec<Scalar>(_mm512_maskz_loadu_epi32((1 << count * sizeof(Scalar) / 4) - 1, from));
+#elif LOWDIM_VECTOR_BYTES == 32 && defined(__AVX2__)
+  const Vec<int> mask =
+      Vec<int>{0, 4, 8, 12, 16, 20, 24, 28} < static_cast<int>(count * sizeof(Scalar));
+  return Vec<Scalar>(_mm256_maskload_epi32(reinterpret_cast<const int*>(from), __m256i(mask)));
 #else
-  Vec<double> vector = {};
+  Vec<Scalar> vector = {};
   for (Size lane = 0; lane < count; ++lane) vector[lane] = from[lane];
   return vector;
 #endif
 }
 
-inline void store_first(double* to, Vec<double> vector, Size count) {
-  if (count >= kLanes<double>) return store(to, vector);
+template <class Scalar>
+inline void store_first(Scalar* to, Vec<Scalar> vector, Size count) {
+  if (count >= kLanes<Scalar>) return store(to, vector);
 #if LOWDIM_VECTOR_BYTES == 64 && defined(__AVX512F__)
-  _mm512_mask_storeu_pd(to, (1 << count) - 1, vector);
+  _mm512_mask_storeu_epi32(to, (1 << count * sizeof(Scalar) / 4) - 1, __m512i(vector));
 #else
   for (Size lane = 0; lane < count; ++lane) to[lane] = vector[lane];
 #endif
@@ -83,14 +96,25 @@ inline Vec<Scalar> broadcast(Scalar value) {
   return value - Vec<Scalar>{};
 }
 
+/// Combines the vector's two halves, then the halves of the result, and so on.
+template <class Scalar, Size Bytes = LOWDIM_VECTOR_BYTES, class Vector, class Combine>
+inline Scalar fold_lanes(Vector vector, const Combine& combine) {
+  if constexpr (Bytes == 2 * sizeof(Scalar)) {
+    return combine(vector[0], vector[1]);
+  } else {
+    typename VectorOf<Scalar, Bytes / 2>::type halves[2];
+    __builtin_memcpy(halves, &vector, Bytes);
+    return fold_lanes<Scalar, Bytes / 2>(combine(halves[0], halves[1]), combine);
+  }
+}
+
 template <class Scalar>
 inline Scalar sum_lanes(Vec<Scalar> vector) {
-  Scalar lanes[kLanes<Scalar>];
-  store(lanes, vector);
-  for (Size half = kLanes<Scalar> / 2; half > 0; half /= 2) {
-    for (Size lane = 0; lane < half; ++lane) lanes[lane] += lanes[lane + half];
-  }
-  return lanes[0];
+  return fold_lanes<Scalar>(vector, [](auto a, auto b) { return a + b; });
+}
+
+inline float largest_lane(Vec<float> vector) {
+  return fold_lanes<float>(vector, [](auto a, auto b) { return a > b ? a : b; });
 }
 
 /// Zero from lane `count` on.
