@@ -78,6 +78,8 @@ TEST(the_plan_approximates_only_many_wide_dense_rows) {
   CHECK(has_cells({70'000, 784}));
   CHECK(!has_cells({2000, 784}));
   CHECK(!has_cells({70'000, 3}));
+  CHECK(plan_index({400'000, 8}, bounded_search({}, 15, 0)).cells.has_value());
+  CHECK(!plan_index({400'000, 3}, bounded_search({}, 15, 0)).cells);
   CHECK(!has_cells({70'000, 784, false, 0, 1}));
   CHECK(plan_index({70'000, 50'000, true, 0.3}, {}).exact == ExactSearch::inverted);
 }

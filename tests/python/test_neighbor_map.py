@@ -295,3 +295,17 @@ def test_a_dask_array_is_fitted_on_a_sample(monkeypatch):
 def test_bad_input_names_its_cause(parameters, arguments, words):
     with pytest.raises(ValueError, match=words):
         NeighborMap(**parameters).fit(X, **arguments)
+
+
+@pytest.mark.slow
+def test_a_map_of_three_levels_keeps_its_groups_whole():
+    rng = np.random.default_rng(0)
+    groups = rng.integers(6, size=140_000)
+    X = 12 * rng.normal(size=(6, 6))[groups] + rng.normal(size=(140_000, 6))
+    model = NeighborMap(random_state=0).fit(X.astype(np.float32))
+    assert model.plan_["levels"] == 3
+    assert model.plan_["search_recall"] > 0.9
+    Y = model.embedding_
+    centres = np.array([Y[groups == group].mean(axis=0) for group in range(6)])
+    assert np.mean(np.linalg.norm(Y[:, None] - centres, axis=2).argmin(axis=1) == groups) > 0.95
+    assert model.neighbor_recall_ > 0.25

@@ -56,9 +56,12 @@ ExactSearch plan_exact(const PointFacts& facts, const IndexOptions& options) {
 bool wants_cells(const PointFacts& facts, const IndexOptions& options) {
   const ExactSearch exact = plan_exact(facts, options);
   const Index least = std::max(kLeastCellRows, 16 * options.n_neighbors);
-  if (options.exact == Exactness::always || exact == ExactSearch::tree ||
-      exact == ExactSearch::inverted || facts.n_rows < least) {
+  if (options.exact == Exactness::always || exact == ExactSearch::inverted || facts.n_rows < least)
     return false;
+  // Among many rows that fill 8 columns, a tree takes six times as long as the cells.
+  if (exact == ExactSearch::tree) {
+    return options.is_bounded && facts.n_rows > kMostQuadraticRows &&
+           facts.n_cols > kWidestTree / 2;
   }
   if (options.exact == Exactness::never) return true;
   // The other kernels take several times as long over a pair, and nothing prunes them.
