@@ -134,7 +134,10 @@ Matrix new_places(const NeighborMap::State& map, const Rows& rows, const Neighbo
     }
     RowVector middle(among.cols());
     for (Index c = 0; c < among.cols(); ++c) middle[c] = quantile_of(among.col(c), 0.5);
-    const double clearance = own.rowwise().norm().maxCoeff() + kApartShare / 3 * outline.width();
+    // A gap that is narrower than the island would not show it as one.
+    const double gap =
+        std::max(own.norm() / std::sqrt(own.rows()), kApartShare / 3 * outline.width());
+    const double clearance = own.rowwise().norm().maxCoeff() + gap;
     const Matrix island = own.rowwise() + outline.exit_from(middle, clearance);
     outline.enclose(island, context);
     places(group, Eigen::indexing::all) = island;
