@@ -103,7 +103,7 @@ def qualities(run: Result, *wanted: float) -> Iterator[list[str]]:
 def fashion(settings: Settings) -> Iterator[str]:
     n_rows = settings.size(70_000, 1000)
     runs = race(settings, [FAST], ["fashion"], n_rows)
-    yield f"{n_rows:,} × 784 in float32."
+    yield f"Fashion-MNIST, {n_rows:,} × 784 in float32."
     yield results(runs)
     yield targets(
         *speeds(runs, {FAST: 2.5}),
@@ -219,6 +219,8 @@ def growing(name: str, n_rows: int, threads: int) -> Job:
     model = lowdim.NeighborMap(metric=metric, random_state=0, n_jobs=threads)
 
     def judge(_: Any) -> dict[str, Any]:
+        FOLDER.mkdir(exist_ok=True)
+        np.save(FOLDER / f"map-{name}-{n_rows}.npy", model.embedding_.astype(np.float32))
         found = model.plan_.get("search_recall", 1)
         return {
             "Neighbours": model.n_neighbors_,

@@ -1,4 +1,4 @@
-"""The pictures of NeighborMap. The peer's map is the one that the case map-fashion has kept."""
+"""The pictures of NeighborMap. The large maps are those that the cases map-* have kept."""
 
 import numpy as np
 from matplotlib import colormaps
@@ -27,6 +27,17 @@ def beside_the_peers() -> str:
     return panels.save("fashion", "Fashion-MNIST by NeighborMap and UMAP")
 
 
+def millions() -> str:
+    labels = labelled("shifted", 1_000_000)[1]
+    panels = Panels(1, 2, inches=5.2)
+    for title, name in (("A million rows", "lowdim"), ("Ten million", "10000000")):
+        Y = np.load(FOLDER / f"map-shifted-{name}.npy")
+        shown = np.random.default_rng(0).permutation(len(Y))[:1_000_000]
+        axes = panels.scatter("", Y[shown], COLOURS[labels[shown % len(labels)]], size=0.03)
+        axes.set_title(title, fontsize=12)
+    return panels.save("millions", "Shifted images by NeighborMap")
+
+
 def controls() -> str:
     X, labels = labelled("fashion", 10_000)
     panels = Panels(2, 3, inches=2.8)
@@ -38,4 +49,4 @@ def controls() -> str:
 
 
 if __name__ == "__main__":
-    print(beside_the_peers(), controls(), sep="\n")
+    print(beside_the_peers(), millions(), controls(), sep="\n")

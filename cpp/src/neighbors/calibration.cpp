@@ -74,9 +74,10 @@ class Calibration {
       if (trial.compared > most || is_good(trial) || n_candidates > kMostCandidates * wanted_ ||
           round == 24)
         return {cells_, settle(lost, n_candidates), trial.compared <= most && is_good(trial)};
-      // A far longer list shows what the cells hold.
-      const double held = try_cells(lost, 3 * n_candidates).recall;
       const bool is_spent = n_probes_ > 0 || (budget > 0 && round > 0 && trial.compared > budget);
+      // A far longer list shows what the cells hold.
+      const bool blames_cells = ranks_exactly_ && round == 0;
+      const double held = blames_cells ? trial.recall : try_cells(lost, 3 * n_candidates).recall;
       if (is_spent && trial.recall >= plan_.recall * held)
         return {cells_, settle(lost, n_candidates), true};
       if (is_spent || held - trial.recall > 1 - held) {
@@ -215,12 +216,13 @@ Approximation make_cell_search(const Rows& points, const IndexOptions& options,
   const double factor = search_factor(points, options.metric, context);
   std::optional<RecallSample> sample;
   for (Index n_axes = plan.n_axes;; n_axes = 0) {
-    const auto cells = std::make_shared<CellSearch>(
-        measured, options.is_bounded, factor,
-        CellSpace(measured.view, n_axes, plan.least_variance, options.seed, context),
-        plan.cell_size, options.seed, context);
+    CellSpace space(measured.view, n_axes, plan.least_variance, options.seed, context);
+    const CellPlan sized = for_width(plan, space.width(), points.rows());
+    const auto cells =
+        std::make_shared<CellSearch>(measured, options.is_bounded, factor, std::move(space),
+                                     sized.cell_size, options.seed, context);
     if (!sample) sample.emplace(*cells, plan.n_checked, options.n_neighbors, options.seed, context);
-    Calibration calibration(cells, *sample, plan, context);
+    Calibration calibration(cells, *sample, sized, context);
     if (plan.most_joined > 0) calibration.allow_for_scatter();
     if (plan.budget > 0) calibration.fit_budget();
     Approximation found = calibration.by_cells();

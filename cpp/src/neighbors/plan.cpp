@@ -123,4 +123,9 @@ IndexPlan plan_index(const PointFacts& facts, const IndexOptions& options) {
   return plan;
 }
 
+CellPlan for_width(CellPlan plan, Index width, Index n_rows) {
+  plan.cell_size = std::min(n_rows / 16, plan.cell_size * std::clamp<Index>(width, 192, 384) / 192);
+  return plan;
+}
+
 }  // namespace lowdim

@@ -66,4 +66,8 @@ PointFacts point_facts(const Rows& points, const IndexOptions& options, const Co
 
 IndexPlan plan_index(const PointFacts& facts, const IndexOptions& options);
 
+/// The plan for cells of this many columns. Choosing among wide centroids costs more than the scan,
+/// so wide cells are larger.
+CellPlan for_width(CellPlan plan, Index width, Index n_rows);
+
 }  // namespace lowdim
