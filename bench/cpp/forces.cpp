@@ -5,7 +5,7 @@
 #include "harness.hpp"
 #include "neighbor_map/curve_order.hpp"
 #include "neighbor_map/divergence.hpp"
-#include "neighbor_map/plan.hpp"
+#include "neighbor_map/probabilities.hpp"
 
 namespace bench {
 namespace {
@@ -20,7 +20,7 @@ void forces(const Options& options, const Context& context) {
   NeighborMapOptions chosen;
   chosen.n_components = n_axes;
   const MatrixF places = fit_neighbor_map(rows, chosen, context).map.parts().places.cast<float>();
-  const JointAffinities p(NeighborGraph(rows, {}, context).affinities(kPerplexityShare, context),
+  const JointAffinities p(as_probabilities(NeighborGraph(rows, {}, context).edges(), {}, context),
                           curve_order(places, context), context);
   const MatrixF map = places(p.order(), Eigen::indexing::all);
 

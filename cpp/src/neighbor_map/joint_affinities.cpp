@@ -31,7 +31,7 @@ std::uint32_t weight_bits(float weight, std::uint32_t target_mask) {
          ~target_mask;
 }
 
-/// The position of `id` in a list, or -1. Without a branch, so that it is vectorised.
+/// The one position of `id` in a list, or -1. Without a branch, so that it is vectorised.
 RowId position_of(IdRange list, RowId id) {
   RowId found = 0;
   for (RowId at = 0; at < static_cast<RowId>(list.size()); ++at)
@@ -91,7 +91,8 @@ JointAffinities::JointAffinities(Adjacency probabilities, const RowIds& near_ord
     for (auto node = static_cast<RowId>(begin); node < end; ++node) {
       for (Index edge = sums.offsets[node]; edge < sums.offsets[node + 1]; ++edge) {
         const RowId target = sums.targets[edge];
-        const RowId back = position_of(sums.row(target), node);
+        // A short list is filled up with the node itself.
+        const RowId back = target == node ? -1 : position_of(sums.row(target), node);
         const float weight = own[edge] + (back >= 0 ? own[sums.offsets[target] + back] : 0);
         sums.weights[edge] = 0;
         if (weight < kernels::kLeastWeight || target == node) continue;
