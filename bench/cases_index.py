@@ -61,8 +61,8 @@ def sentences(settings: Settings) -> Iterator[str]:
         "rinnd": {"n_trees": 4, "n_iters": 4, "max_candidates": 20},
     }
     yield (
-        "The same by the cosine, for Debian's 60,000 package descriptions through "
-        "all-MiniLM-L6-v2, which gives 384 columns."
+        f"The {K} neighbours of each of the 60,000 sentence vectors, by the cosine, index included. "
+        "All three approximate, and the peers are set by hand for a recall near 0.95."
     )
     n_rows = settings.size(70_000, 5000)
     runs = race(settings, "sentence_vectors", n_rows, "cosine", peers)

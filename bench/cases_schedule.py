@@ -16,7 +16,7 @@ from variants import Change, on_variant
 TERMS = {
     "early attraction": ("std::max(3.0, stage.late)", "stage.late"),
     "shorter easing for many rows": ("by_size(n_nodes, 0.35, 0.1)", "0.35"),
-    "fading rate": ("2 * n_steps / 5", "0"),
+    "fading rate": ("by_size(n_nodes, 0.3, 0.4)", "0.0"),
     "letting go of far rows": ("0.2;", "1e9;"),
     "pull to the coarser map": ("by_size(n_nodes, 26, 21)", "0.0"),
     "higher rate for many rows": ("by_size(n_nodes, 2.2, 2.5)", "2.2"),
@@ -28,7 +28,7 @@ TERMS = {
     "forming attraction": ("std::max(12.0, stage.late)", "stage.late"),
     "pull to the layout": ("0.4 * layout_weight", "0.0"),
     "bending to the layout": ("-2.4 * fewness", "0.0"),
-    "more layout for few rows": ("4000 / static_cast<double>(n_nodes + 300)", "0.0"),
+    "more layout for few rows": ("4000 / static_cast<double>(n_nodes)", "0.0"),
     "weaker pull for a pressed map": ("1 - first.least_radius / radius", "1.0"),
 }
 SETS = [("digits", 1797), ("fashion", 1500), ("text", 3000), ("fashion", 30_000)]

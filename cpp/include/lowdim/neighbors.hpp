@@ -48,6 +48,8 @@ struct IndexOptions {
   std::string_view stored{};
 };
 
+struct RecallSample;
+
 /// The neighbours among `points`, which must be finite and outlive the index. No result depends on
 /// the threads or on the other queries. The distances are exact, even where the lists are not.
 /// Any number of threads may search one index at once.
@@ -69,6 +71,8 @@ class NeighborIndex {
   bool is_exact() const { return is_exact_; }
   /// The share of the true neighbours that the search found, for a sample of the points.
   double recall() const { return recall_; }
+  /// The same for these lists of `search_self`, where that can be measured.
+  double recall_of(const Neighbors& lists) const;
   /// How it searches, for people to read.
   const char* method_name() const;
 
@@ -81,6 +85,7 @@ class NeighborIndex {
  private:
   Rows points_;
   std::shared_ptr<const Method> method_;
+  std::shared_ptr<const RecallSample> sample_;
   bool is_exact_ = true;
   double recall_ = 1;
 };

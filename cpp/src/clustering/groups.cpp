@@ -30,15 +30,23 @@ Labels secluded(const Leaves& leaves, const Labels& pieces, double dimension, In
   return apart;
 }
 
-/// Whether the clusters are one of most rows and its tails, apart from whole islands. The rows on a
+/// Whether the clusters are one core and its tails, apart from whole islands. The rows on a
 /// cluster's border are no denser than its others, but a tail is densest where it begins.
 bool is_cloud_with_tails(const Labels& clusters, const WalkGraph& graph) {
   constexpr double kLeastRise = 0.1;  // Of the logarithm of the radius, from the border inwards.
+  constexpr Index kLeastTails = 5;    // Fewer clusters than this could all look so by chance.
+  const auto mean_radii = [&](const Vector& weights) -> Eigen::ArrayXd {
+    return group_sums(weights.array() * graph.radii.array().log(), clusters).array() /
+           group_sums(weights, clusters).array().max(1e-300);
+  };
+  if (clusters.count == graph.islands.count) return false;
   const Vector volumes = group_sums(graph.volumes, clusters);
   Index bulk = 0;
-  if (clusters.count == graph.islands.count ||
-      volumes.maxCoeff(&bulk) <= kBulkShare * volumes.sum())
-    return false;
+  if (volumes.maxCoeff(&bulk) <= kBulkShare * volumes.sum()) {
+    // In many dimensions, the tails can hold most of the rows.
+    if (graph.dimension < kManyDimensions || clusters.count < kLeastTails) return false;
+    mean_radii(graph.volumes).minCoeff(&bulk);
+  }
   Vector leaving = Vector::Zero(graph.volumes.size());
   for (Index node = 0; node < leaving.size(); ++node) {
     if (clusters.of_row[node] == bulk) continue;
@@ -48,10 +56,6 @@ bool is_cloud_with_tails(const Labels& clusters, const WalkGraph& graph) {
         leaving[node] += weight;
     });
   }
-  const auto mean_radii = [&](const Vector& weights) -> Eigen::ArrayXd {
-    return group_sums(weights.array() * graph.radii.array().log(), clusters).array() /
-           group_sums(weights, clusters).array().max(1e-300);
-  };
   const Eigen::ArrayXd rises = mean_radii(graph.volumes) - mean_radii(leaving);
   return (rises > kLeastRise || group_sums(leaving, clusters).array() == 0).all();
 }

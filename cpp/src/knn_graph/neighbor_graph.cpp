@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/require.hpp"
 #include "base/row_ids.hpp"
@@ -96,12 +97,13 @@ NeighborGraph::NeighborGraph(const Rows& rows, const NeighborGraphOptions& optio
   search.recall = options.recall;
   search.is_bounded = true;
   const NeighborIndex& index = state.index.emplace(index_of(rows, state.rows.ids, search, context));
-  Adjacency lists = as_graph(index.search_self(count, context));
+  Neighbors found = index.search_self(count, context);
+  state.recall = index.recall_of(found);
+  Adjacency lists = as_graph(std::exchange(found, {}));
   if (!index.is_exact()) search_remote_rows_again(lists, index.points(), metric, context);
   state.edges = shared(std::move(lists));
-  state.recall = index.recall();
   state.search = {{"search", std::string(index.method_name())}, {"exact", index.is_exact()}};
-  if (!index.is_exact()) state.search.emplace_back("search_recall", index.recall());
+  if (!index.is_exact()) state.search.emplace_back("search_recall", state.recall);
   *this = NeighborGraph(std::move(state));
 }
 

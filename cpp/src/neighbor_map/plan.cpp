@@ -35,7 +35,7 @@ Stage refining_stage(Index n_nodes, Index n_steps, const NeighborMapOptions& opt
   Stage stage;
   stage.n_steps = n_steps;
   stage.n_easing = std::lround(by_size(n_nodes, 0.35, 0.1) * static_cast<double>(n_steps));
-  stage.n_fading = 2 * n_steps / 5;
+  stage.n_fading = std::lround(by_size(n_nodes, 0.3, 0.4) * static_cast<double>(n_steps));
   stage.late = separation_of(options);
   stage.early = std::max(3.0, stage.late);
   stage.tolerance = 0.2;
@@ -139,7 +139,7 @@ MapPlan plan_map(Index n_nodes, const NeighborMapOptions& options) {
   }
   // Few rows lose more of the layout as their clusters form. So their coarse map is bent further
   // back to it, and is then held more loosely, which lets a cracked cluster close again.
-  const double fewness = std::sqrt(1 + 4000 / static_cast<double>(n_nodes + 300));
+  const double fewness = std::sqrt(std::min(1 + 4000 / static_cast<double>(n_nodes), 8.0));
   const double layout_weight = fewness * options.distance_weight;
   plan.warp = 1 - std::exp(-2.4 * fewness * layout_weight);
   plan.warp_width = 0.3 / fewness;

@@ -41,7 +41,8 @@ class BlankRowsApart final : public NeighborIndex::Method {
   BlankRowsApart(const Rows& points, Metric metric, const MakeSearch& make, const Context& context)
       : metric_(metric), points_(by_direction(points, metric, context)) {
     if (points_.directed.empty()) return;
-    search_ = make(points_.blank.empty() ? points : points.subset(points_.directed));
+    search_ =
+        make(points_.blank.empty() ? points : points.subset(points_.directed), points_.directed);
   }
 
   const char* name() const override { return search_ ? search_->name() : "scan"; }

@@ -127,21 +127,13 @@ class Calibration {
     const double held = try_cells(lost, 3 * n_candidates).recall;
     CellSearch::Effort chosen = effort(lost, n_candidates);
     cells_->set_effort(chosen, context_);
-    const std::vector<double>& probes = joining_probes();
-    double n_probes = all_but(probes, 1 - held);
-    double recall = trial.recall;
-    if (const double half = 0.5 * static_cast<double>(n_probes_);
-        cells_->is_rough() && half > n_probes) {
-      // A graph that is short of its recall takes what the joined search can add cheaply.
-      n_probes = half;
-      const auto n_met = std::upper_bound(probes.begin(), probes.end(), half) - probes.begin();
-      recall *=
-          static_cast<double>(n_met) / static_cast<double>(probes.size()) / std::max(held, 1e-9);
-    }
+    double n_probes = all_but(joining_probes(), 1 - held);
+    // A graph that is short of its recall takes what the joined search can add cheaply.
+    if (cells_->is_rough()) n_probes = std::max(n_probes, 0.5 * static_cast<double>(n_probes_));
     if (n_probes <= trial.compared * static_cast<double>(cells_->n_cells()))
       chosen.n_joined = n_probes + 1e-6;
     cells_->set_effort(chosen, context_);
-    return chosen.n_joined > 0 ? recall : trial.recall;
+    return trial.recall;
   }
 
   /// A list that ends within a group of near copies makes its query measure all the points around.
@@ -226,6 +218,7 @@ Approximation make_cell_search(const Rows& points, const IndexOptions& options,
     if (plan.most_joined > 0) calibration.allow_for_scatter();
     if (plan.budget > 0) calibration.fit_budget();
     Approximation found = calibration.by_cells();
+    found.sample = std::make_shared<RecallSample>(*sample);
     // Neighbours may differ in just the directions that the axes leave out.
     if (found.is_worthwhile || !cells->projection().is_lossy() || calibration.is_hopeless())
       return found;

@@ -3,6 +3,7 @@
 #include "distance/metric.hpp"
 #include "neighbors/blank_rows.hpp"
 #include "neighbors/plan.hpp"
+#include "neighbors/recall_sample.hpp"
 
 namespace lowdim {
 namespace {
@@ -49,7 +50,7 @@ NeighborIndex::NeighborIndex(const Rows& points, const IndexOptions& options,
     method_ = make_table_scan(points, options.columns);
     return;
   }
-  const auto make = [&](const Rows& searched) {
+  const auto make = [&](const Rows& searched, const RowIds& ids) {
     if (!options.stored.empty()) {
       Archive archive(options.stored);
       StoredHead head;
@@ -69,6 +70,8 @@ NeighborIndex::NeighborIndex(const Rows& points, const IndexOptions& options,
       if (found.is_worthwhile || found.recall >= plan.least_recall) {
         is_exact_ = false;
         recall_ = found.recall;
+        sample_ = found.sample;
+        if (sample_ && !ids.empty()) found.sample->ids = picked(ids, sample_->ids);
         return found.method;
       }
     }
@@ -76,7 +79,7 @@ NeighborIndex::NeighborIndex(const Rows& points, const IndexOptions& options,
   };
   method_ = options.metric.definition().form == MetricForm::angle
                 ? with_blank_rows_apart(points, options.metric, make, context)
-                : make(points);
+                : make(points, {});
 }
 
 NeighborIndex index_of(const Rows& rows, const RowIds& ids, IndexOptions options,
@@ -95,6 +98,15 @@ std::string NeighborIndex::stored() const {
   archive(head);
   method_->save(archive);
   return std::move(archive.written());
+}
+
+double NeighborIndex::recall_of(const Neighbors& lists) const {
+  if (!sample_ || lists.indices.cols() != sample_->truth.indices.cols()) return recall_;
+  const auto read = [&](Neighbors& found) {
+    found.distances = lists.distances(sample_->ids, Eigen::indexing::all);
+    return 0.0;
+  };
+  return sample_->trial(read).recall;
 }
 
 const char* NeighborIndex::method_name() const { return method_->name(); }

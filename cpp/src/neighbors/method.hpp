@@ -53,6 +53,7 @@ struct Approximation {
   SearchMethod method;
   double recall = 0;
   bool is_worthwhile = false;  ///< Whether it has the planned recall at the planned cost.
+  std::shared_ptr<RecallSample> sample{};  ///< Of a search of cells.
 };
 
 Approximation make_cell_search(const Rows& points, const IndexOptions& options,

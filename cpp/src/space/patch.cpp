@@ -92,7 +92,7 @@ void Patch::decompose(Index count, Around around) {
   count = std::min(count, variances_.size());
   scores_.setZero(size(), count);
   origin_scores_.setZero(count);
-  Vector along_mean;
+  const Vector along_mean = narrow ? Vector() : Vector(centred_.lazyProduct(mean_.transpose()));
   // A new row may lie far from a sliver of a patch, so its weights give up on the sliver sooner.
   const double faint = (around == Around::near_mean ? 1e-5 : 1e-9) * variances_[0];
   for (Index axis = 0; axis < count && variances_[axis] > 1e-14 * variances_[0]; ++axis) {
@@ -106,7 +106,6 @@ void Patch::decompose(Index count, Around around) {
         origin_scores_[axis] -= mean_[c] * step;
       }
     } else {
-      if (axis == 0) along_mean = centred_.lazyProduct(mean_.transpose());
       for (Index at = 0; at < size(); ++at) {
         scores_(at, axis) = fade * vectors_(at, axis);
         origin_scores_[axis] -= scores_(at, axis) * along_mean[at] / variance;

@@ -120,10 +120,7 @@ IndexOptions plan_search(const Request& request, const Geometry& geometry) {
   // Which rows an approximate search misses depends on the axes, and whitening promises a map that
   // does not.
   const bool is_exact = !geometry.whitening.is_identity() || request.neighbors;
-  IndexOptions search{request.metric, is_exact ? Exactness::always : request.exact,
-                      request.n_neighbors + 1};
-  search.is_bounded = search.exact != Exactness::always;
-  return search;
+  return {request.metric, is_exact ? Exactness::always : request.exact, request.n_neighbors + 1};
 }
 
 AnchorOptions plan_anchors(const Request& request, const Geometry& geometry) {
