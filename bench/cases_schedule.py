@@ -15,15 +15,13 @@ from variants import Change, on_variant
 #: For each term: its text in neighbor_map/plan.cpp, and what stands there without it.
 TERMS = {
     "early attraction": ("std::max(3.0, stage.late)", "stage.late"),
-    "shorter easing for many rows": ("by_size(n_nodes, 0.35, 0.1)", "0.35"),
-    "fading rate": ("by_size(n_nodes, 0.3, 0.4)", "0.0"),
+    "shorter easing for many rows": ("by_size(n_nodes, 0.35, 0.2)", "0.35"),
+    "fading rate": ("stage.n_fading = 3 * n_steps / 10", "stage.n_fading = 0"),
+    "larger start for many rows": ("0.06 * std::sqrt(n_nodes)", "0.0"),
     "letting go of far rows": ("0.2;", "1e9;"),
     "pull to the coarser map": ("by_size(n_nodes, 26, 21)", "0.0"),
-    "higher rate for many rows": ("by_size(n_nodes, 2.2, 2.5)", "2.2"),
-    "more momentum for many rows": ("by_size(n_nodes, 0.93, 0.94)", "0.93"),
     "rarer repulsion for many rows": ("by_size(n_nodes, 1, 3)", "1.0"),
     "rougher repulsion for many rows": ("by_size(n_nodes, stage.opening, 0.7)", "stage.opening"),
-    "fewer steps for many rows": ("by_size(n_nodes, 200, 150)", "200.0"),
     "coarser graph for many rows": ("by_size(n_nodes, 4, 8)", "4.0"),
     "forming attraction": ("std::max(12.0, stage.late)", "stage.late"),
     "pull to the layout": ("0.4 * layout_weight", "0.0"),
@@ -37,7 +35,7 @@ SETS += [("sentences", 30_000)]
 
 def _switch(name: str, text: str, without: str) -> Change:
     is_off = f'std::string(std::getenv("LOWDIM_WITHOUT")) == "{name}"'
-    choice = f"({is_off} ? {without.rstrip(';')} : {text.rstrip(';')})"
+    choice = f"({is_off} ? ({without.rstrip(';')}) : ({text.rstrip(';')}))"
     return "neighbor_map/plan.cpp", text, choice + ";" * text.endswith(";")
 
 

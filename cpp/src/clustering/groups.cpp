@@ -146,7 +146,9 @@ bool has_groups(const Rows& rows, const NeighborGraph& neighbors, std::uint64_t 
     const Rows sample = rows.subset(ids);
     return are_several(sample, NeighborGraph(sample, {{}, metric}, context));
   };
-  if (can_sample && rows.rows() > 6000 && in_sample(1500)) return true;
+  for (const Index size : {1500, 5000}) {
+    if (can_sample && rows.rows() > 4 * size && in_sample(size)) return true;
+  }
   if (!can_sample || rows.rows() <= 100'000) return are_several(rows, neighbors);
   // All the rows would take as long as their map. Groups too small for this sample are islands.
   const RowIds islands = neighbors.gaps(rows, usual_least_size(rows.rows()), context).islands;

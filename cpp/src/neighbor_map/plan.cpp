@@ -34,18 +34,17 @@ double by_size(Index n_nodes, double small, double large) {
 Stage refining_stage(Index n_nodes, Index n_steps, const NeighborMapOptions& options) {
   Stage stage;
   stage.n_steps = n_steps;
-  stage.n_easing = std::lround(by_size(n_nodes, 0.35, 0.1) * static_cast<double>(n_steps));
-  stage.n_fading = std::lround(by_size(n_nodes, 0.3, 0.4) * static_cast<double>(n_steps));
+  stage.n_easing = std::lround(by_size(n_nodes, 0.35, 0.2) * static_cast<double>(n_steps));
+  stage.n_fading = 3 * n_steps / 10;
   stage.late = separation_of(options);
   stage.early = std::max(3.0, stage.late);
   stage.tolerance = 0.2;
   if (is_picture(options)) {
-    stage.start_radius = stage.least_radius;
+    stage.start_radius = std::clamp(0.06 * std::sqrt(n_nodes), stage.least_radius, 30.0);
     stage.pull = by_size(n_nodes, 26, 21) * options.distance_weight;
     // A handful of rows answer each other's every move, and long steps would make them swing.
-    stage.first_rate =
-        by_size(n_nodes, 2.2, 2.5) * std::min(1.0, std::pow(static_cast<double>(n_nodes) / 16, 2));
-    stage.momentum = by_size(n_nodes, 0.93, 0.94);
+    stage.first_rate = 2.2 * std::min(1.0, std::pow(static_cast<double>(n_nodes) / 16, 2));
+    stage.momentum = 0.93;
     stage.steps_per_repulsion = std::lround(by_size(n_nodes, 1, 3));
     stage.opening = by_size(n_nodes, stage.opening, 0.7);
   } else {
@@ -119,15 +118,14 @@ void check_options(const Rows& rows, const NeighborMapOptions& options) {
 }
 
 MapPlan plan_map(Index n_nodes, const NeighborMapOptions& options) {
-  const Index n_steps = options.max_iter.value_or(
-      is_picture(options) ? std::lround(by_size(n_nodes, 200, 150)) : 100);
+  const Index n_steps = options.max_iter.value_or(is_picture(options) ? 200 : 100);
   MapPlan plan{std::lround(by_size(n_nodes, 4, 8)), {refining_stage(n_nodes, n_steps, options)}};
   if (options.init.size() > 0) {
     // An earlier map is right in its detail too, so it starts large and lets go of no row.
     Stage& stage = plan.stages[0];
     stage.pull = 24 * options.distance_weight;
     stage.tolerance = Stage().tolerance;
-    if (is_picture(options)) stage.start_radius = std::max(0.06 * std::sqrt(n_nodes), 15.0);
+    if (is_picture(options)) stage.start_radius = std::max(stage.start_radius, 15.0);
     return plan;
   }
   if (n_nodes < kLeastCoarsened) return plan;

@@ -129,7 +129,7 @@ class Calibration {
     cells_->set_effort(chosen, context_);
     double n_probes = all_but(joining_probes(), 1 - held);
     // A graph that is short of its recall takes what the joined search can add cheaply.
-    if (cells_->is_rough()) n_probes = std::max(n_probes, 0.5 * static_cast<double>(n_probes_));
+    if (cells_->is_rough()) n_probes = std::max(n_probes, 0.4 * static_cast<double>(n_probes_));
     if (n_probes <= trial.compared * static_cast<double>(cells_->n_cells()))
       chosen.n_joined = n_probes + 1e-6;
     cells_->set_effort(chosen, context_);

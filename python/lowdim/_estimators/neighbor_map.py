@@ -72,8 +72,8 @@ class NeighborMap(StoresIndex, Estimator):
         An earlier map to start from and to stay like, in place of NNDP's. It holds the first rows
         of `X`; further rows, and those with NaN, start among their neighbours.
     max_iter : int or "auto", default="auto"
-        The steps on all rows, all of which are taken. "auto" goes from 200 for few rows to 150
-        for many, and is 100 above three components.
+        The steps on all rows, all of which are taken. "auto" is 200, or 100 above three
+        components.
     random_state : int, RandomState or None, default=None
     n_jobs : int, optional
         Threads; by default the cores that the process may use. The map does not depend on it.

@@ -132,7 +132,7 @@ class NeighborMap:
         if self.init is None:
             guide, firmness = self._coarse_map(rows, P)
             pull, tolerance = 26 * self.distance_weight * firmness, 0.2
-            radius = LEAST_RADIUS
+            radius = max(LEAST_RADIUS, 0.06 * np.sqrt(len(P)))
         else:
             guide = _drawn_in(np.array(self.init, float), reach=4)
             pull, tolerance, radius = 24 * self.distance_weight, np.inf, 15.0
