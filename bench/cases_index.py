@@ -61,7 +61,7 @@ def sentences(settings: Settings) -> Iterator[str]:
         "rinnd": {"n_trees": 4, "n_iters": 4, "max_candidates": 20},
     }
     yield (
-        f"The {K} neighbours of each of the 60,000 sentence vectors, by the cosine, index included. "
+        f"The {K} neighbours of each of 60,000 sentence vectors, by the cosine, index included. "
         "All three approximate, and the peers are set by hand for a recall near 0.95."
     )
     n_rows = settings.size(70_000, 5000)
