@@ -77,7 +77,8 @@ class SquaredInverse : public Inverse {
   }
 
   void relax(double residual) override {
-    slack_ = residual < 1 ? std::min(1 / residual, kSolveMargin) : 1;
+    // The errors of all the solves add up, so half the margin's digits are kept.
+    slack_ = residual < 1 ? std::sqrt(std::min(1 / residual, kSolveMargin)) : 1;
   }
 
   void lock(const Matrix& vectors) override {
