@@ -61,6 +61,6 @@ def draw_seed(random_state: Any) -> int:
     """A seed for the core, from a `random_state` as scikit-learn takes it."""
     try:
         generator = check_random_state(random_state)
-    except ValueError:
+    except (TypeError, ValueError):  # Older releases of scikit-learn fail to word it for a tuple.
         _refuse("random_state", random_state, ["an integer below 2**32", "a RandomState", "None"])
     return int(generator.randint(LARGEST_INTEGER))
