@@ -26,7 +26,7 @@ TERMS = {
     "forming attraction": ("std::max(12.0, stage.late)", "stage.late"),
     "pull to the layout": ("0.4 * layout_weight", "0.0"),
     "bending to the layout": ("-2.4 * fewness", "0.0"),
-    "more layout for few rows": ("4300 / static_cast<double>(n_nodes)", "0.0"),
+    "more layout for few rows": ("4000 / static_cast<double>(n_nodes)", "0.0"),
     "weaker pull for a pressed map": ("1 - first.least_radius / radius", "1.0"),
 }
 SETS = [("digits", 1797), ("fashion", 1500), ("text", 3000), ("fashion", 30_000)]

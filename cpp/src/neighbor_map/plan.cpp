@@ -137,7 +137,7 @@ MapPlan plan_map(Index n_nodes, const NeighborMapOptions& options) {
   }
   // Few rows lose more of the layout as their clusters form. So their coarse map is bent further
   // back to it, and is then held more loosely, which lets a cracked cluster close again.
-  const double fewness = std::sqrt(std::min(1 + 4300 / static_cast<double>(n_nodes), 8.0));
+  const double fewness = std::sqrt(std::min(1 + 4000 / static_cast<double>(n_nodes), 8.0));
   const double layout_weight = fewness * options.distance_weight;
   plan.warp = 1 - std::exp(-2.4 * fewness * layout_weight);
   plan.warp_width = 0.3 / fewness;

@@ -168,7 +168,7 @@ class NeighborMap:
         U, lengths, _ = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
         layout = _drawn_in((U * lengths)[seeds, : self.n_components], reach=1)
         late = max(3.5, self.separation)
-        fewness = np.sqrt(min(1 + 4300 / len(P), 8))
+        fewness = np.sqrt(min(1 + 4000 / len(P), 8))
         weight = fewness * self.distance_weight
         Y = descend(
             (coarse + coarse.T) / (2 * coarse.sum()),
